@@ -46,7 +46,7 @@ def random_split(seed, grouped=True):
 
 
 def fitted_to(table, **options):
-    """The model that `train` deploys, without its own validation, which changes no class."""
+    """The model that `train` deploys, but for its validation, which may widen `unknown`."""
     target = Target(model_budget_bytes("pico"))
     return deploy(fit_model(Rows.of(table), Searches(TrainOptions(**options)), target).fitted)
 
@@ -130,35 +130,40 @@ def recalibrated():
 
 
 def _left_out(grouped, seeds, **options):
-    """Percent unknown of the gas that was left out, and of the others."""
+    """Percent unknown of the gas that was left out, of the others, and in the validation."""
     shares = []
     for seed in seeds:
         training, test = random_split(seed, grouped)
         for gas in np.unique(test.labels):
-            model = fitted_to(training.rows(training.labels != gas), seed=seed, **options)
+            others = training.rows(training.labels != gas)
+            outcome = train_model(others, TrainOptions(seed=seed, **options))
             parts = test.rows(test.labels == gas), test.rows(test.labels != gas)
-            shares.append([score(model, part)[1] for part in parts])
+            unknowns = [score(outcome.deployed, part)[1] for part in parts]
+            shares.append([*unknowns, 100 * outcome.facts["unknown_share"]])
     return np.mean(shares, axis=0)
 
 
 def unknown():
-    for name, grouped in (("no groups", False), ("batches as groups", True)):
-        caught, known = _left_out(grouped, SEEDS)
+    for name, grouped in (("batches as groups", True), ("no groups", False)):
+        caught, known, held_out = _left_out(grouped, SEEDS)
         targets.at_least(f"drift, a gas left out is unknown, {name}", caught, 80, "%")
         targets.at_most(f"drift, known gases are unknown, {name}", known, 5, "%")
+        if grouped:
+            print(f"     known gases in unseen batches: {held_out:.1f}%")
 
 
-def strict_unknown():
-    caught, known = _left_out(True, SEEDS[:1], unknown_share=0.5)
+def lenient_unknown():
+    caught, known, held_out = _left_out(True, SEEDS[:1], unknown_share=0.04)
     print(
-        f"     batches as groups, --unknown-share 0.5: {caught:.1f}% caught, {known:.1f}% of known"
+        f"     batches as groups, --unknown-share 0.04: {caught:.1f}% caught, {known:.1f}% of "
+        f"known gases, {held_out:.1f}% in unseen batches"
     )
 
 
 if __name__ == "__main__":
     parts = {
         f.__name__: f
-        for f in (wine, random_rows, later_batches, recalibrated, unknown, strict_unknown)
+        for f in (wine, random_rows, later_batches, recalibrated, unknown, lenient_unknown)
     }
     with threadpool_limits(1, "blas"):
         for part in sys.argv[1:] or parts:

@@ -33,6 +33,11 @@ DECISION_UNIT = const(5)  # what an SVM's decision value of 1 is stored as
 UNKNOWN_BEYOND = const(6)  # a squared distance
 SHAPE_SIZE = const(7)
 
+# The slots of `stretch`.
+SPREAD = const(0)  # the squared distance of a typical row from its class's centre
+CLARITY = const(1)  # in thousandths: what gives that row a stretch of 1
+STRETCH_SIZE = const(2)
+
 
 def embed(
     values: "Numbers",
@@ -102,6 +107,25 @@ def vote(
     winner = kernels.elect(classes, votes, closest)
     decision = min(max(kernels.narrowest_win(winner, classes, scratch), 0), shape[DECISION_UNIT])
     return winner, 1000 * decision // shape[DECISION_UNIT], nearest
+
+
+def stretched(
+    square_distance: int,
+    winner: int,
+    point: "Numbers",
+    centres: "Numbers",
+    shape: "Numbers",
+    stretch: "Numbers",
+    squares: "Numbers",
+) -> int:
+    """The squared distance, made longer for a point that is hardly nearer its class than the rest.
+
+    A known smell that has drifted still lies clearly toward its own class. A stranger seldom does.
+    """
+    others = kernels.measure_centres(point, centres, shape, winner, squares)
+    spread = stretch[SPREAD]
+    permille = min(stretch[CLARITY] * (squares[winner] + spread) // (others + spread), FAR)
+    return min(square_distance * permille // 1000, FAR)
 
 
 def class_confidence(curve: "Numbers", margin: int) -> int:

@@ -230,3 +230,22 @@ def elect(classes: int, votes: ptr32, closest: ptr32) -> int:
         ):
             winner = label
     return winner
+
+
+@micropython.viper
+def measure_centres(point: ptr16, centres: ptr16, shape: ptr32, winner: int, squares: ptr32) -> int:
+    """Put the squared distance to each class's centre in `squares`. Returns the losers' mean."""
+    dimensions = shape[0]
+    classes = shape[2]
+    mean = 0
+    row = 0
+    for label in range(classes):
+        distance = 0
+        for axis in range(dimensions):
+            gap = centres[row + axis] - point[axis]
+            distance += gap * gap
+        squares[label] = distance
+        if label != winner:
+            mean += distance // (classes - 1)
+        row += dimensions
+    return mean

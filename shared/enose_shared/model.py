@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from enose_shared.portable import Numbers
 
 MAGIC = b"ENOS"
-VERSION = const(1)
+VERSION = const(2)
 PREFIX = "<4sIII"  # magic, version, the header's length, CRC-32 of all that follows the prefix
 SECTIONS = (
     ("shape", "i"),
@@ -29,6 +29,8 @@ SECTIONS = (
     ("curve", "H"),
     ("recipes", "H"),
     ("baseline_limits", "f"),
+    ("centres", "H"),  # version 1 ends before these
+    ("stretch", "i"),
 )
 MAX_DIMENSIONS = const(65535)
 
@@ -48,6 +50,8 @@ class Model:
     curve: "Numbers"
     recipes: "Numbers"
     baseline_limits: "Numbers"
+    centres: "Numbers"
+    stretch: "Numbers"
 
     def __init__(self, file: "BinaryIO") -> None:
         header_size, body_size = _verify(file)
@@ -88,7 +92,7 @@ class Model:
         return nearest, nearest, classifier.class_confidence(self.curve, margin)
 
     def measure(self, values: "Numbers") -> "tuple[int, int, int] | None":
-        """What `classifier.vote` gives for these features, or None if one is not finite."""
+        """The class, its margin and the stretched distance, or None if a feature is not finite."""
         singles = self._values  # so that a port with double floats sees what a board would
         if len(values) != len(singles):
             raise ValueError(f"the model takes {len(singles)} features, not {len(values)}")
@@ -97,9 +101,14 @@ class Model:
         point = self._point
         if not classifier.embed(singles, self.scaling, self.projection, self._offsets, point):
             return None
-        return classifier.vote(
+        winner, margin, square = classifier.vote(
             point, self.vectors, self.shape, self.tables, self._votes, self._closest, self._scratch
         )
+        if len(self.centres):
+            square = classifier.stretched(
+                square, winner, point, self.centres, self.shape, self.stretch, self._closest
+            )
+        return winner, margin, square
 
     def _take_header(self, header: "dict[str, Any]") -> None:
         self.model_id: str = header["model_id"]
@@ -118,9 +127,10 @@ class Model:
 
     def _read_sections(self, file: "Any", counts: "dict[str, int]", size: int) -> None:
         _require(min(counts.values()) >= 0, "sizes")
-        _require(size == sum(counts[name] * struct.calcsize(of) for name, of in SECTIONS), "sizes")
+        sizes = [counts.get(name, 0) * struct.calcsize(of) for name, of in SECTIONS]
+        _require(size == sum(sizes), "sizes")
         for name, typecode in SECTIONS:
-            numbers = _new_array(typecode, counts[name])
+            numbers = _new_array(typecode, counts.get(name, 0))
             file.readinto(numbers)
             setattr(self, name, numbers)
 
@@ -146,6 +156,10 @@ class Model:
             _require(k <= neighbours <= count, "k")
         else:
             _require(neighbours == 0 and decision_unit > 0 and classes > 1, "shape")
+        if len(self.centres):
+            _require(len(self.centres) == classes * dimensions and classes > 1, "centres")
+            _require(len(self.stretch) == classifier.STRETCH_SIZE, "stretch")
+            _require(min(self.stretch) > 0, "stretch")
 
     def _check_plan(self) -> None:
         recipes = self.recipes
@@ -172,7 +186,7 @@ def _verify(file: "BinaryIO") -> "tuple[int, int]":
     while chunk := file.read(512):
         crc = crc32(chunk, crc)
         body_size += len(chunk)
-    _require(version == VERSION and crc == expected_crc and header_size < body_size, "checksum")
+    _require(version > 0 and crc == expected_crc and header_size < body_size, "checksum")
     file.seek(prefix_size)
     return header_size, body_size
 

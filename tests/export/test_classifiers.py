@@ -5,7 +5,7 @@ import onnx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 from sklearn.svm import SVC
 
 from enose.errors import EnoseError
@@ -135,6 +135,36 @@ def test_far_and_not_finite_rows_are_unknown(kind, project):
     answers = agreed_answers(deployed, rows)
     assert answers[:, runners.UNKNOWN].tolist() == [0] + [1] * 7
     assert (answers[:, runners.NEAREST] >= 0).tolist() == [True] * 4 + [False] * 4
+
+
+@pytest.mark.parametrize("kind", ["knn", "svm"])
+@pytest.mark.parametrize("classes", [2, 5])
+def test_the_distance_is_stretched_as_the_docs_say(kind, classes):
+    values, labels = blobs(400, 6, classes, spread=0.3)
+    fitted = fit(values[:200], labels[:200], kind, project=True)
+    verdicts = deploy(fitted).classify(values[200:])
+    points, spread = fitted.embedding.apply(values[200:]), classes - 1
+    vectors = fitted.classifier.prototypes if kind == "knn" else fitted.classifier.vectors
+    squares = cdist(points, fitted.centres, "sqeuclidean")
+    won = np.arange(classes) == verdicts.nearest[:, None]
+    ratios = (squares[won] + spread) / (squares[~won].reshape(200, -1).mean(axis=1) + spread)
+    typical = 2 * spread / (pdist(fitted.centres, "sqeuclidean").mean() + 2 * spread)
+    expected = cdist(points, vectors).min(axis=1) * np.sqrt(ratios / typical)
+    assert verdicts.distance == pytest.approx(expected, rel=0.01, abs=0.01)
+
+
+def test_of_two_rows_equally_far_the_one_between_classes_is_unknown():
+    deployed = on_a_line([0, 20], "ab", 1, centres=np.array([[0.0], [20.0]]), unknown_distance=20)
+    assert agreed_answers(deployed, [[-5.0], [5.0]])[:, runners.UNKNOWN].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("gap", [1e-6, 1, 1e6])
+@pytest.mark.parametrize("limit", [1e-3, 10, 1e9])
+def test_the_stretch_overflows_nowhere_and_hides_no_far_row(gap, limit):
+    centres = np.array([[0.0], [gap], [3 * gap]])
+    deployed = on_a_line(centres[:, 0], "abc", 1, centres=centres, unknown_distance=limit)
+    answers = agreed_answers(deployed, [[0.4 * gap], [2 * gap], [1e30], [-1e30]])
+    assert answers[2:, runners.UNKNOWN].all()
 
 
 def test_the_confidence_belongs_to_the_label_shown():

@@ -98,10 +98,10 @@ def test_a_model_whose_engines_differ_is_not_written(tmp_path):
     ("name", "spoil", "message"),
     [
         ("model.bin", lambda data: data[:-9], r"model\.bin.*damaged"),
-        ("model.bin", lambda data: data[:4] + b"\2" + data[5:], "newer version 2: upgrade"),
+        ("model.bin", lambda data: data[:4] + b"\3" + data[5:], "newer version 3: upgrade"),
         ("model.json", lambda data: data[:200], r"model\.json is damaged"),
         ("model.json", lambda data: b"", r"model\.json is damaged"),
-        ("model.json", lambda data: b'{"version": 2}', "version 2, newer.*Upgrade"),
+        ("model.json", lambda data: b'{"version": 3}', "version 3, newer.*Upgrade"),
         ("model.json", lambda data: data.replace(b".integral", b".t90"), "do not match"),
         ("model.onnx", lambda data: data[:-9], r"model\.onnx is cut short"),
     ],

@@ -35,6 +35,9 @@ def fit(values, labels, kind="knn", *, names=None, log=False, project=False, k=5
             gamma,
         )
     names = tuple(names or (f"s{column}.x" for column in range(width)))
+    fields.setdefault(
+        "centres", np.array([points[classes == c].mean(0) for c in np.unique(classes)])
+    )
     return Fitted(names, tuple(map(str, names_of_classes)), embedding, classifier, **fields)
 
 

@@ -11,7 +11,7 @@ from enose.errors import EnoseError
 from enose.export.deployed import deploy
 from enose.features.catalogue import ready_at_s
 from enose.training.classifiers import SVM_C
-from enose.training.embedding import fit_scaling
+from enose.training.embedding import drift_covariance, fit_scaling
 from enose.training.fitting import fit_model
 from enose.training.options import TrainOptions
 from enose.training.recipes import RECIPES, Recipe, Target, fit_recipe
@@ -49,6 +49,23 @@ def test_separation_is_the_mean_bound_over_pairs_of_classes():
     gaps = np.array([mahalanobis(own[i].mean(0), own[j].mean(0), inverse) for i, j in pairs])
     masks = [np.isin(np.arange(24), columns), np.zeros(24, bool)]
     assert fitness.scores(masks) == pytest.approx([np.mean(1 / (1 + gaps**2 / 4)), np.inf])
+
+
+def test_near_copies_drift_together_and_other_features_apart():
+    first, second, third = np.random.default_rng(0).normal(size=(3, 2000))
+    values = np.c_[first, 0.01 * second - first, first + third, np.ones(2000)]
+    expected = 0.2 * np.eye(4)
+    expected[0, 1] = expected[1, 0] = -0.14
+    assert drift_covariance(values, 0.2) == pytest.approx(expected, abs=0.001)
+
+
+def test_a_second_sensor_is_preferred_to_a_copy_of_the_first():
+    rng = np.random.default_rng(0)
+    classes = np.arange(200) % 2
+    first, second, wobble = rng.normal(size=(3, 200))
+    first += 10 * classes
+    values = np.c_[first, first + 0.01 * wobble, second + 7 * classes]
+    assert "s0.f2" in fit(table_of(values, classes, np.zeros(200, int)), max_features=2).features
 
 
 def test_only_features_that_spread_with_their_size_are_logged():

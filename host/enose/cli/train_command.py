@@ -73,10 +73,10 @@ SECONDS = click.FloatRange(0, min_open=True)
 @click.option(
     "--unknown-share",
     type=click.FloatRange(0, defaults.MAX_UNKNOWN_SHARE),
-    default=defaults.DEFAULT_UNKNOWN_SHARE,
-    show_default=True,
     metavar="SHARE",
-    help="The share of known smells that may be called unknown. More catches more strangers.",
+    help="The share of known smells that may be called unknown on a new day. More catches more "
+    f"strangers.  [default: {defaults.USUAL_UNKNOWN_SHARE}, or up to "
+    f"{defaults.STRICT_UNKNOWN_SHARE} where that lets too many through]",
 )
 @click.option(
     "--time-limit",

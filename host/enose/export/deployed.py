@@ -27,7 +27,7 @@ class Verdicts:
     nearest: NDArray[np.int64]
     unknown: NDArray[np.bool_]
     invalid: NDArray[np.bool_]  # a feature was not finite
-    distance: NDArray[np.float64]  # to the nearest vector, in embedded units
+    distance: NDArray[np.float64]  # to the nearest vector, stretched, in embedded units
     margin: NDArray[np.float64]  # 0 to 1: how clearly the nearest class won
     confidence: NDArray[np.float64]  # of the label shown: the class, or unknown
     nearest_confidence: NDArray[np.float64]
@@ -128,6 +128,8 @@ class DeployedModel:
             np.array(device.vectors, np.int32),
             np.array(device.tables, np.int64),
             np.array(device.curve, np.int64),
+            np.array(device.centres, np.int32),
+            np.array(device.stretch, np.int64),
         )
 
     def _classify_into(self, rows: NDArray[np.float64], results: NDArray[np.int64]) -> None:

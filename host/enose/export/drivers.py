@@ -36,7 +36,7 @@ def classify_rows(
     """Fill `results` with each row's class, margin, squared distance, and the confidence of its
     class and of the label shown. The result of a row that is not finite is left as it was.
     """
-    shape, scaling, projection, vectors, tables, curve = sections
+    shape, scaling, projection, vectors, tables, curve, centres, stretch = sections
     offsets, point, votes, closest, scratch = buffers
     beyond = shape[classifier.UNKNOWN_BEYOND]
     for row in range(len(rows)):
@@ -51,6 +51,16 @@ def classify_rows(
             pointer(closest),
             pointer(scratch),
         )
+        if len(centres):
+            square_distance = classifier.stretched(
+                square_distance,
+                winner,
+                pointer(point),
+                pointer(centres),
+                pointer(shape),
+                pointer(stretch),
+                pointer(closest),
+            )
         results[row, 0] = winner
         results[row, 1] = margin
         results[row, 2] = square_distance

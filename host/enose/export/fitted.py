@@ -52,7 +52,9 @@ class Fitted:
     labels: tuple[str, ...]  # class i has labels[i]
     embedding: Embedding
     classifier: Knn | Svm
-    # A row is `unknown` when it is farther than this from every prototype or support vector.
+    # Of each class, embedded. They stretch a row's distance to the nearest vector.
+    centres: NDArray[np.float64] | None = None
+    # A row is `unknown` when that distance is over this.
     unknown_distance: float = np.inf
     # The confidence at evenly spaced margins from 0 to 1, to be joined by straight lines.
     confidence_curve: tuple[float, ...] = (0.5, 1.0)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from enose.export.agreement import Agreement
 
 FORMAT = "enose model"
-VERSION = 1
+VERSION = 2
 MANIFEST_FILE = "model.json"
 DEVICE_FILE = "model.bin"
 ONNX_FILE = "model.onnx"

@@ -68,6 +68,11 @@ class _Graph:
     def whole_part(self, numerator: Any, denominator: Any) -> str:
         return self.Cast(self.Cast(self.Div(numerator, denominator), to=INT64), to=DOUBLE)
 
+    def square_distances(self, points: str, vectors: np.ndarray, squares: np.ndarray) -> str:
+        """From each point to each vector, given the vectors' squared lengths."""
+        products = self.Gemm(points, -2 * vectors.T, squares)
+        return self.Add(products, self.ReduceSumSquare(points, axes=[1]))
+
     def by_class(self, reduce: Callable[[str], str], tensor: str, sizes: np.ndarray) -> str:
         """Reduce each class's run of vectors along axis 1."""
         runs = self.node("Split", (tensor, sizes), len(sizes), axis=1)
@@ -98,10 +103,7 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
     vectors = np.pad(rows[:, :dimensions] - float(grid.MIDDLE), ((0, classes), (0, 0)))
     squares = (vectors**2).sum(axis=1)
     squares[-classes:] = grid.FAR + 1
-    distances = graph.Add(
-        graph.Gemm(point, -2 * vectors[order].T, squares[order]),
-        graph.ReduceSumSquare(point, axes=[1]),
-    )
+    distances = graph.square_distances(point, vectors[order], squares[order])
     closest = graph.by_class(lambda run: graph.ReduceMin(run, axes=[1]), distances, sizes)
 
     def elect(votes: str) -> str:
@@ -111,7 +113,10 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
         winner, margin = _knn(graph, model, distances, sizes, elect)
     else:
         winner, margin = _svm(graph, model, distances, order, sizes, elect)
-    results = _verdict(graph, model, valid, winner, margin, graph.ReduceMin(closest, axes=[1]))
+    square_distance = graph.ReduceMin(closest, axes=[1])
+    if len(model.centres):
+        square_distance = _stretched(graph, model, square_distance, winner, point)
+    results = _verdict(graph, model, valid, winner, margin, square_distance)
     for result, output in zip(results, operator.outputs, strict=True):
         graph.node("Squeeze", (result, [1]), [output.full_name])
 
@@ -196,6 +201,27 @@ def _svm(
     narrowest = graph.GatherElements(graph.ReduceMin(leads, axes=[2], keepdims=0), winner, axis=1)
     unit = float(model.shape[grid.DECISION_UNIT])
     return winner, graph.whole_part(graph.Mul(graph.Clip(narrowest, 0.0, unit), 1000.0), unit)
+
+
+def _stretched(graph: _Graph, model: Model, square_distance: str, winner: str, point: str) -> str:
+    classes = len(model.labels)
+    centres = np.array(model.centres, float).reshape(classes, -1) - grid.MIDDLE
+    squares = graph.square_distances(point, centres, (centres**2).sum(axis=1))
+    shares = graph.whole_part(squares, classes - 1.0)
+    others = graph.Sub(graph.ReduceSum(shares, [1]), graph.GatherElements(shares, winner, axis=1))
+    spread = float(model.stretch[grid.SPREAD])
+
+    def scaled(number: str, numerator: int | str, denominator: int | str) -> str:
+        """In integers, since the product is too large for a double."""
+        product = graph.Mul(graph.Cast(number, to=INT64), numerator)
+        return graph.Min(graph.Cast(graph.Div(product, denominator), to=DOUBLE), float(grid.FAR))
+
+    permille = scaled(
+        graph.Add(graph.GatherElements(squares, winner, axis=1), spread),
+        model.stretch[grid.CLARITY],
+        graph.Cast(graph.Add(others, spread), to=INT64),
+    )
+    return scaled(square_distance, graph.Cast(permille, to=INT64), 1000)
 
 
 def _verdict(

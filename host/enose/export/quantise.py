@@ -35,12 +35,13 @@ def quantise(fitted: Fitted) -> tuple[Sections, float]:
         shift = np.linalg.lstsq(projection.T, origin, rcond=1e-6)[0]
         origin = shift @ projection
     vectors = vectors - origin
-    radius = float(np.sqrt((vectors**2).sum(axis=1).max()))
+    centres = vectors[:0] if fitted.centres is None else fitted.centres - origin
+    radius = float(np.sqrt((np.r_[vectors, centres] ** 2).sum(axis=1).max()))
     if np.isfinite(fitted.unknown_distance):
-        radius = max(radius, fitted.unknown_distance / 3)  # a point drawn in stays unknown
+        radius = max(radius, fitted.unknown_distance / 2)  # a point drawn in stays unknown
     steps_per_unit = grid.VECTOR_RADIUS / (radius or 1.0)
 
-    points = np.floor(vectors * steps_per_unit + grid.MIDDLE + 0.5).astype(np.int64)
+    points = _on_grid(vectors, steps_per_unit)
     gain = steps_per_unit / embedding.scale
     sections: Sections = {}
     if projection is not None:
@@ -59,7 +60,7 @@ def quantise(fitted: Fitted) -> tuple[Sections, float]:
     if isinstance(classifier, Knn):
         shape[grid.K] = min(classifier.k, len(points))
         shape[grid.NEIGHBOURS] = min(max(classifier.k, MARGIN_NEIGHBOURS), len(points))
-        direction = _widest_direction(points - float(grid.MIDDLE))
+        direction = _widest_direction(points.astype(np.float64) - grid.MIDDLE)
         keys = (points - grid.MIDDLE) @ direction // DIRECTION_ONE + grid.MIDDLE
         rows = np.column_stack([points, classifier.classes, keys])
         sections["vectors"] = rows[np.argsort(keys, kind="stable")]
@@ -70,9 +71,26 @@ def quantise(fitted: Fitted) -> tuple[Sections, float]:
         moved = _move_vectors(classifier, classes, (points - grid.MIDDLE) / steps_per_unit + origin)
         sections["tables"], shape[grid.DECISION_UNIT] = _svm_tables(moved, steps_per_unit)
     sections["shape"] = shape
+    if len(centres):
+        sections["centres"] = _on_grid(centres, steps_per_unit)
+        sections["stretch"] = _stretch(centres, steps_per_unit)
     curve = np.resize(fitted.confidence_curve, max(2, len(fitted.confidence_curve)))
     sections["curve"] = np.rint(1000 * curve.clip(0, 1))
     return sections, steps_per_unit
+
+
+def _on_grid(points: NDArray[np.float64], steps_per_unit: float) -> NDArray[np.int64]:
+    return np.floor(points * steps_per_unit + grid.MIDDLE + 0.5).astype(np.int64)
+
+
+def _stretch(centres: NDArray[np.float64], steps_per_unit: float) -> NDArray[np.int64]:
+    """A class is taken to spread by one embedded unit along each axis."""
+    spread = centres.shape[1]
+    square_gap = 2 * centres.var(axis=0, ddof=1).sum()  # the mean over pairs of centres
+    stretch = np.zeros(grid.STRETCH_SIZE)
+    stretch[grid.SPREAD] = spread * steps_per_unit**2
+    stretch[grid.CLARITY] = 1000 * (square_gap + 2 * spread) / (2 * spread)
+    return np.rint(stretch.clip(1, grid.FAR)).astype(np.int64)
 
 
 def _widest_direction(points: NDArray[np.float64]) -> NDArray[np.int64]:

@@ -11,14 +11,29 @@ from enose.training.rows import Numbers, Rows, Values
 
 Projection = Literal["none", "lda", "whiten"]
 
-# Drift is modelled as independent noise on every standardised feature. These are its variances.
-UNSEEN_DRIFT = 0.3
+# Drift is modelled as noise on the standardised features. These are its variances.
+UNSEEN_DRIFT = 0.2
 LEAST_DRIFT = 0.003
+_OWN_SHARE = 0.3  # of a feature's drift; it has the rest in common with its near copies
+_LIKENESS_POWER = 33  # a correlation of 0.98 becomes a half. It is odd, to keep the sign
+_KNEE = 0.3  # of a feature's median size. Above the knee, ratios count; below it, noise would
 
 
 def drift_variance(rows: Rows) -> float:
     """The drift to allow for. The more groups, the more of it the data already shows."""
-    return max(LEAST_DRIFT, UNSEEN_DRIFT / rows.groups_per_class**2.5)
+    return max(LEAST_DRIFT, UNSEEN_DRIFT / rows.groups_per_class**2)
+
+
+def drift_covariance(values: Values, drift: float) -> Values:
+    """Features that are near copies drift together, so taking many of them averages little away."""
+    own = min(drift, max(LEAST_DRIFT, _OWN_SHARE * drift))
+    covariance = np.zeros((values.shape[1],) * 2)
+    if own < drift:
+        centred = values - values.mean(axis=0)
+        units = centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
+        covariance = (drift - own) * (units.T @ units) ** _LIKENESS_POWER
+    np.fill_diagonal(covariance, drift)
+    return covariance
 
 
 def class_means(values: Values, classes: Numbers) -> Values:
@@ -29,9 +44,7 @@ def class_scatter(values: Values, classes: Numbers, drift: float) -> tuple[Value
     """Each class's mean, and the covariance about those means with the drift added."""
     means = class_means(values, classes)
     residuals = values - means[classes]
-    within = residuals.T @ residuals / len(values)
-    within[np.diag_indices_from(within)] += drift
-    return means, within
+    return means, residuals.T @ residuals / len(values) + drift_covariance(values, drift)
 
 
 def fit_scaling(rows: Rows) -> Embedding:
@@ -40,7 +53,7 @@ def fit_scaling(rows: Rows) -> Embedding:
     sizes = np.abs(values)
     knees = np.median(sizes, axis=0)
     knees = np.where(knees > 0, knees, sizes.mean(axis=0))
-    knees = np.where(knees > 0, knees, 1.0)
+    knees = _KNEE * np.where(knees > 0, knees, 1.0)
     logs = Embedding(knees, np.zeros(n_features), np.ones(n_features)).apply(values)
 
     def spread(columns: Values) -> Values:
@@ -73,8 +86,10 @@ def with_projection(
     return replace(scaling, projection=np.ascontiguousarray(directions))
 
 
-def drift_reach(embedding: Embedding, drift: float) -> float:
-    """A distance that this much drift seldom moves a row by: twice the typical one."""
+def typical_move(embedding: Embedding, values: Values, drift: float) -> float:
+    """How far this much drift moves one of these rows, in embedded units."""
     projection = embedding.projection
-    gain = len(embedding.centre) if projection is None else float(np.sum(projection**2))
-    return 2 * float(np.sqrt(drift * gain))
+    if projection is None:
+        return float(np.sqrt(drift * len(embedding.centre)))
+    covariance = drift_covariance(replace(embedding, projection=None).apply(values), drift)
+    return float(np.sqrt(np.sum(projection * (covariance @ projection))))

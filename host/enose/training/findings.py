@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from enose.datasets.wording import counted, listed
+from enose.training.defaults import USUAL_UNKNOWN_SHARE
 
 _HELD_OUT = {
     "groups": "groups it had not seen",
@@ -43,6 +44,8 @@ def _controls(facts: Mapping[str, Any]) -> Iterator[tuple[bool, str]]:
                 True,
                 f"Learnt but not tested, for want of others to learn from: {listed(untested)}.",
             )
+    if facts["strangers_caught"] is not None:
+        yield _strangers(facts)
     if facts.get("cut_short"):
         yield True, "The search was cut short, in the validation too. A full one may do better."
     if facts["left_out"]:
@@ -85,6 +88,23 @@ def _baseline(facts: Mapping[str, Any]) -> tuple[bool, str]:
         f"{text} So much of this accuracy may be the session and not the smell. "
         "Record the classes in mixed order within each session."
     )
+
+
+def _strangers(facts: Mapping[str, Any]) -> tuple[bool, str]:
+    caught = facts["strangers_caught"]
+    text = f"With each class left out of the fit in turn, {caught:.0%} of it was called unknown."
+    if facts["strict_unknown"]:
+        return True, (
+            f"{text} That took a strict limit, since a new group can lie as far off as a new "
+            "smell. Recalibrate when known smells come out unknown, or give "
+            f"--unknown-share {USUAL_UNKNOWN_SHARE} to name them, and most strangers too."
+        )
+    if caught < 0.5:
+        return True, (
+            f"{text} So expect a new smell to get a known name. "
+            "A larger --unknown-share catches more."
+        )
+    return False, f"{text} A new smell may be harder, as the features were not chosen for it."
 
 
 def _duplicates(count: int) -> tuple[bool, str]:

@@ -8,7 +8,6 @@ from enose.errors import EnoseError
 from enose.training.defaults import (
     CLASSIFIERS,
     DEFAULT_SELECTOR,
-    DEFAULT_UNKNOWN_SHARE,
     MAX_UNKNOWN_SHARE,
     SELECTORS,
     VALIDATIONS,
@@ -28,7 +27,7 @@ class TrainOptions:
     window_s: float | None = None
     board: str | os.PathLike[str] = "pico"
     validation: str = "groups"
-    unknown_share: float = DEFAULT_UNKNOWN_SHARE
+    unknown_share: float | None = None
     time_limit_s: float | None = None
     seed: int = 0
 
@@ -43,7 +42,7 @@ class TrainOptions:
         check_positive("max_seconds", self.max_seconds, optional=True)
         check_positive("window_s", self.window_s, optional=True)
         check_positive("time_limit_s", self.time_limit_s, optional=True)
-        if not 0 <= self.unknown_share <= MAX_UNKNOWN_SHARE:
+        if self.unknown_share is not None and not 0 <= self.unknown_share <= MAX_UNKNOWN_SHARE:
             raise EnoseError(
                 f"unknown_share is {self.unknown_share}. Give 0 to {MAX_UNKNOWN_SHARE}."
             )

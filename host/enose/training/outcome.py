@@ -8,10 +8,12 @@ import numpy as np
 from enose.export.deployed import DeployedModel, deploy
 from enose.export.fitted import Fitted
 from enose.training.calibration import calibrated, share_called_unknown
+from enose.training.defaults import USUAL_UNKNOWN_SHARE
 from enose.training.findings import controls, verdict
 from enose.training.folds import Folds
 from enose.training.preparation import Prepared
 from enose.training.rows import Rows
+from enose.training.strangers import Trials
 from enose.training.validation import HeldOut, scores
 
 
@@ -28,16 +30,18 @@ def conclude(
     rows: Rows,
     fitted: Fitted,
     validation: tuple[Folds, HeldOut] | None,
+    unknown_share: float,
     facts: dict[str, Any],
+    trials: Trials | None = None,
 ) -> Outcome:
     """Calibrate and deploy the model, and add the scores and the controls to its facts."""
     table = prepared.table
     scored: dict[str, Any] = {"accuracy": None, "balanced_accuracy": None}
     if validation:
         folds, held = validation
-        asked = facts["options"]["unknown_share"]
-        fitted = calibrated(fitted, held, asked)
-        scored = scores(table, folds, held) | {"unknown_share": share_called_unknown(held, asked)}
+        fitted = calibrated(fitted, held, unknown_share)
+        scored = scores(table, folds, held)
+        scored["unknown_share"] = share_called_unknown(held, unknown_share)
     groups = np.zeros(len(table.labels)) if table.groups is None else table.groups
     facts = scored | facts
     facts |= {
@@ -50,6 +54,9 @@ def conclude(
         ],
         "simulated": facts.get("simulated")
         or bool(prepared.dataset and prepared.dataset.simulated),
+        "strangers_caught": trials and trials.strangers_caught(fitted.unknown_distance),
+        "strict_unknown": facts["options"]["unknown_share"] is None
+        and unknown_share > USUAL_UNKNOWN_SHARE,
         "left_out": list(prepared.left_out),
         "logged_features": np.array(fitted.features)[fitted.embedding.log_knee > 0].tolist(),
     }

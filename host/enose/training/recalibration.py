@@ -14,7 +14,8 @@ from enose.export.deployed import DeployedModel
 from enose.export.fitted import Fitted
 from enose.features.extraction import columns_of
 from enose.selection.splits import even_sample
-from enose.training.embedding import class_means, drift_reach, fit_scaling, with_projection
+from enose.training.defaults import USUAL_UNKNOWN_SHARE
+from enose.training.embedding import class_means, class_scatter, fit_scaling, with_projection
 from enose.training.folds import make_folds
 from enose.training.outcome import Outcome, conclude
 from enose.training.preparation import Prepared, from_recordings, missing_values, without_rows
@@ -24,6 +25,7 @@ from enose.training.validation import hold_out
 
 _DRIFT = 0.01  # little, since the new sniffs show where the sensors are now
 _DRIFT_TO_COME = 0.05  # for `unknown`, which must still hold in the days after
+_REACH = 2.5  # the limit for `unknown`, in radii of a class
 _NEW_WEIGHT = 3  # of all new rows against all old ones, and of each new row's vote
 
 
@@ -53,7 +55,9 @@ def recalibrate_model(
         "recalibrated_from": model.model_id,
         "accuracy_before": float(np.mean(named_before == table.labels)),
     }
-    return conclude(prepared, _joined(old, table), fit(table), validation, facts)
+    share = old_facts["options"]["unknown_share"]
+    share = USUAL_UNKNOWN_SHARE if share is None else share
+    return conclude(prepared, _joined(old, table), fit(table), validation, share, facts)
 
 
 def adapt(rows: Rows, n_old: int, recipe: Recipe, target: Target, seed: int) -> Fitted:
@@ -74,16 +78,19 @@ def adapt(rows: Rows, n_old: int, recipe: Recipe, target: Target, seed: int) -> 
 
     weighted = np.r_[old, np.repeat(new, max(1, round(_NEW_WEIGHT * n_old / len(new))))]
     embedding = with_projection(scaling, scaled[weighted], classes[weighted], "lda", _DRIFT)
+    # For `unknown`, a class has unit spread with the drift to come, which few new rows understate.
+    projection = np.asarray(embedding.projection)
+    within = class_scatter(scaled, classes, _DRIFT_TO_COME)[1]
+    projection = projection / np.sqrt(np.diag(projection.T @ within @ projection).mean())
+    embedding = replace(embedding, projection=projection)
     voters = np.repeat(new, _NEW_WEIGHT if len(new) < n_old else 1)
     if recipe.classifier == "knn":
         room = max(room_for_vectors(rows, recipe, target) - len(voters), len(rows.labels))
         old = even_sample(classes[old], room, np.random.default_rng(seed))
     voters = np.r_[voters, old]
-    points = scaled[voters] @ np.asarray(embedding.projection)
+    points = scaled[voters] @ projection
     fitted = fit_classifier(rows.take(voters), points, embedding, recipe, target, seed, True)
-    # Each class has about unit spread here, so this is the least that holds most of one.
-    reach = max(drift_reach(embedding, _DRIFT_TO_COME), np.sqrt(points.shape[1]))
-    return replace(fitted, unknown_distance=float(reach))
+    return replace(fitted, unknown_distance=_REACH * points.shape[1] ** 0.5)
 
 
 def _prepare(model: DeployedModel, data: Dataset | FeatureTable) -> Prepared:

@@ -13,6 +13,7 @@ from enose.training.classifiers import fit_knn, fit_svm, with_landmarks
 from enose.training.embedding import (
     LEAST_DRIFT,
     Projection,
+    class_means,
     drift_variance,
     fit_scaling,
     with_projection,
@@ -106,4 +107,6 @@ def fit_classifier(
         classifier = fit_svm(points, rows.classes, recipe.width, room - count, rng)
         if landmarks:
             classifier = with_landmarks(classifier, points, rows.classes, count)
-    return Fitted(rows.features, rows.labels, embedding, classifier)
+    return Fitted(
+        rows.features, rows.labels, embedding, classifier, class_means(points, rows.classes)
+    )

@@ -35,11 +35,12 @@ def train_model(
         progress("Selecting, fitting and validating", len(folds.splits) + 2) as advance,
     ):
         rows = Rows.of(table)
-        final = fit_model(rows, searches, target)
+        final = fit_model(rows, searches, target, options.unknown_share)
         advance()
         fits = []
         for training, _ in folds.splits:
-            fits.append(fit_model(Rows.of(table.rows(training)), searches, target))
+            fold_rows = Rows.of(table.rows(training))
+            fits.append(fit_model(fold_rows, searches, target, final.unknown_share))
             advance()
         held = hold_out(table, folds.splits, [fit.fitted for fit in fits])
         curves = tradeoffs(table, folds, fits, final, target, seed)
@@ -59,4 +60,7 @@ def train_model(
         "tradeoffs": curves,
         "heater_mw": heater_costs(table.names, options.board),
     }
-    return conclude(prepared, rows.columns(final.mask.columns), final.fitted, (folds, held), facts)
+    kept = rows.columns(final.mask.columns)
+    return conclude(
+        prepared, kept, final.fitted, (folds, held), final.unknown_share, facts, final.trials
+    )

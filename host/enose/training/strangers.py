@@ -1,0 +1,94 @@
+"""The limit for `unknown`, from how far known smells and strangers lie from a model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtri
+
+from enose.export.deployed import deploy
+from enose.export.fitted import Embedding
+from enose.features.compiled import on_all_cores
+from enose.selection.splits import Split
+from enose.training.choice import Exam, exams_for, in_time
+from enose.training.defaults import STRICT_UNKNOWN_SHARE, USUAL_UNKNOWN_SHARE
+from enose.training.embedding import typical_move
+from enose.training.recipes import Recipe, Target, fit_recipe
+from enose.training.rows import Rows, Values
+
+_NO_DRIFT = 1e-6  # but not 0, or a class of identical rows would allow no other
+_RAREST_DRIFT = 0.001  # a share of 0 would ask for an endless limit
+_MOST_ROWS = 3_000
+_MOST_FITS = 6
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Refits of one model to parts of its rows, each measuring the distance to the rest."""
+
+    rows: Rows
+    embedding: Embedding
+    recipe: Recipe
+    target: Target
+    seed: int
+
+    def limit(self, share: float) -> float:
+        """The distance that this share of a new group exceeds, as measured or as drift would."""
+        drift = self.recipe.drift(self.rows) if in_time(self.rows, self.target) else _NO_DRIFT
+        move = typical_move(self.embedding, self.rows.values, drift)
+        assumed = -move * ndtri(max(share, _RAREST_DRIFT) / 2)
+        return float(max(assumed, np.quantile(self._of_new_groups, 1 - share)))
+
+    def best_share(self) -> float:
+        """The usual share, unless a strict limit catches more strangers than it loses known smells.
+
+        Even the strict one loses no more than the usual share of the groups that were trained on.
+        """
+        if self.rows.groups_per_class == 1 or not self._of_strangers:
+            return USUAL_UNKNOWN_SHARE
+        at_home = np.quantile(self._of_exam(self._exams[0]), 1 - USUAL_UNKNOWN_SHARE)
+        strict = float(np.mean(self._of_new_groups > at_home))
+        strict = min(max(strict, USUAL_UNKNOWN_SHARE), STRICT_UNKNOWN_SHARE)
+        gain = self._caught(self.limit(strict)) - self._caught(self.limit(USUAL_UNKNOWN_SHARE))
+        return strict if gain > strict - USUAL_UNKNOWN_SHARE else USUAL_UNKNOWN_SHARE
+
+    def strangers_caught(self, limit: float) -> float | None:
+        """The mean share of a left-out class beyond this limit. None with two classes."""
+        return self._caught(limit) if self._of_strangers else None
+
+    def _caught(self, limit: float) -> float:
+        return float(np.mean([np.mean(each > limit) for each in self._of_strangers]))
+
+    @cached_property
+    def _exams(self) -> list[Exam]:
+        return exams_for(self.rows, self.seed)
+
+    @cached_property
+    def _of_new_groups(self) -> Values:
+        """Of new recordings, where there are no groups to hold out."""
+        if len(self.rows) == len(self.rows.labels):
+            return np.ones(1)
+        return self._of_exam(self._exams[-1])
+
+    @cached_property
+    def _of_strangers(self) -> list[Values]:
+        """Training has no strangers, so each class stands in for one."""
+        if len(self.rows.labels) < 3:
+            return []
+        rows = self.rows.at_most(_MOST_ROWS, self.seed)
+        turns = rows.classes % _MOST_FITS
+        splits = [
+            (np.flatnonzero(turns != n), np.flatnonzero(turns == n)) for n in np.unique(turns)
+        ]
+        return self._distances(rows, splits)
+
+    def _of_exam(self, exam: Exam) -> Values:
+        return np.concatenate(self._distances(exam.rows, exam.splits))
+
+    def _distances(self, rows: Rows, splits: list[Split]) -> list[Values]:
+        def measure(split: Split) -> Values:
+            training = rows.take(split[0])
+            fitted = fit_recipe(training, self.recipe, self.target, self.seed, landmarks=True)
+            return deploy(fitted).classify(rows.values[split[1]]).distance
+
+        return list(on_all_cores(measure, splits))
