@@ -11,32 +11,51 @@ import pytest
 import enose
 
 VERSIONS = sorted(Path(__file__).parent.glob("v*"))
+DATASET = VERSIONS[0] / "dataset"  # what every stored model was trained on
 
 
-@pytest.fixture(params=VERSIONS, ids=lambda folder: folder.name)
-def stored(request):
-    return request.param, json.loads((request.param / "expected.json").read_text(encoding="utf-8"))
+def expected_in(folder):
+    return json.loads((folder / "expected.json").read_text(encoding="utf-8"))
 
 
-def test_a_stored_dataset_opens_whole(stored):
-    folder, expected = stored
-    recordings = enose.load_data(folder / "dataset").recordings
+def versions_of(name):
+    folders = [folder for folder in VERSIONS if (folder / name).exists()]
+    return pytest.mark.parametrize("folder", folders, ids=lambda folder: folder.name)
+
+
+@versions_of("dataset")
+def test_a_stored_dataset_opens_whole(folder):
+    recordings, expected = enose.load_data(folder / "dataset").recordings, expected_in(folder)
     assert [each.label for each in recordings] == expected["labels"]
     assert [each.group for each in recordings] == expected["groups"]
     assert [each.values.sum() for each in recordings] == pytest.approx(expected["sums"], rel=1e-12)
 
 
+@versions_of("knn")
 @pytest.mark.parametrize("engine", ["host", "onnx", "device"])
 @pytest.mark.parametrize("model", ["knn", "svm"])
-def test_a_stored_model_gives_the_verdicts_it_gave(stored, model, engine):
-    folder, expected = stored
-    prediction = enose.predict(folder / model, folder / "dataset", engine)
+def test_a_stored_model_gives_the_verdicts_it_gave(folder, model, engine):
+    prediction, expected = enose.predict(folder / model, DATASET, engine), expected_in(folder)
     assert prediction.model_id == expected[model]["model_id"]
     assert prediction.labels == expected[model]["labels"]
     assert prediction.confidence == pytest.approx(expected[model]["confidence"], abs=0.002)
 
 
-def test_a_stored_model_can_be_recalibrated(stored, tmp_path):
-    folder, expected = stored
-    facts = enose.recalibrate(folder / "knn", folder / "dataset", tmp_path / "new")
-    assert facts["recalibrated_from"] == expected["knn"]["model_id"]
+@versions_of("unknown.json")
+@pytest.mark.parametrize("model", ["knn", "svm"])
+def test_a_stored_model_measures_the_distances_it_did(folder, model):
+    expected = json.loads((folder / "unknown.json").read_text(encoding="utf-8"))[model]
+    verdicts = enose.read_model(folder / model).deployed.classify(expected["rows"])
+    assert verdicts.unknown.tolist() == expected["unknown"]
+    assert verdicts.distance == pytest.approx(expected["distance"], rel=0.01)
+
+
+@versions_of("knn")
+def test_a_stored_model_can_be_recalibrated(folder, tmp_path):
+    facts = enose.recalibrate(folder / "knn", DATASET, tmp_path / "new")
+    assert facts["recalibrated_from"] == expected_in(folder)["knn"]["model_id"]
+
+
+def test_a_model_that_filled_its_budget_still_fits_it():
+    models = [enose.read_model(VERSIONS[0] / model).deployed for model in ("knn", "svm")]
+    assert [model.heap_bytes for model in models] == [7760, 8772]

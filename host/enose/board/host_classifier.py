@@ -13,7 +13,7 @@ from enose.export.folder import read_model
 from enose_shared.model import Model
 from enose_shared.sniff import Sniff
 
-RATE_TOLERANCE = 0.25
+RATE_TOLERANCE = 0.25  # wider than `flash` allows, since a foreign board keeps no exact rate
 
 
 class HostClassifier:

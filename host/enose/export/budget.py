@@ -26,17 +26,19 @@ def heap_bytes(
     plan: SniffPlan | None,
     vectors: int,
     projected: bool,
+    with_centres: bool = True,
 ) -> int:
     """The heap of a loaded model and its Sniff. Names for `features` give a closer bound."""
     n_features = features if isinstance(features, int) else len(features)
     size = FIXED_BYTES + FEATURE_BYTES * n_features + DIMENSION_BYTES * dimensions
     is_knn = kind == "knn"
-    size += (NAME_BYTES + 8 + 2 * dimensions) * n_classes
-    size += 2 * row_size(is_knn, dimensions) * vectors
+    size += (NAME_BYTES + 8) * n_classes + 2 * row_size(is_knn, dimensions) * vectors
     size += 4 * tables_size(is_knn, dimensions, n_classes, vectors)
     size += 4 * scratch_size(n_classes, MOST_NEIGHBOURS if is_knn else 0)
     if projected:
         size += 4 * n_features * dimensions
+    if with_centres:
+        size += 2 * n_classes * dimensions
     if plan is not None:
         if isinstance(features, int):
             tracks = min(features, 2 * len(plan.channels))

@@ -84,6 +84,7 @@ class DeployedModel:
             self.plan,
             self.n_vectors,
             len(self.device.projection) > 0,
+            len(self.device.centres) > 0,
         )
 
     def as_singles(self, values: ArrayLike) -> NDArray[np.float32]:

@@ -13,6 +13,7 @@ from enose.training.strangers import Trials
 @dataclass(frozen=True)
 class Fit:
     fitted: Fitted
+    rows: Rows  # in the columns of the mask
     mask: Mask
     recipe: Recipe
     unknown_share: float  # of a new group, that its limit was set for
@@ -29,4 +30,5 @@ def fit_model(
     fitted = fit_recipe(kept, recipe, target, seed, landmarks=True)
     trials = Trials(kept, fitted.embedding, recipe, target, seed)
     share = trials.best_share() if unknown_share is None else unknown_share
-    return Fit(replace(fitted, unknown_distance=trials.limit(share)), mask, recipe, share, trials)
+    fitted = replace(fitted, unknown_distance=trials.limit(share))
+    return Fit(fitted, kept, mask, recipe, share, trials)

@@ -34,8 +34,7 @@ def train_model(
         searches.hurried_by_interrupt(finish_on_interrupt),
         progress("Selecting, fitting and validating", len(folds.splits) + 2) as advance,
     ):
-        rows = Rows.of(table)
-        final = fit_model(rows, searches, target, options.unknown_share)
+        final = fit_model(Rows.of(table), searches, target, options.unknown_share)
         advance()
         fits = []
         for training, _ in folds.splits:
@@ -60,7 +59,6 @@ def train_model(
         "tradeoffs": curves,
         "heater_mw": heater_costs(table.names, options.board),
     }
-    kept = rows.columns(final.mask.columns)
     return conclude(
-        prepared, kept, final.fitted, (folds, held), final.unknown_share, facts, final.trials
+        prepared, final.rows, final.fitted, (folds, held), final.unknown_share, facts, final.trials
     )

@@ -26,11 +26,7 @@ def tradeoffs(
 
     That is quicker and cruder than training with a cap, which searches all the features again.
     """
-    all_rows = Rows.of(table).columns(final.mask.columns).at_most(_MOST_ROWS, seed)
-    fold_rows = [
-        Rows.of(table.rows(training)).columns(fit.mask.columns).at_most(_MOST_ROWS, seed)
-        for (training, _), fit in zip(folds.splits, fits, strict=True)
-    ]
+    all_rows, *fold_rows = [fit.rows.at_most(_MOST_ROWS, seed) for fit in (final, *fits)]
     curves = {}
     for unit in ("features", "sensors"):
         shown = _prunings(all_rows, unit)
