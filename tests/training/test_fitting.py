@@ -56,7 +56,7 @@ def test_near_copies_drift_together_and_other_features_apart():
     values = np.c_[first, 0.01 * second - first, first + third, np.ones(2000)]
     expected = 0.2 * np.eye(4)
     expected[0, 1] = expected[1, 0] = -0.14
-    assert drift_covariance(values, 0.2) == pytest.approx(expected, abs=0.001)
+    assert drift_covariance(np.cov(values.T), 0.2) == pytest.approx(expected, abs=0.001)
 
 
 def test_a_second_sensor_is_preferred_to_a_copy_of_the_first():

@@ -15,7 +15,7 @@ Projection = Literal["none", "lda", "whiten"]
 UNSEEN_DRIFT = 0.2
 LEAST_DRIFT = 0.003
 _OWN_SHARE = 0.3  # of a feature's drift; it has the rest in common with its near copies
-_LIKENESS_POWER = 33  # a correlation of 0.98 becomes a half. It is odd, to keep the sign
+_LIKENESS_POWER = 33  # a correlation of 0.98 becomes a half. Odd, so a covariance stays one
 _KNEE = 0.3  # of a feature's median size. Above the knee, ratios count; below it, noise would
 
 
@@ -24,14 +24,15 @@ def drift_variance(rows: Rows) -> float:
     return max(LEAST_DRIFT, UNSEEN_DRIFT / rows.groups_per_class**2)
 
 
-def drift_covariance(values: Values, drift: float) -> Values:
-    """Features that are near copies drift together, so taking many of them averages little away."""
+def drift_covariance(scatter: Values, drift: float) -> Values:
+    """Features that move as one within a class drift as one, so more of them average little away.
+
+    Correlation across classes would not do: among few classes, unrelated features have it too.
+    """
     own = min(drift, max(LEAST_DRIFT, _OWN_SHARE * drift))
-    covariance = np.zeros((values.shape[1],) * 2)
-    if own < drift:
-        centred = values - values.mean(axis=0)
-        units = centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
-        covariance = (drift - own) * (units.T @ units) ** _LIKENESS_POWER
+    spreads = np.maximum(np.sqrt(np.diag(scatter)), 1e-9)
+    correlation = scatter / np.outer(spreads, spreads)
+    covariance = (drift - own) * np.copysign(np.abs(correlation) ** _LIKENESS_POWER, correlation)
     np.fill_diagonal(covariance, drift)
     return covariance
 
@@ -44,7 +45,8 @@ def class_scatter(values: Values, classes: Numbers, drift: float) -> tuple[Value
     """Each class's mean, and the covariance about those means with the drift added."""
     means = class_means(values, classes)
     residuals = values - means[classes]
-    return means, residuals.T @ residuals / len(values) + drift_covariance(values, drift)
+    scatter = residuals.T @ residuals / len(values)
+    return means, scatter + drift_covariance(scatter, drift)
 
 
 def fit_scaling(rows: Rows) -> Embedding:
@@ -86,10 +88,11 @@ def with_projection(
     return replace(scaling, projection=np.ascontiguousarray(directions))
 
 
-def typical_move(embedding: Embedding, values: Values, drift: float) -> float:
+def typical_move(embedding: Embedding, rows: Rows, drift: float) -> float:
     """How far this much drift moves one of these rows, in embedded units."""
     projection = embedding.projection
     if projection is None:
         return float(np.sqrt(drift * len(embedding.centre)))
-    covariance = drift_covariance(replace(embedding, projection=None).apply(values), drift)
+    scaled = replace(embedding, projection=None).apply(rows.values)
+    covariance = drift_covariance(class_scatter(scaled, rows.classes, 0.0)[1], drift)
     return float(np.sqrt(np.sum(projection * (covariance @ projection))))

@@ -35,7 +35,7 @@ class Trials:
     def limit(self, share: float) -> float:
         """The distance that this share of a new group exceeds, as measured or as drift would."""
         drift = self.recipe.drift(self.rows) if in_time(self.rows, self.target) else _NO_DRIFT
-        move = typical_move(self.embedding, self.rows.values, drift)
+        move = typical_move(self.embedding, self.rows, drift)
         assumed = -move * ndtri(max(share, _RAREST_DRIFT) / 2)
         return float(max(assumed, np.quantile(self._of_new_groups, 1 - share)))
 
