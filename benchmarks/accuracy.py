@@ -143,13 +143,19 @@ def _left_out(grouped, seeds, **options):
     return np.mean(shares, axis=0)
 
 
+def _report_unknown(name, grouped):
+    caught, known, held_out = _left_out(grouped, SEEDS)
+    targets.at_least(f"drift, a gas left out is unknown, {name}", caught, 80, "%")
+    targets.at_most(f"drift, known gases are unknown, {name}", known, 5, "%")
+    print(f"     known gases from other times, as `train` reports: {held_out:.1f}%")
+
+
 def unknown():
-    for name, grouped in (("batches as groups", True), ("no groups", False)):
-        caught, known, held_out = _left_out(grouped, SEEDS)
-        targets.at_least(f"drift, a gas left out is unknown, {name}", caught, 80, "%")
-        targets.at_most(f"drift, known gases are unknown, {name}", known, 5, "%")
-        if grouped:
-            print(f"     known gases in unseen batches: {held_out:.1f}%")
+    _report_unknown("batches as groups", True)
+
+
+def ungrouped_unknown():
+    _report_unknown("no groups", False)
 
 
 def lenient_unknown():
@@ -161,10 +167,8 @@ def lenient_unknown():
 
 
 if __name__ == "__main__":
-    parts = {
-        f.__name__: f
-        for f in (wine, random_rows, later_batches, recalibrated, unknown, lenient_unknown)
-    }
+    accuracies = wine, random_rows, later_batches, recalibrated
+    parts = {f.__name__: f for f in (*accuracies, unknown, ungrouped_unknown, lenient_unknown)}
     with threadpool_limits(1, "blas"):
         for part in sys.argv[1:] or parts:
             parts[part]()

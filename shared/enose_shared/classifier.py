@@ -125,7 +125,8 @@ def stretched(
     others = kernels.measure_centres(point, centres, shape, winner, squares)
     spread = stretch[SPREAD]
     permille = min(stretch[CLARITY] * (squares[winner] + spread) // (others + spread), FAR)
-    return min(square_distance * permille // 1000, FAR)
+    once = min(square_distance * permille // 1000, FAR)
+    return min(once * permille // 1000, FAR)
 
 
 def class_confidence(curve: "Numbers", margin: int) -> int:

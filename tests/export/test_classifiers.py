@@ -149,12 +149,12 @@ def test_the_distance_is_stretched_as_the_docs_say(kind, classes):
     won = np.arange(classes) == verdicts.nearest[:, None]
     ratios = (squares[won] + spread) / (squares[~won].reshape(200, -1).mean(axis=1) + spread)
     typical = 2 * spread / (pdist(fitted.centres, "sqeuclidean").mean() + 2 * spread)
-    expected = cdist(points, vectors).min(axis=1) * np.sqrt(ratios / typical)
+    expected = cdist(points, vectors).min(axis=1) * ratios / typical
     assert verdicts.distance == pytest.approx(expected, rel=0.01, abs=0.01)
 
 
 def test_of_two_rows_equally_far_the_one_between_classes_is_unknown():
-    deployed = on_a_line([0, 20], "ab", 1, centres=np.array([[0.0], [20.0]]), unknown_distance=20)
+    deployed = on_a_line([0, 20], "ab", 1, centres=np.array([[0.0], [20.0]]), unknown_distance=70)
     assert agreed_answers(deployed, [[-5.0], [5.0]])[:, runners.UNKNOWN].tolist() == [0, 1]
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,11 +10,13 @@ from support.tables import planted, table_of
 SMELLS, KNOWN, DAYS = 24, 4, 6
 
 
-def smells(drift, gap, days=range(DAYS), seed=0):
+def smells(drift, gap, days=range(DAYS), seed=0, rows_a_day=15):
     """Known smells and strangers. Each lies somewhere else each day, by `drift`."""
     world = np.random.default_rng(1)
     places = gap * world.normal(size=(SMELLS, 8)) + drift * world.normal(size=(100, SMELLS, 8))
-    groups, classes = (each.ravel() for each in np.meshgrid(days, np.arange(15 * SMELLS) % SMELLS))
+    groups, classes = (
+        each.ravel() for each in np.meshgrid(days, np.arange(rows_a_day * SMELLS) % SMELLS)
+    )
     noise = np.random.default_rng(seed).normal(size=(len(groups), 8))
     table = table_of(places[groups, classes] + noise, classes, groups)
     return table.rows(classes < KNOWN), table.rows(classes >= KNOWN)
@@ -44,6 +48,13 @@ def test_days_nearly_as_far_apart_as_smells_get_a_strict_limit_unless_a_share_is
     assert share_unknown(strict, smells(3, 5, seed=1)[0]) < 0.05
     assert share_unknown(lenient, later) < 0.1 < share_unknown(strict, later) < 0.4
     assert strict.facts["unknown_share"] == pytest.approx(share_unknown(strict, later), abs=0.15)
+
+
+def test_a_long_table_in_order_of_time_catches_strangers_though_it_names_no_days():
+    known, stranger = smells(drift=3, gap=5, rows_a_day=100)
+    outcome = train_model(replace(known, groups=None), TrainOptions())
+    assert share_unknown(outcome, stranger) > 0.8
+    assert share_unknown(outcome, smells(3, 5, seed=1)[0]) < 0.06
 
 
 def test_a_larger_share_catches_more_after_one_session():

@@ -221,7 +221,8 @@ def _stretched(graph: _Graph, model: Model, square_distance: str, winner: str, p
         model.stretch[grid.CLARITY],
         graph.Cast(graph.Add(others, spread), to=INT64),
     )
-    return scaled(square_distance, graph.Cast(permille, to=INT64), 1000)
+    permille = graph.Cast(permille, to=INT64)
+    return scaled(scaled(square_distance, permille, 1000), permille, 1000)
 
 
 def _verdict(

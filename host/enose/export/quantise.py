@@ -38,7 +38,8 @@ def quantise(fitted: Fitted) -> tuple[Sections, float]:
     centres = vectors[:0] if fitted.centres is None else fitted.centres - origin
     radius = float(np.sqrt((np.r_[vectors, centres] ** 2).sum(axis=1).max()))
     if np.isfinite(fitted.unknown_distance):
-        radius = max(radius, fitted.unknown_distance / 2)  # a point drawn in stays unknown
+        # A point that is drawn in stays unknown: it lies 3.4 radii off, stretched by 0.39 or more.
+        radius = max(radius, fitted.unknown_distance / 1.3)
     steps_per_unit = grid.VECTOR_RADIUS / (radius or 1.0)
 
     points = _on_grid(vectors, steps_per_unit)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from enose.export.fitted import Fitted, Knn
+from enose.training.fitting import Fit
 from enose.training.rows import Values
 from enose.training.validation import HeldOut
 
@@ -23,6 +24,19 @@ def calibrated(fitted: Fitted, held: HeldOut, unknown_share: float) -> Fitted:
         unknown_distance=fitted.unknown_distance * widening,
         confidence_curve=confidence_curve(held.margin[used], held.right[used]),
     )
+
+
+def share_worth_losing(fit: Fit, held: HeldOut) -> float:
+    """The share of known smells to calibrate to, where the folds are runs of unnamed sessions.
+
+    They show drift, and a limit wide enough for that may name more strangers than known smells.
+    """
+    limit, widening = fit.fitted.unknown_distance, _widening(held.remoteness, fit.unknown_share)
+    before, after = (fit.trials.strangers_caught(limit * factor) for factor in (1, widening))
+    lost, lost_after = (float(np.mean(held.remoteness > factor)) for factor in (1, widening))
+    if before is None or after is None or before - after <= lost - lost_after:
+        return fit.unknown_share
+    return lost
 
 
 def share_called_unknown(held: HeldOut, unknown_share: float) -> float:
@@ -49,4 +63,4 @@ def _widening(remoteness: Values, unknown_share: float) -> float:
     finite = remoteness[np.isfinite(remoteness)]
     if not len(finite):
         return 1.0
-    return max(1.0, float(np.quantile(finite, 1 - _TOLERANCE * unknown_share)))
+    return max(1.0, float(np.quantile(finite, max(0.0, 1 - _TOLERANCE * unknown_share))))

@@ -73,8 +73,9 @@ def choose(rows: Rows, searches: Searches, target: Target) -> tuple[Mask, Recipe
         holder = examine(first, recipes[0])
     least_gain = 0.0
     if len(exams) == 1:  # no new group shows what a challenger gives up under drift
-        one_session = in_time(rows, target) or len(rows) <= _MOST_ROWS_OF_A_SESSION
-        least_gain = _GAIN_IN_ONE_SESSION if one_session else _GAIN_IN_MANY_SESSIONS
+        least_gain = (
+            _GAIN_IN_MANY_SESSIONS if mixes_sessions(rows, target) else _GAIN_IN_ONE_SESSION
+        )
     flawless = Candidate(first, recipes[0], [np.zeros_like(each) for each in holder.errors])
     if not _displaces(flawless, holder, exams, least_gain):
         return holder.mask, holder.recipe
@@ -97,6 +98,11 @@ def choose(rows: Rows, searches: Searches, target: Target) -> tuple[Mask, Recipe
 def in_time(rows: Rows, target: Target) -> bool:
     """Whether the rows are known to come from sessions. A bare table says nothing of time."""
     return rows.grouped or target.plan is not None
+
+
+def mixes_sessions(rows: Rows, target: Target) -> bool:
+    """A bare table this long is likely to span many sessions."""
+    return not in_time(rows, target) and len(rows) > _MOST_ROWS_OF_A_SESSION
 
 
 def _enough_rows(holder: Candidate, n_classes: int) -> int:

@@ -95,7 +95,7 @@ def _strangers(facts: Mapping[str, Any]) -> tuple[bool, str]:
     text = f"With each class left out of the fit in turn, {caught:.0%} of it was called unknown."
     if facts["strict_unknown"]:
         return True, (
-            f"{text} That took a strict limit, since a new group can lie as far off as a new "
+            f"{text} That took a strict limit, since a new day can lie as far off as a new "
             "smell. Recalibrate when known smells come out unknown, or give "
             f"--unknown-share {USUAL_UNKNOWN_SHARE} to name them, and most strangers too."
         )

@@ -25,7 +25,7 @@ from enose.training.validation import hold_out
 
 _DRIFT = 0.01  # little, since the new sniffs show where the sensors are now
 _DRIFT_TO_COME = 0.05  # for `unknown`, which must still hold in the days after
-_REACH = 2.5  # the limit for `unknown`, in radii of a class
+_REACH = 3.5  # the limit for `unknown`, in radii of a class
 _NEW_WEIGHT = 3  # of all new rows against all old ones, and of each new row's vote
 
 

@@ -7,6 +7,8 @@ from enose.datasets.recording import Dataset
 from enose.datasets.table import FeatureTable
 from enose.hardware.chips import model_budget_bytes
 from enose.terminal import progress
+from enose.training.calibration import share_worth_losing
+from enose.training.choice import mixes_sessions
 from enose.training.costs import heater_costs
 from enose.training.fitting import fit_model
 from enose.training.folds import make_folds
@@ -43,6 +45,9 @@ def train_model(
             advance()
         held = hold_out(table, folds.splits, [fit.fitted for fit in fits])
         curves = tradeoffs(table, folds, fits, final, target, seed)
+    share = final.unknown_share
+    if options.unknown_share is None and mixes_sessions(final.rows, target):
+        share = share_worth_losing(final, held)
     facts = {
         "options": asdict(options) | {"board": os.path.basename(options.board)},
         "budget_bytes": budget_bytes,
@@ -59,6 +64,4 @@ def train_model(
         "tradeoffs": curves,
         "heater_mw": heater_costs(table.names, options.board),
     }
-    return conclude(
-        prepared, final.rows, final.fitted, (folds, held), final.unknown_share, facts, final.trials
-    )
+    return conclude(prepared, final.rows, final.fitted, (folds, held), share, facts, final.trials)

@@ -36,8 +36,11 @@ class Trials:
         """The distance that this share of a new group exceeds, as measured or as drift would."""
         drift = self.recipe.drift(self.rows) if in_time(self.rows, self.target) else _NO_DRIFT
         move = typical_move(self.embedding, self.rows, drift)
-        assumed = -move * ndtri(max(share, _RAREST_DRIFT) / 2)
-        return float(max(assumed, np.quantile(self._of_new_groups, 1 - share)))
+        reach = -move * ndtri(max(share, _RAREST_DRIFT) / 2)
+        projection = self.embedding.projection
+        spread = len(self.rows.features) if projection is None else projection.shape[1]
+        stretch = 1 + (reach**2 - move**2) / (2 * spread)  # the typical move is part of the spread
+        return float(max(reach * stretch, np.quantile(self._of_new_groups, 1 - share)))
 
     def best_share(self) -> float:
         """The usual share, unless a strict limit catches more strangers than it loses known smells.
