@@ -53,10 +53,11 @@ def test_separation_is_the_mean_bound_over_pairs_of_classes():
 
 def test_near_copies_drift_together_and_other_features_apart():
     first, second, third = np.random.default_rng(0).normal(size=(3, 2000))
-    values = np.c_[first, 0.01 * second - first, first + third, np.ones(2000)]
+    scatter = np.cov([first, 0.01 * second - first, first + third, np.ones(2000)])
     expected = 0.2 * np.eye(4)
-    expected[0, 1] = expected[1, 0] = -0.14
-    assert drift_covariance(np.cov(values.T), 0.2) == pytest.approx(expected, abs=0.001)
+    expected[0, 1] = expected[1, 0] = -0.18
+    assert drift_covariance(scatter, 2000, 0.2) == pytest.approx(expected, abs=0.002)
+    assert drift_covariance(scatter, 10, 0.2) == pytest.approx(0.2 * np.eye(4), abs=0.01)
 
 
 def test_a_second_sensor_is_preferred_to_a_copy_of_the_first():

@@ -15,7 +15,8 @@ def smells(drift, gap, days=range(DAYS), seed=0, rows_a_day=15):
     world = np.random.default_rng(1)
     places = gap * world.normal(size=(SMELLS, 8)) + drift * world.normal(size=(100, SMELLS, 8))
     groups, classes = (
-        each.ravel() for each in np.meshgrid(days, np.arange(rows_a_day * SMELLS) % SMELLS)
+        each.ravel()
+        for each in np.meshgrid(days, np.arange(rows_a_day * SMELLS) % SMELLS, indexing="ij")
     )
     noise = np.random.default_rng(seed).normal(size=(len(groups), 8))
     table = table_of(places[groups, classes] + noise, classes, groups)
@@ -35,9 +36,17 @@ def test_smells_far_apart_need_no_strict_limit():
     known, stranger = smells(drift=1, gap=20)
     outcome = train_model(known, TrainOptions())
     assert share_unknown(outcome, smells(1, 20, range(DAYS, 100))[0]) < 0.1
-    assert share_unknown(outcome, stranger) > 0.95
+    assert share_unknown(outcome, stranger) > 0.85
     assert outcome.facts["strangers_caught"] > 0.8
     assert "unknown" not in warnings_of(outcome)
+
+
+def test_room_between_the_smells_goes_to_the_known_ones():
+    known, stranger = smells(drift=1, gap=40)
+    roomy, exact = (train_model(known, TrainOptions(unknown_share=s)) for s in (None, 0.04))
+    rougher_days = smells(4, 40, range(DAYS, 100))[0]
+    assert share_unknown(roomy, rougher_days) < share_unknown(exact, rougher_days) - 0.2
+    assert share_unknown(roomy, stranger) > 0.85
 
 
 def test_days_nearly_as_far_apart_as_smells_get_a_strict_limit_unless_a_share_is_given():
@@ -52,9 +61,10 @@ def test_days_nearly_as_far_apart_as_smells_get_a_strict_limit_unless_a_share_is
 
 def test_a_long_table_in_order_of_time_catches_strangers_though_it_names_no_days():
     known, stranger = smells(drift=3, gap=5, rows_a_day=100)
-    outcome = train_model(replace(known, groups=None), TrainOptions())
-    assert share_unknown(outcome, stranger) > 0.8
-    assert share_unknown(outcome, smells(3, 5, seed=1)[0]) < 0.06
+    bare = replace(known, groups=None)
+    strict, lenient = (train_model(bare, TrainOptions(unknown_share=s)) for s in (None, 0.04))
+    assert share_unknown(strict, stranger) > share_unknown(lenient, stranger) + 0.2
+    assert share_unknown(strict, smells(3, 5, seed=1)[0]) < 0.06
 
 
 def test_a_larger_share_catches_more_after_one_session():

@@ -12,19 +12,20 @@ from enose.training.rows import Numbers, Rows, Values
 Projection = Literal["none", "lda", "whiten"]
 
 # Drift is modelled as noise on the standardised features. These are its variances.
-UNSEEN_DRIFT = 0.2
+UNSEEN_DRIFT = 0.5
 LEAST_DRIFT = 0.003
-_OWN_SHARE = 0.3  # of a feature's drift; it has the rest in common with its near copies
-_LIKENESS_POWER = 33  # a correlation of 0.98 becomes a half. Odd, so a covariance stays one
+_OWN_SHARE = 0.1  # of a feature's drift; it has the rest in common with its near copies
+_LIKENESS_POWER = 17  # a correlation of 0.96 becomes a half. Odd, so a covariance stays one
+_ROWS_FOR_HALF_TRUST = 50  # among few rows, a search finds features that correlate by chance
 _KNEE = 0.3  # of a feature's median size. Above the knee, ratios count; below it, noise would
 
 
 def drift_variance(rows: Rows) -> float:
     """The drift to allow for. The more groups, the more of it the data already shows."""
-    return max(LEAST_DRIFT, UNSEEN_DRIFT / rows.groups_per_class**2)
+    return max(LEAST_DRIFT, UNSEEN_DRIFT / rows.groups_per_class**3)
 
 
-def drift_covariance(scatter: Values, drift: float) -> Values:
+def drift_covariance(scatter: Values, n_rows: int, drift: float) -> Values:
     """Features that move as one within a class drift as one, so more of them average little away.
 
     Correlation across classes would not do: among few classes, unrelated features have it too.
@@ -32,7 +33,10 @@ def drift_covariance(scatter: Values, drift: float) -> Values:
     own = min(drift, max(LEAST_DRIFT, _OWN_SHARE * drift))
     spreads = np.maximum(np.sqrt(np.diag(scatter)), 1e-9)
     correlation = scatter / np.outer(spreads, spreads)
-    covariance = (drift - own) * np.copysign(np.abs(correlation) ** _LIKENESS_POWER, correlation)
+    trust = n_rows**2 / (n_rows**2 + _ROWS_FOR_HALF_TRUST**2)
+    covariance = (
+        trust * (drift - own) * np.copysign(np.abs(correlation) ** _LIKENESS_POWER, correlation)
+    )
     np.fill_diagonal(covariance, drift)
     return covariance
 
@@ -46,7 +50,7 @@ def class_scatter(values: Values, classes: Numbers, drift: float) -> tuple[Value
     means = class_means(values, classes)
     residuals = values - means[classes]
     scatter = residuals.T @ residuals / len(values)
-    return means, scatter + drift_covariance(scatter, drift)
+    return means, scatter + drift_covariance(scatter, len(values), drift)
 
 
 def fit_scaling(rows: Rows) -> Embedding:
@@ -94,5 +98,5 @@ def typical_move(embedding: Embedding, rows: Rows, drift: float) -> float:
     if projection is None:
         return float(np.sqrt(drift * len(embedding.centre)))
     scaled = replace(embedding, projection=None).apply(rows.values)
-    covariance = drift_covariance(class_scatter(scaled, rows.classes, 0.0)[1], drift)
+    covariance = drift_covariance(class_scatter(scaled, rows.classes, 0.0)[1], len(rows), drift)
     return float(np.sqrt(np.sum(projection * (covariance @ projection))))

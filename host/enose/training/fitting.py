@@ -30,5 +30,7 @@ def fit_model(
     fitted = fit_recipe(kept, recipe, target, seed, landmarks=True)
     trials = Trials(kept, fitted.embedding, recipe, target, seed)
     share = trials.best_share() if unknown_share is None else unknown_share
-    fitted = replace(fitted, unknown_distance=trials.limit(share))
-    return Fit(fitted, kept, mask, recipe, share, trials)
+    limit = trials.limit(share)
+    if searches.options.unknown_share is None:
+        limit = max(limit, trials.harmless_limit())
+    return Fit(replace(fitted, unknown_distance=limit), kept, mask, recipe, share, trials)

@@ -12,12 +12,14 @@ from enose.features.compiled import on_all_cores
 from enose.selection.splits import Split
 from enose.training.choice import Exam, exams_for, in_time
 from enose.training.defaults import STRICT_UNKNOWN_SHARE, USUAL_UNKNOWN_SHARE
-from enose.training.embedding import typical_move
+from enose.training.embedding import LEAST_DRIFT, typical_move
 from enose.training.recipes import Recipe, Target, fit_recipe
 from enose.training.rows import Rows, Values
 
 _NO_DRIFT = 1e-6  # but not 0, or a class of identical rows would allow no other
+_EARLY_DRIFT = 0.4  # of the allowance. Beyond that, `unknown` is a fair call to recalibrate
 _RAREST_DRIFT = 0.001  # a share of 0 would ask for an endless limit
+_CLEARANCE = 4
 _MOST_ROWS = 3_000
 _MOST_FITS = 6
 
@@ -34,7 +36,9 @@ class Trials:
 
     def limit(self, share: float) -> float:
         """The distance that this share of a new group exceeds, as measured or as drift would."""
-        drift = self.recipe.drift(self.rows) if in_time(self.rows, self.target) else _NO_DRIFT
+        drift = _NO_DRIFT
+        if in_time(self.rows, self.target):
+            drift = max(LEAST_DRIFT, _EARLY_DRIFT * self.recipe.drift(self.rows))
         move = typical_move(self.embedding, self.rows, drift)
         reach = -move * ndtri(max(share, _RAREST_DRIFT) / 2)
         projection = self.embedding.projection
@@ -54,6 +58,12 @@ class Trials:
         strict = min(max(strict, USUAL_UNKNOWN_SHARE), STRICT_UNKNOWN_SHARE)
         gain = self._caught(self.limit(strict)) - self._caught(self.limit(USUAL_UNKNOWN_SHARE))
         return strict if gain > strict - USUAL_UNKNOWN_SHARE else USUAL_UNKNOWN_SHARE
+
+    def harmless_limit(self) -> float:
+        """One so far short of nearly all strangers that known smells may as well have the room."""
+        if not self._of_strangers:
+            return 0.0
+        return float(np.quantile(np.concatenate(self._of_strangers), 0.1)) / _CLEARANCE
 
     def strangers_caught(self, limit: float) -> float | None:
         """The mean share of a left-out class beyond this limit. None with two classes."""
