@@ -28,6 +28,7 @@ from harness import Targets
 from public_data import imported
 
 SEEDS = range(5)
+MORE_SEEDS = range(5, 15)  # on wine, `random` varies by over a point from seed to seed
 FIRST_UNTOUCHED_BATCH = 6
 YARDSTICKS = ("forward", "random")
 targets = Targets()
@@ -58,9 +59,16 @@ def score(model, table):
     return 100 * right.mean(), 100 * verdicts.unknown.mean()
 
 
+def _compare(name, ours, selector, theirs):
+    """The default must beat `random`, and may tie with `forward`."""
+    lead = round(ours - theirs, 6)
+    holds = lead > 0 if selector == "random" else lead >= 0
+    targets.check(f"{name}: {ours:.2f}%, {selector} {theirs:.2f}%", holds)
+
+
 def wine():
-    def runs(**options):
-        return [train_model(public("wine"), TrainOptions(seed=s, **options)).facts for s in SEEDS]
+    def runs(seeds=SEEDS, **options):
+        return [train_model(public("wine"), TrainOptions(seed=s, **options)).facts for s in seeds]
 
     def mean(facts, field="accuracy"):
         return 100 * np.mean([each[field] for each in facts])
@@ -74,9 +82,12 @@ def wine():
     print(f"     baseline alone {mean(capped, 'baseline_accuracy'):.1f}%")
     for name, facts in {"defaults": runs(), "3 sensors": runs(max_sensors=3)}.items():
         print(f"     {name}: {mean(facts):.1f}%, unknown {mean(facts, 'unknown_share'):.1f}%")
+    ours = capped + runs(MORE_SEEDS, max_features=12)
     for selector in YARDSTICKS:
-        rival = mean(runs(max_features=12, selector=selector))
-        targets.check(f"wine, 12 features, {selector}: {rival:.1f}%", mean(capped) >= rival)
+        theirs = runs([*SEEDS, *MORE_SEEDS], max_features=12, selector=selector)
+        for count in (len(SEEDS), len(ours)):
+            name = f"wine, 12 features, {count} seeds"
+            _compare(name, mean(ours[:count]), selector, mean(theirs[:count]))
 
 
 def random_rows():
@@ -90,8 +101,7 @@ def random_rows():
         targets.at_least(f"drift, random 30%, 10 features, {name}", right, 99.3, "%")
         print(f"     unknown {unknown:.1f}%")
     for selector in YARDSTICKS:
-        rival = mean(selector=selector)[0]
-        targets.check(f"drift, random 30%, 10 features, {selector}: {rival:.2f}%", right >= rival)
+        _compare("drift, random 30%, 10 features", right, selector, mean(selector=selector)[0])
 
 
 def _report_batches(name, scores, target):
