@@ -13,24 +13,33 @@ from enose.training.strangers import Trials
 @dataclass(frozen=True)
 class Fit:
     fitted: Fitted
-    rows: Rows  # in the columns of the mask
     mask: Mask
-    recipe: Recipe
     unknown_share: float  # of a new group, that its limit was set for
     trials: Trials
 
+    @property
+    def rows(self) -> Rows:
+        """What it was fitted to, in the columns of the mask."""
+        return self.trials.rows
 
-def fit_model(
-    rows: Rows, searches: Searches, target: Target, unknown_share: float | None = None
-) -> Fit:
-    """Everything that learns from data happens here, so validation can repeat all of it."""
-    seed = searches.options.seed
+    @property
+    def recipe(self) -> Recipe:
+        return self.trials.recipe
+
+
+def fit_model(rows: Rows, searches: Searches, target: Target, share: float | None = None) -> Fit:
+    """Everything that learns from data happens here, so validation can repeat all of it.
+
+    A fold is handed the `share` for `unknown` that the final model chose.
+    """
+    seed, asked = searches.options.seed, searches.options.unknown_share
     mask, recipe = choose(rows, searches, target)
     kept = rows.columns(mask.columns)
     fitted = fit_recipe(kept, recipe, target, seed, landmarks=True)
     trials = Trials(kept, fitted.embedding, recipe, target, seed)
-    share = trials.best_share() if unknown_share is None else unknown_share
+    if share is None:
+        share = trials.best_share() if asked is None else asked
     limit = trials.limit(share)
-    if searches.options.unknown_share is None:
+    if asked is None:
         limit = max(limit, trials.harmless_limit())
-    return Fit(replace(fitted, unknown_distance=limit), kept, mask, recipe, share, trials)
+    return Fit(replace(fitted, unknown_distance=limit), mask, share, trials)

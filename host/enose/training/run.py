@@ -36,7 +36,7 @@ def train_model(
         searches.hurried_by_interrupt(finish_on_interrupt),
         progress("Selecting, fitting and validating", len(folds.splits) + 2) as advance,
     ):
-        final = fit_model(Rows.of(table), searches, target, options.unknown_share)
+        final = fit_model(Rows.of(table), searches, target)
         advance()
         fits = []
         for training, _ in folds.splits:

@@ -19,7 +19,7 @@ from enose.training.rows import Rows, Values
 _NO_DRIFT = 1e-6  # but not 0, or a class of identical rows would allow no other
 _EARLY_DRIFT = 0.4  # of the allowance. Beyond that, `unknown` is a fair call to recalibrate
 _RAREST_DRIFT = 0.001  # a share of 0 would ask for an endless limit
-_CLEARANCE = 4
+_CLEARANCE = 4  # how many times farther than a harmless limit nine in ten stand-ins lie
 _MOST_ROWS = 3_000
 _MOST_FITS = 6
 
