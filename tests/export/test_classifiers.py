@@ -52,6 +52,7 @@ def slow_knn(distances, classes, k):
         (1, 2, {"k": 1}),
         (6, 2, {"project": True, "k": 2}),
         (11, 5, {"log": True, "project": True, "k": 7}),
+        (4, 3, {"project": True, "k": 15}),
         (8, 50, {"log": True, "k": 3, "C": 1000}),
         (700, 3, {}),
     ],
@@ -194,7 +195,7 @@ def test_onnx_gives_any_label_as_text_with_standard_operators():
 def test_the_agreement_check_notices_another_graph():
     values, labels = blobs()
     deployed, other = deploy(fit(values, labels)), deploy(fit(values, labels[::-1]))
-    assert check_agreement(deployed, values).complete
+    assert check_agreement(deployed, values, build_onnx(deployed)).complete
     agreement = check_agreement(deployed, values, build_onnx(other))
     assert agreement.onnx < agreement.device == agreement.rows and not agreement.complete
 

@@ -2,7 +2,6 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,8 +9,7 @@ import pytest
 from enose.datasets.recording import Dataset
 from enose.datasets.store import DatasetWriter
 from enose.errors import EnoseError
-from enose.export import runners
-from enose.export.agreement import check_agreement
+from enose.export import onnx_graph, runners
 from enose.export.deployed import deploy
 from enose.export.engines import ENGINES, predict
 from enose.export.folder import describe_model, read_model, write_model
@@ -85,12 +83,12 @@ def test_an_interrupted_export_leaves_the_old_model(model, tmp_path, monkeypatch
     assert contents(model) == before and list(tmp_path.iterdir()) == [model]
 
 
-def test_a_model_whose_engines_differ_is_not_written(tmp_path):
+def test_a_model_whose_engines_differ_is_not_written(tmp_path, monkeypatch):
     values, labels = blobs()
-    deployed = deploy(fit(values, labels))
-    agreement = msgspec.structs.replace(check_agreement(deployed, values), device=3)
+    other_graph = onnx_graph.build_onnx(deploy(fit(values, labels[::-1])))
+    monkeypatch.setattr(onnx_graph, "build_onnx", lambda deployed: other_graph)
     with pytest.raises(EnoseError, match="do not agree"):
-        write_model(tmp_path / "model", deployed, agreement, {}, {})
+        write_model(tmp_path / "model", deploy(fit(values, labels)), values, {}, {})
     assert not any(tmp_path.iterdir())
 
 

@@ -6,7 +6,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from enose.export import runners
 from enose.export.deployed import DeployedModel
-from enose.export.onnx_graph import build_onnx
 
 MOST_ROWS = {"MicroPython": 2000, "CPython": 150}
 
@@ -26,9 +25,7 @@ class Agreement(msgspec.Struct, frozen=True):
         return self.onnx == self.device == self.rows
 
 
-def check_agreement(
-    deployed: DeployedModel, values: ArrayLike, onnx_bytes: bytes | None = None
-) -> Agreement:
+def check_agreement(deployed: DeployedModel, values: ArrayLike, onnx_bytes: bytes) -> Agreement:
     """Run an even sample of the rows, and some awkward ones made from them, on all engines."""
     runtime = runners.device_runtime()
     rows = deployed.as_singles(values)
@@ -37,7 +34,7 @@ def check_agreement(
     host = runners.host_answers(deployed, rows)
     others = np.array(
         [
-            runners.onnx_answers(deployed, onnx_bytes or build_onnx(deployed), rows),
+            runners.onnx_answers(deployed, onnx_bytes, rows),
             runners.device_answers(deployed, rows),
         ]
     )

@@ -4,7 +4,7 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -98,22 +98,20 @@ def check_writable(path: str | Path, force: bool = False) -> None:
 def write_model(
     path: str | Path,
     deployed: DeployedModel,
-    check_values: "ArrayLike | Agreement",
+    check_values: ArrayLike,
     details: Mapping[str, Any],
     extra_files: Mapping[str, bytes],
     force: bool = False,
+    report: "Callable[[Agreement], str] | None" = None,
 ) -> StoredModel:
-    """Export a model, if its engines agree on `check_values`: rows, or a check already made."""
-    from enose.export.agreement import Agreement, check_agreement  # ONNX is slow to import
+    """Export a model, if its engines agree on the rows `check_values`."""
+    from enose.export.agreement import check_agreement  # ONNX is slow to import
     from enose.export.onnx_graph import build_onnx
 
     check_writable(path, force)
     onnx_bytes = build_onnx(deployed)
-    if isinstance(check_values, Agreement):
-        agreement = check_values
-    else:
-        agreement = check_agreement(deployed, check_values, onnx_bytes)
-    if not agreement.complete or agreement.model_id != deployed.model_id:
+    agreement = check_agreement(deployed, check_values, onnx_bytes)
+    if not agreement.complete:
         raise EnoseError(
             f"{path} was not written, because the engines do not agree on model "
             f"{deployed.model_id}: {agreement}. This is a fault in enose: please report it."
@@ -125,6 +123,8 @@ def write_model(
         ONNX_FILE: onnx_bytes,
         MASK_FILE: csv_lines(mask),
     }
+    if report:
+        files[REPORT_FILE] = report(agreement).encode()
     manifest = Manifest(
         version=VERSION,
         format=FORMAT,

@@ -1,5 +1,6 @@
 """From data to a model folder, with its report."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,8 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from enose.datasets.loading import load_data
 from enose.errors import EnoseError
-from enose.export.agreement import check_agreement
-from enose.export.folder import REPORT_FILE, check_writable, describe_model, read_model, write_model
+from enose.export.folder import check_writable, describe_model, read_model, write_model
 from enose.report.model_report import model_report
 from enose.training.options import TrainOptions
 from enose.training.outcome import Outcome
@@ -61,10 +61,6 @@ def recalibrate(
 
 
 def _export(outcome: Outcome, out: str | Path, force: bool) -> dict[str, Any]:
-    agreement = check_agreement(outcome.deployed, outcome.rows.values)
-    files = {
-        REPORT_FILE: model_report(outcome, agreement).encode(),
-        ROWS_FILE: rows_file(outcome.rows),
-    }
-    write_model(out, outcome.deployed, agreement, outcome.facts, files, force)
+    files, report = {ROWS_FILE: rows_file(outcome.rows)}, partial(model_report, outcome)
+    write_model(out, outcome.deployed, outcome.rows.values, outcome.facts, files, force, report)
     return describe_model(out)
