@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from enose.export.deployed import deploy
 from enose.features.compiled import on_all_cores
 from enose.selection.splits import Split, default_splits
-from enose.training.recipes import RECIPES, Recipe, Target, fit_recipe, room_for_vectors
+from enose.training.recipes import Recipe, Target, fit_recipe, recipes_for, room_for_vectors
 from enose.training.rows import Numbers, Rows
 from enose.training.searches import Mask, Searches
 
@@ -47,7 +47,8 @@ def exams_for(rows: Rows, seed: int, most_rows: int = _MOST_ROWS) -> list[Exam]:
     many, few = rows.at_most(most_rows, seed), rows.at_most(_MOST_ROWS_ACROSS_GROUPS, seed)
     exams = [Exam(many, default_splits(many.classes, many.recordings, rng, 3), many.recordings)]
     if rows.groups_per_class > 1:
-        exams.append(Exam(few, default_splits(few.classes, few.groups, rng, 5), few.groups))
+        # No gain over four units can be clear, so a few groups would be too few as units.
+        exams.append(Exam(few, default_splits(few.classes, few.groups, rng, 5), few.cells))
     return exams
 
 
@@ -57,7 +58,7 @@ def choose(rows: Rows, searches: Searches, target: Target) -> tuple[Mask, Recipe
     Taking the best of many scores would overfit a small data set.
     """
     options = searches.options
-    recipes = [recipe for recipe in RECIPES if options.classifier in ("auto", recipe.classifier)]
+    recipes = recipes_for(rows, options.classifier)
     first = searches.first(rows)
     if len(rows) == len(rows.labels):
         return first, recipes[0]
@@ -69,8 +70,8 @@ def choose(rows: Rows, searches: Searches, target: Target) -> tuple[Mask, Recipe
 
     holder = examine(first, recipes[0])
     if (enough := _enough_rows(holder, len(rows.labels))) < len(exams[0].rows):
-        exams = exams_for(rows, options.seed, enough)
-        holder = examine(first, recipes[0])
+        exams[0] = exams_for(rows, options.seed, enough)[0]
+        holder.errors[0] = _errors(first, recipes[0], exams[0], target, options.seed)
     least_gain = 0.0
     if len(exams) == 1:  # no new group shows what a challenger gives up under drift
         least_gain = (

@@ -1,6 +1,6 @@
 """A recipe is a projection and a classifier with its settings. It is fitted to a board's budget."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -21,6 +21,7 @@ from enose.training.embedding import (
 from enose.training.rows import Rows, Values
 
 _MOST_LANDMARKS = 200
+_MOST_VOTERS = 15  # each one costs the board time
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,15 @@ RECIPES = (
     Recipe("whiten", "knn", k=1),
     Recipe("none", "knn"),
 )
+
+
+def recipes_for(rows: Rows, classifier: str) -> list[Recipe]:
+    """A class's repeats within a group lie together, so the steadiest vote reaches beyond them."""
+    steadiest, *others = RECIPES
+    if rows.groups_per_class > 1:
+        voters = int(1.5 * np.median(np.bincount(rows.cells)))
+        steadiest = replace(steadiest, k=min(max(voters | 1, steadiest.k), _MOST_VOTERS))
+    return [recipe for recipe in (steadiest, *others) if classifier in ("auto", recipe.classifier)]
 
 
 def room_for_vectors(rows: Rows, recipe: Recipe, target: Target) -> int:

@@ -56,10 +56,15 @@ class Rows:
         return int(self.groups.max()) + 1
 
     @property
+    def cells(self) -> Numbers:
+        """The same number for the rows of one class in one group, which tend to err together."""
+        return numbered(self.classes * self.n_groups + self.groups)
+
+    @property
     def groups_per_class(self) -> float:
         """How many groups a typical class was seen in."""
-        cells = np.unique(self.classes * self.n_groups + self.groups)
-        return float(np.median(np.bincount(cells // self.n_groups)))
+        one_of_each_cell = np.unique(self.cells, return_index=True)[1]
+        return float(np.median(np.bincount(self.classes[one_of_each_cell])))
 
     def columns(self, chosen: Numbers) -> Self:
         features = tuple(self.features[column] for column in chosen)
