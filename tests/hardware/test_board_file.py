@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +37,14 @@ def load_text(tmp_path):
     return load
 
 
+@pytest.mark.parametrize("name", ["starter", "reference"])
+def test_fixed_words_may_be_in_any_letter_case(load_text, name):
+    text = text_of(name).replace('"LED"', '"led"')
+    for word in ("pico", "ads1115", "internal", "timed", "button"):
+        text = re.sub(rf'((?:chip|kind|mode) = )"{word}"', rf'\1"{word.upper()}"', text)
+    assert "PICO" in text and load_text(text) == load_board(name)
+
+
 def test_the_five_boards_ship_and_load():
     sizes = {name: len(load_board(name).channels) for name in shipped_boards()}
     assert sizes == {
@@ -68,7 +77,7 @@ def test_the_wine_board_has_the_papers_loads():
         ("reference", "load_ohm = 10000", "load_ohm = nan", "load_ohm"),
         ("reference", "load_ohm = 10000", "load_ohm = 300", "overheat a TGS2600"),
         ("reference", "version = 1", "version = 2\nnew = 1", "version 2.*Upgrade"),
-        ("reference", '"pico"', '"Pico"', "chip.*pico"),
+        ("reference", '"pico"', '"pica"', "chip.*pico"),
         ("reference", '"timed"', '"timer"', "mode.*timed"),
         ("reference", "5.0, range_v", "3.3, range_v", "TGS2600 can put 5.00 V.*harm"),
         ("starter", "divider", "# divider", "MQ-3 can put 5.00 V.*top_ohm = 6000"),

@@ -18,6 +18,9 @@ from enose.hardware.board import VERSION, BoardFile
 from enose.hardware.checks import problems
 
 MAX_BYTES = 256_000
+# The keys whose values are fixed words, and how those are spelt.
+_SPELLING = dict.fromkeys(("chip", "kind", "mode", "readings", "active_low"), str.lower)
+_SPELLING["led"] = str.upper
 
 
 def shipped_boards() -> dict[str, Traversable]:
@@ -50,7 +53,7 @@ def _read_toml(file: Traversable) -> dict[str, Any]:
     if len(content) > MAX_BYTES:
         raise EnoseError(f"{file} is over {MAX_BYTES // 1000} kB. Give the path of a board file.")
     try:
-        return tomllib.loads(unicodedata.normalize("NFC", content.decode("utf-8-sig")))
+        return _respelt(tomllib.loads(unicodedata.normalize("NFC", content.decode("utf-8-sig"))))
     except UnicodeDecodeError:
         raise EnoseError(f"{file} is not UTF-8 text. Save it again as UTF-8.") from None
     except (ValueError, RecursionError) as error:
@@ -71,6 +74,15 @@ def _convert(document: dict[str, Any], source: str) -> BoardFile:
         return msgspec.convert(document, BoardFile)
     except msgspec.ValidationError as error:
         raise EnoseError(f"{source}: {_explain(str(error))}") from None
+
+
+def _respelt(value: Any, key: str = "") -> Any:
+    """People write ESP32 and ADS1115 as the makers do."""
+    if isinstance(value, dict):
+        return {name: _respelt(each, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_respelt(each, key) for each in value]
+    return _SPELLING[key](value) if isinstance(value, str) and key in _SPELLING else value
 
 
 def _explain(message: str) -> str:
