@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from enose.export.deployed import deploy
-from enose.training.choice import Candidate, _displaces, choose, exams_for
+from enose.training.choice import Candidate, choose, exams_for, winner
 from enose.training.options import TrainOptions
-from enose.training.recipes import Target, fit_recipe, recipes_for
+from enose.training.recipes import RECIPES, Target, fit_recipe, recipes_for
 from enose.training.rows import Rows
-from enose.training.searches import Searches
+from enose.training.searches import Mask, Searches
 from support.tables import planted, table_of
 
 TARGET = Target(60_000)
@@ -30,14 +30,31 @@ def test_a_few_days_can_show_that_a_mask_has_learnt_the_day(seed):
     assert np.mean(model.classify(later.values[:, mask.columns]).nearest == later.classes) > 0.6
 
 
+def erring(exams, known_permille, new_permille, fitness="separation"):
+    """A candidate whose errors in the two exams are spread evenly over the rows."""
+    errors = [
+        np.arange(len(exam.rows)) * 389 % 1000 < permille
+        for exam, permille in zip(exams, (known_permille, new_permille), strict=True)
+    ]
+    return Candidate(Mask(np.arange(1), fitness, (), 0.0), RECIPES[0], errors)
+
+
 @pytest.mark.parametrize("days", [2, 3, 4])
 def test_a_gain_on_known_days_does_not_excuse_failing_on_every_new_one(days):
-    rows = Rows.of(planted(rows=240, groups=days))
-    exams = exams_for(rows, seed=0)
-    none, some, many = (np.arange(240) % 10 < tenths for tenths in (0, 1, 5))
-    holder = Candidate(None, None, [some, some])
-    assert _displaces(Candidate(None, None, [none, some]), holder, exams)
-    assert not _displaces(Candidate(None, None, [none, many]), holder, exams)
+    exams = exams_for(Rows.of(planted(rows=240, groups=days)), seed=0)
+    holder, steady, fickle = erring(exams, 100, 100), erring(exams, 0, 100), erring(exams, 0, 500)
+    assert winner(holder, [steady], exams) is steady
+    assert winner(holder, [fickle], exams) is holder
+
+
+@pytest.mark.parametrize(
+    ("fitness", "permille", "wins"),
+    [("separation", 15, True), ("knn", 15, False), ("knn", 5, True)],
+)
+def test_a_mask_steered_by_errors_must_gain_a_whole_point(fitness, permille, wins):
+    exams = exams_for(Rows.of(planted(rows=3000, groups=5)), seed=0)
+    challenger = erring(exams, permille, 100, fitness)
+    assert (winner(erring(exams, 20, 100), [challenger], exams) is challenger) == wins
 
 
 @pytest.mark.parametrize(

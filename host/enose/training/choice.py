@@ -22,6 +22,7 @@ _CLEAR_Z = 2.0
 # Falls in the error rate that are worth the steadiness given up.
 _GAIN_IN_ONE_SESSION = 0.05
 _GAIN_IN_MANY_SESSIONS = 0.01
+_GAIN_OVER_SEPARATION = 0.01
 _MOST_ROWS_OF_A_SESSION = 2_000
 
 
@@ -87,13 +88,23 @@ def choose(rows: Rows, searches: Searches, target: Target) -> tuple[Mask, Recipe
         if (recipe.projection != "lda" or (recipe is holder.recipe and mask is not holder.mask))
         and room_for_vectors(rows.columns(mask.columns), recipe, target) >= len(rows.labels)
     ]
+    best = winner(holder, on_all_cores(lambda entry: examine(*entry), entries), exams, least_gain)
+    return best.mask, best.recipe
+
+
+def winner(
+    holder: Candidate, challengers: list[Candidate], exams: list[Exam], least_gain: float = 0.0
+) -> Candidate:
+    """Each challenger in turn must displace both the first holder and the best so far."""
     best = holder
-    for challenger in on_all_cores(lambda entry: examine(*entry), entries):
+    for challenger in challengers:
+        # A mask chosen for its errors on these rows flatters its exams, and spots fewer strangers.
+        over_best = 0.0 if challenger.mask.fitness == best.mask.fitness else _GAIN_OVER_SEPARATION
         if _displaces(challenger, holder, exams, least_gain) and _displaces(
-            challenger, best, exams
+            challenger, best, exams, over_best
         ):
             best = challenger
-    return best.mask, best.recipe
+    return best
 
 
 def in_time(rows: Rows, target: Target) -> bool:
@@ -122,7 +133,7 @@ def _errors(mask: Mask, recipe: Recipe, exam: Exam, target: Target, seed: int) -
 
 
 def _displaces(
-    challenger: Candidate, holder: Candidate, exams: list[Exam], least_gain: float = 0.0
+    challenger: Candidate, holder: Candidate, exams: list[Exam], least_gain: float
 ) -> bool:
     """Clearly better in one exam, and not clearly worse in the last, which is the hardest."""
     clear = False
