@@ -58,6 +58,7 @@ def find_neighbours(
 
     bound = _FAR
     tied = 0
+    free = 0  # the first empty slot, or else the last
     while True:
         if gap_above < gap_below:
             row = above
@@ -96,12 +97,18 @@ def find_neighbours(
             closest[label] = distance
         dropped = label
         if distance < bound:
-            slot = kept - 1
+            slot = free
             dropped = scratch[kept + slot]
-            while slot > 0 and scratch[slot - 1] > distance:
-                scratch[slot] = scratch[slot - 1]
-                scratch[kept + slot] = scratch[kept + slot - 1]
-                slot -= 1
+            if free < kept - 1:
+                free += 1
+            while slot:
+                before = slot - 1
+                farther = scratch[before]
+                if farther <= distance:
+                    break
+                scratch[slot] = farther
+                scratch[kept + slot] = scratch[kept + before]
+                slot = before
             scratch[slot] = distance
             scratch[kept + slot] = label
         if scratch[kept - 1] < bound:
