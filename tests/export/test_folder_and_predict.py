@@ -83,10 +83,13 @@ def test_an_interrupted_export_leaves_the_old_model(model, tmp_path, monkeypatch
     assert contents(model) == before and list(tmp_path.iterdir()) == [model]
 
 
-def test_a_model_whose_engines_differ_is_not_written(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("module", "step"), [(onnx_graph, "build_onnx"), (runners, "device_answers")]
+)
+def test_a_model_whose_engines_differ_is_not_written(tmp_path, monkeypatch, module, step):
     values, labels = blobs()
-    other_graph = onnx_graph.build_onnx(deploy(fit(values, labels[::-1])))
-    monkeypatch.setattr(onnx_graph, "build_onnx", lambda deployed: other_graph)
+    other, real = deploy(fit(values, labels[::-1])), getattr(module, step)
+    monkeypatch.setattr(module, step, lambda deployed, *rest: real(other, *rest))
     with pytest.raises(EnoseError, match="do not agree"):
         write_model(tmp_path / "model", deploy(fit(values, labels)), values, {}, {})
     assert not any(tmp_path.iterdir())
