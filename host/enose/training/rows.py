@@ -63,8 +63,10 @@ class Rows:
     @property
     def groups_per_class(self) -> float:
         """How many groups a typical class was seen in."""
-        one_of_each_cell = np.unique(self.cells, return_index=True)[1]
-        return float(np.median(np.bincount(self.classes[one_of_each_cell])))
+        cells = self.cells
+        class_of_cell = np.zeros(cells.max() + 1, np.intp)
+        class_of_cell[cells] = self.classes
+        return float(np.median(np.bincount(class_of_cell)))
 
     def columns(self, chosen: Numbers) -> Self:
         features = tuple(self.features[column] for column in chosen)
