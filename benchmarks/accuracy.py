@@ -15,9 +15,9 @@ from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
 import enose
-from enose.export.deployed import deploy
 from enose.features.extraction import columns_of
 from enose.hardware.chips import model_budget_bytes
+from enose.model.deployed import deploy
 from enose.training.fitting import fit_model
 from enose.training.options import TrainOptions
 from enose.training.recipes import Target

@@ -12,8 +12,8 @@ import pandas as pd
 from mrmr import mrmr_classif
 from sklearn.datasets import make_classification
 
-from enose.selection.mkmd import rank_by_mkmd
-from enose.selection.mrmr import rank_by_mrmr
+from enose.selection.filters.mkmd import rank_by_mkmd
+from enose.selection.filters.mrmr import rank_by_mrmr
 from harness import Targets, best_time_s
 from paper_experiments import read_tabular
 

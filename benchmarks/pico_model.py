@@ -14,10 +14,10 @@ import m2cgen
 import numpy as np
 from sklearn.svm import SVC
 
-from enose.export.deployed import deploy
 from enose.features.catalogue import channel_features
 from enose.features.extraction import extract_features, samples_of
 from enose.features.plan import SniffPlan
+from enose.model.deployed import deploy
 from enose_shared.classifier import MIDDLE
 from enose_shared.phases import EXPOSURE
 from harness import Targets

@@ -20,12 +20,12 @@ import msgspec
 import numpy as np
 
 import enose
+from enose.backends.prediction import predict
 from enose.board.messages import Fault, Hello, Verdict
 from enose.datasets.loading import load_data
-from enose.export.engines import predict
-from enose.export.folder import read_model
 from enose.hardware.board_file import load_board
 from enose.hardware.parts import Cycle
+from enose.model.folder import read_model
 from enose.terminal import progress
 from enose_shared import protocol
 from enose_shared.phases import RECOVERY

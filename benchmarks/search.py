@@ -22,8 +22,8 @@ from sklearn.svm import SVC
 
 from enose.selection.base import standardise
 from enose.selection.fitness import KnnFitness, SvmFitness
-from enose.selection.gwo import grey_wolves
 from enose.selection.search import run_search
+from enose.selection.searches.gwo import grey_wolves
 from enose.selection.selectors import ARGWOSelector
 from harness import Targets, best_time_s
 from peers.knn import faiss_errors, scikit_learn_errors

@@ -25,7 +25,7 @@ def real_data():
 @pytest.fixture(scope="session")
 def micropython():
     """The path of a real MicroPython. Under CI its absence is a failure, not a skip."""
-    from enose.export.micropython import find_micropython
+    from enose.backends.micropython import find_micropython
 
     path = find_micropython()
     if path is None:

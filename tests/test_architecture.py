@@ -7,9 +7,11 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 BASICS = {"checks", "errors", "paths", "terminal"}
-ROOMS = [
-    *("hardware", "datasets", "features", "selection", "export"),
-    *("training", "comparison", "board", "report", "jobs", "cli"),
+# Each layer imports only from itself and from those before it.
+LAYERS = [
+    *({"hardware"}, {"formats"}, {"datasets"}, {"features"}, {"selection"}),
+    {"model", "export", "backends", "training", "evaluation"},
+    *({"board"}, {"report"}, {"jobs"}, {"cli"}),
 ]
 
 
@@ -22,11 +24,13 @@ def imports_of(folder):
                 yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-@pytest.mark.parametrize("room", ROOMS)
-def test_a_room_imports_only_earlier_rooms(room):
-    names = imports_of(ROOT / "host" / "enose" / room)
-    used = {name.split(".")[1] for name in names if name.startswith("enose.")}
-    assert used and used - BASICS <= set(ROOMS[: ROOMS.index(room) + 1])
+def test_a_package_imports_only_earlier_packages():
+    allowed = set(BASICS)
+    for layer in LAYERS:
+        allowed |= layer
+        for package in layer:
+            names = imports_of(ROOT / "host" / "enose" / package)
+            assert {name.split(".")[1] for name in names if name.startswith("enose.")} <= allowed
 
 
 @pytest.mark.parametrize("package", ["shared/enose_shared", "device/enose_device"])

@@ -1,3 +1,4 @@
+from .backends.prediction import predict as predict
 from .board.capture import capture as capture
 from .board.flash import flash as flash
 from .board.live import live_verdicts as live_verdicts
@@ -6,13 +7,12 @@ from .comparison.experiment import compare as compare
 from .datasets.importing.run import import_files as import_files
 from .datasets.loading import load_data as load_data
 from .errors import EnoseError as EnoseError
-from .export.engines import predict as predict
-from .export.folder import read_model as read_model
 from .features.extraction import extract_features as extract_features
 from .jobs.demo import demo as demo
 from .jobs.describing import info as info
 from .jobs.models import recalibrate as recalibrate
 from .jobs.models import train as train
+from .model.folder import read_model as read_model
 from .selection.catalogue import make_selector as make_selector
 from .selection.hybrid_selectors import MKMDIGWOSelector as MKMDIGWOSelector
 from .selection.selectors import ARGWOSelector as ARGWOSelector

@@ -12,10 +12,10 @@ from enose.board.flash import flash
 from enose.board.live import live_verdicts
 from enose.board.simulator import SMELLS, SimulatedBoard
 from enose.datasets.store import open_dataset
-from enose.export.deployed import deploy
-from enose.export.folder import read_model, write_model
 from enose.features.extraction import extract_features
 from enose.features.plan import plan_for
+from enose.model.deployed import deploy
+from enose.model.folder import read_model, write_model
 from support.models import blobs, fit, sniffs
 from support.printing_board import UNPLUG, PrintingBoard
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import serial
 
+from enose.backends.prediction import predict
 from enose.board.flash import flash
 from enose.board.link import BoardLink, NoAnswer, describe_board
 from enose.board.messages import End, Fault, Restart, Sample, Verdict
@@ -19,7 +20,6 @@ from enose.board.simulation.setups import SENSORS
 from enose.board.simulator import SimulatedBoard
 from enose.datasets.recording import Dataset
 from enose.errors import EnoseError
-from enose.export.engines import predict
 from enose_shared.phases import BASELINE, EXPOSURE
 from support.flashable import captured, model_folder, recordings_in
 from support.models import sniffs

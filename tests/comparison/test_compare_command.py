@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from enose.comparison import experiment, spreading
+from enose.evaluation.comparison import experiment, spreading
 from enose.selection.search import Run
 
 QUICK = ["--selectors", "argwo2,ga,mrmr", "--runs", 3, "--wolves", 5, "--iterations", 3]

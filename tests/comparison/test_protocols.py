@@ -11,13 +11,13 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from enose.comparison import trial
-from enose.comparison.experiment import compare
-from enose.comparison.protocol import Settings, make_sample, make_splits
-from enose.comparison.scoring import macro_f1
-from enose.comparison.summary import signed_rank_p
 from enose.datasets.table import FeatureTable
 from enose.errors import EnoseError
+from enose.evaluation.comparison import trial
+from enose.evaluation.comparison.experiment import compare
+from enose.evaluation.comparison.protocol import Settings, make_sample, make_splits
+from enose.evaluation.comparison.scoring import macro_f1
+from enose.evaluation.comparison.summary import signed_rank_p
 from enose.selection.base import Selector
 
 QUICK = {"classifiers": ["knn"], "n_jobs": 1}

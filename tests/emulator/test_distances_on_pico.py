@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from enose.export.deployed import deploy
+from enose.model.deployed import deploy
 from support.models import blobs, fit
 from support.pico import Pico, package_files
 

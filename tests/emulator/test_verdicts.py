@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
+from enose.backends.prediction import predict
 from enose.board.messages import Fault, Hello, Status, Verdict
-from enose.export.deployed import deploy
-from enose.export.engines import predict
-from enose.export.folder import write_model
 from enose.features.extraction import extract_features
 from enose.features.plan import plan_for
 from enose.hardware.board_file import load_board
+from enose.model.deployed import deploy
+from enose.model.folder import write_model
 from enose_shared import protocol
 from enose_shared.phases import BASELINE
 from support.models import fit, sniffs

@@ -12,9 +12,9 @@ from enose.errors import EnoseError
 from enose.export import runners
 from enose.export.agreement import check_agreement
 from enose.export.budget import heap_bytes, max_vectors
-from enose.export.deployed import deploy
 from enose.export.fitted import Embedding, Fitted, Knn, Svm
 from enose.export.onnx_graph import build_onnx
+from enose.model.deployed import deploy
 from support.models import blobs, fit
 
 

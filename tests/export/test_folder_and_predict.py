@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from enose.backends.prediction import ENGINES, predict
 from enose.datasets.recording import Dataset
 from enose.datasets.store import DatasetWriter
 from enose.errors import EnoseError
 from enose.export import onnx_graph, runners
-from enose.export.deployed import deploy
-from enose.export.engines import ENGINES, predict
-from enose.export.folder import describe_model, read_model, write_model
 from enose.features.extraction import extract_features
 from enose.features.plan import plan_for
+from enose.model.deployed import deploy
+from enose.model.folder import describe_model, read_model, write_model
 from support.models import blobs, fit, sniffs
 
 NAMES = ["MQ-3.log_max_response", "v1.2 ü.integral", "v1.2 ü.ema_fall_10"]

@@ -13,11 +13,11 @@ import numpy as np
 import pytest
 
 import enose_shared
-from enose.export.deployed import deploy
 from enose.export.device_file import pack
 from enose.export.quantise import quantise
 from enose.features.extraction import extract_features, samples_of
 from enose.features.plan import plan_for
+from enose.model.deployed import deploy
 from enose_shared.model import Model
 from enose_shared.sniff import Sniff
 from support.models import blobs, fit, sniffs

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from enose.selection import gwo
 from enose.selection.fitness import KnnFitness
-from enose.selection.forward import forward
 from enose.selection.limits import Limits
-from enose.selection.polish import polish
 from enose.selection.search import run_search
+from enose.selection.searches import gwo
+from enose.selection.searches.forward import forward
+from enose.selection.searches.polish import polish
 
 
 def draws(uniform):

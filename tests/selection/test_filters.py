@@ -13,9 +13,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC
 
-from enose.selection import svm_rfe
-from enose.selection.mkmd import Mkmd, kendall_relevance, rank_by_mkmd, tied_pairs, weights
-from enose.selection.mrmr import MutualInformation, discretise, rank_by_mrmr
+from enose.selection.filters import svm_rfe
+from enose.selection.filters.mkmd import Mkmd, kendall_relevance, rank_by_mkmd, tied_pairs, weights
+from enose.selection.filters.mrmr import MutualInformation, discretise, rank_by_mrmr
 
 X = np.array([4, 1, 1, 1, 2, 3, 3, 4, 5, 6, 7, 3, 4, 1, 2, 2, 2, 2, 3, 3, 5, 5, 5.0])
 Y = np.array([4, 4, 0, 4, 4, 4, 4, 0, 0, 4, 4, 2, 0, 0, 4, 6, 2, 4, 0, 0, 2, 2, 4.0])

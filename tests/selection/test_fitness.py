@@ -14,8 +14,8 @@ from sklearn.svm import SVC
 
 from enose.errors import EnoseError
 from enose.selection import fitness as fitness_module
-from enose.selection import lanes, svm_solver
 from enose.selection.fitness import KnnFitness, SvmFitness
+from enose.selection.kernels import lanes, svm_solver
 
 
 def clustered(n_rows, n_classes, n_masks=6, **options):

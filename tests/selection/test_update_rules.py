@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from enose.selection import bat, bgwo, bpso, cuckoo, genetic, mkmdigwo
-from enose.selection.candidates import Among
 from enose.selection.fitness import KnnFitness
 from enose.selection.limits import Limits
 from enose.selection.search import run_search
+from enose.selection.searches import bat, bgwo, bpso, cuckoo, genetic, mkmdigwo
+from enose.selection.searches.candidates import Among
 from enose.selection.swarm_selectors import SWARMS
 
 

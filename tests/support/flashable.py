@@ -4,10 +4,10 @@ import numpy as np
 
 from enose.board.messages import Begin, End, Sample
 from enose.datasets.recording import Dataset, Recording
-from enose.export.deployed import deploy
-from enose.export.folder import write_model
 from enose.features.extraction import extract_features
 from enose.features.plan import plan_for
+from enose.model.deployed import deploy
+from enose.model.folder import write_model
 from support.models import fit
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from enose.export.deployed import deploy
+from enose.model.deployed import deploy
 from enose.training.choice import Candidate, choose, exams_for, winner
 from enose.training.options import TrainOptions
 from enose.training.recipes import RECIPES, Target, fit_recipe, recipes_for

@@ -8,8 +8,8 @@ from scipy.spatial.distance import mahalanobis
 from sklearn.svm import SVC
 
 from enose.errors import EnoseError
-from enose.export.deployed import deploy
 from enose.features.catalogue import ready_at_s
+from enose.model.deployed import deploy
 from enose.training.classifiers import SVM_C
 from enose.training.embedding import drift_covariance, fit_scaling
 from enose.training.fitting import fit_model

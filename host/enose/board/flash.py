@@ -20,7 +20,7 @@ from enose.terminal import note, progress
 from enose_shared.board_fit import misfit
 
 if TYPE_CHECKING:
-    from enose.export.deployed import DeployedModel
+    from enose.model.deployed import DeployedModel
 
 DEFAULT_BOARD = "reference"
 BOOT_TIMEOUT_S = 30  # the board compiles the firmware as it boots
@@ -37,7 +37,7 @@ def flash(
     """
     model = None
     if model_path is not None:
-        from enose.export.folder import read_model
+        from enose.model.folder import read_model
 
         model = read_model(Path(model_path)).deployed
     board_json = None if board is None else load_board(board).to_device_json()

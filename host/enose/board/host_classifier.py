@@ -9,7 +9,7 @@ from enose.board.messages import Begin, End, Message, Sample, Verdict
 from enose.board.source import Source
 from enose.datasets.wording import listed
 from enose.errors import EnoseError
-from enose.export.folder import read_model
+from enose.model.folder import read_model
 from enose_shared.model import Model
 from enose_shared.sniff import Sniff
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import enose_sim
+from enose.backends.micropython import find_micropython
 from enose.board.flashing import sources
 from enose.board.flashing.slots import seal
 from enose.board.simulation.process import Process
@@ -15,7 +16,6 @@ from enose.board.simulation.repl import Repl
 from enose.board.simulation.setups import simulated_config, write_replay
 from enose.board.simulation.wires import PtyWire, SocketWire
 from enose.errors import EnoseError
-from enose.export.micropython import find_micropython
 from enose_device.launcher import SEAL, SLOTS
 from enose_sim.smells import NAMED
 

@@ -81,7 +81,7 @@ def command(
     Example:
       enose compare wine --selectors argwo2,ga,forward,all --runs 20
     """
-    from enose.comparison.experiment import compare
+    from enose.evaluation.comparison.experiment import compare
     from enose.report.comparison import write_comparison
     from enose.report.comparison_tables import comparison_text
 

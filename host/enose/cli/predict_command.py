@@ -38,9 +38,9 @@ def command(
     Example:
       enose predict model new-sniffs --engine device
     """
-    from enose.export.engines import predict
-    from enose.export.folder import read_model
+    from enose.backends.prediction import predict
     from enose.export.prediction_text import prediction_text
+    from enose.model.folder import read_model
     from enose.terminal import progress
 
     stored = read_model(model)

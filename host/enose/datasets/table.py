@@ -21,6 +21,8 @@ class FeatureTable:
     labels: NDArray[np.str_]  # empty text where the data has no label
     groups: NDArray[np.str_] | None = None
     recordings: NDArray[np.int64] | None = None  # rows that share a number share a recording
+    amounts: NDArray[np.float64] | None = None  # NaN where a row has none
+    amount_unit: str = ""
 
     def rows(self, chosen: NDArray[np.intp] | NDArray[np.bool_]) -> "FeatureTable":
         return replace(
@@ -29,6 +31,7 @@ class FeatureTable:
             labels=self.labels[chosen],
             groups=None if self.groups is None else self.groups[chosen],
             recordings=None if self.recordings is None else self.recordings[chosen],
+            amounts=None if self.amounts is None else self.amounts[chosen],
         )
 
 

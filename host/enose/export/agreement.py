@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from enose.export import runners
-from enose.export.deployed import DeployedModel
+from enose.model.deployed import DeployedModel
 
 MOST_ROWS = {"MicroPython": 2000, "CPython": 150}
 

@@ -13,8 +13,8 @@ from onnx import TensorProto, helper, numpy_helper
 from skl2onnx import convert_sklearn, update_registered_converter
 from skl2onnx.common.data_types import FloatTensorType, StringTensorType
 
-from enose.export.deployed import DeployedModel
 from enose.export.quantise import BIAS, KERNEL_ONE
+from enose.model.deployed import DeployedModel
 from enose_shared import classifier as grid
 from enose_shared.model import Model
 

@@ -1,6 +1,6 @@
 """A prediction in words."""
 
-from enose.export.engines import Prediction
+from enose.backends.prediction import Prediction
 
 
 def prediction_text(prediction: Prediction) -> str:

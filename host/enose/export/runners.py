@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import enose_shared
+from enose.backends.micropython import find_micropython
 from enose.errors import EnoseError
-from enose.export.deployed import DeployedModel
-from enose.export.micropython import find_micropython
+from enose.model.deployed import DeployedModel
 
 if TYPE_CHECKING:
     from enose.features.extraction import Samples

@@ -10,7 +10,7 @@ from enose.datasets.store import describe_dataset, describe_table, summary_text
 from enose.datasets.table import FeatureTable
 from enose.datasets.wording import counted, listed
 from enose.errors import EnoseError
-from enose.export.folder import REPORT_FILE, describe_model, is_model
+from enose.model.folder import REPORT_FILE, describe_model, is_model
 from enose.paths import quoted
 
 

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from enose.datasets.loading import load_data
 from enose.errors import EnoseError
-from enose.export.folder import check_writable, describe_model, read_model, write_model
+from enose.model.folder import check_writable, describe_model, read_model, write_model
 from enose.report.model_report import model_report
 from enose.training.options import TrainOptions
 from enose.training.outcome import Outcome

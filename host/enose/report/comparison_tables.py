@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from enose.comparison.experiment import Comparison
-from enose.comparison.summary import Figures
+from enose.evaluation.comparison.experiment import Comparison
+from enose.evaluation.comparison.summary import Figures
 
 CLASSIFIER_TITLES = {"knn": "KNN", "svm": "SVM", "forest": "forest"}
 

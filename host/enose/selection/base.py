@@ -21,8 +21,8 @@ from enose.datasets.table import sensor_of
 from enose.errors import EnoseError
 from enose.selection.fitness import KnnFitness, Masks, SvmFitness
 from enose.selection.limits import Limits
-from enose.selection.polish import polish
 from enose.selection.search import Run, Scorer, run_search
+from enose.selection.searches.polish import polish
 from enose.selection.splits import Split, check_splits, default_splits, thin_tests
 
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from enose.checks import check_choice
 from enose.selection.base import FitnessSelector, Problem
-from enose.selection.candidates import leading_columns, prefixes
-from enose.selection.mkmd import rank_by_mkmd
-from enose.selection.mrmr import rank_by_mrmr
+from enose.selection.filters.mkmd import rank_by_mkmd
+from enose.selection.filters.mrmr import rank_by_mrmr
+from enose.selection.filters.svm_rfe import rank_by_svm_rfe
 from enose.selection.search import Run
-from enose.selection.svm_rfe import rank_by_svm_rfe
+from enose.selection.searches.candidates import leading_columns, prefixes
 
 DEFAULT_LENGTH = 100  # the most features that a filter keeps, unless max_features says otherwise
 KERNELS = {"linear": ("linear",), "gaussian": ("rbf",), "both": ("linear", "rbf")}

@@ -12,13 +12,13 @@ from joblib import effective_n_jobs
 from numpy.typing import ArrayLike, NDArray
 
 from enose.errors import EnoseError
-from enose.selection.knn_block import new_block
-from enose.selection.knn_kernel import Hints, count_blocks, race_knn
-from enose.selection.leaves import build_leaves, build_queries
-from enose.selection.race import Race, run_in_threads
+from enose.selection.kernels.knn import Hints, count_blocks, race_knn
+from enose.selection.kernels.knn_block import new_block
+from enose.selection.kernels.leaves import build_leaves, build_queries
+from enose.selection.kernels.race import Race, run_in_threads
+from enose.selection.kernels.svm import race_svm
+from enose.selection.kernels.svm_solver import Machine, new_solver
 from enose.selection.splits import check_splits
-from enose.selection.svm_kernel import race_svm
-from enose.selection.svm_solver import Machine, new_solver
 
 Masks = NDArray[np.bool_]
 Scores = NDArray[np.float64]

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from enose.checks import check_choice, check_count
 from enose.selection.base import Problem, SearchSelector
-from enose.selection.candidates import Among, leading_columns, prefixes
+from enose.selection.filters.mkmd import Mkmd
+from enose.selection.filters.mrmr import rank_by_mrmr
 from enose.selection.fitness import SvmFitness
-from enose.selection.mkmd import Mkmd
-from enose.selection.mkmdigwo import mkmdigwo
-from enose.selection.mrmr import rank_by_mrmr
 from enose.selection.search import Run
+from enose.selection.searches.candidates import Among, leading_columns, prefixes
+from enose.selection.searches.mkmdigwo import mkmdigwo
 from enose.selection.swarm_selectors import SWARMS
 
 CANDIDATE_SHARE = 0.8

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from enose.checks import check_choice
 from enose.selection.base import FitnessSelector, Problem, SearchSelector
-from enose.selection.forward import forward
-from enose.selection.gwo import grey_wolves
-from enose.selection.random_search import random_search
 from enose.selection.search import Run
+from enose.selection.searches.forward import forward
+from enose.selection.searches.gwo import grey_wolves
+from enose.selection.searches.random_search import random_search
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

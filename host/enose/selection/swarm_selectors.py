@@ -6,12 +6,12 @@ from functools import partial
 
 from enose.checks import check_choice
 from enose.selection.base import Problem, SearchSelector
-from enose.selection.bat import bat
-from enose.selection.bgwo import bgwo, move_by_crossover, move_by_sigmoid
-from enose.selection.bpso import bpso
-from enose.selection.cuckoo import cuckoo
-from enose.selection.genetic import genetic
 from enose.selection.search import Run
+from enose.selection.searches.bat import bat
+from enose.selection.searches.bgwo import bgwo, move_by_crossover, move_by_sigmoid
+from enose.selection.searches.bpso import bpso
+from enose.selection.searches.cuckoo import cuckoo
+from enose.selection.searches.genetic import genetic
 
 # Each takes the run, the number of agents and the number of iterations.
 SWARMS: dict[str, Callable[[Run, int, int], None]] = {

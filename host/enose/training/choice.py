@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from enose.export.deployed import deploy
 from enose.features.compiled import on_all_cores
+from enose.model.deployed import deploy
 from enose.selection.splits import Split, default_splits
 from enose.training.recipes import Recipe, Target, fit_recipe, recipes_for, room_for_vectors
 from enose.training.rows import Numbers, Rows

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from enose.export.deployed import DeployedModel, deploy
 from enose.export.fitted import Fitted
+from enose.model.deployed import DeployedModel, deploy
 from enose.training.calibration import calibrated, share_called_unknown
 from enose.training.defaults import USUAL_UNKNOWN_SHARE
 from enose.training.findings import controls, verdict

@@ -10,9 +10,9 @@ from enose.datasets.recording import Dataset
 from enose.datasets.table import FeatureTable
 from enose.datasets.wording import listed
 from enose.errors import EnoseError
-from enose.export.deployed import DeployedModel
 from enose.export.fitted import Fitted
 from enose.features.extraction import columns_of
+from enose.model.deployed import DeployedModel
 from enose.selection.splits import even_sample
 from enose.training.defaults import USUAL_UNKNOWN_SHARE
 from enose.training.embedding import class_means, class_scatter, fit_scaling, with_projection

@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 
-from enose.export.folder import StoredModel
+from enose.model.folder import StoredModel
 from enose.training.rows import Rows
 
 ROWS_FILE = "training.npz"

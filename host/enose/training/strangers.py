@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from enose.export.deployed import deploy
 from enose.export.fitted import Embedding
 from enose.features.compiled import on_all_cores
+from enose.model.deployed import deploy
 from enose.selection.splits import Split
 from enose.training.choice import Exam, exams_for, in_time
 from enose.training.defaults import STRICT_UNKNOWN_SHARE, USUAL_UNKNOWN_SHARE

@@ -9,9 +9,9 @@ from natsort import natsorted
 from numpy.typing import NDArray
 
 from enose.datasets.table import FeatureTable
-from enose.export.deployed import deploy
 from enose.export.fitted import Fitted, Knn
 from enose.features.extraction import columns_of
+from enose.model.deployed import deploy
 from enose.selection.splits import Split
 from enose.training.folds import Folds
 from enose.training.rows import Numbers, Values, numbered

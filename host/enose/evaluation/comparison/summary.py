@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata, wilcoxon
 
-from enose.comparison.scoring import accuracy, macro_f1
-from enose.comparison.trial import Trial
+from enose.evaluation.comparison.scoring import accuracy, macro_f1
+from enose.evaluation.comparison.trial import Trial
 
 Figures = dict[str, Any]
 

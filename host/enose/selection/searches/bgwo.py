@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from enose.selection.fitness import Masks
-from enose.selection.gwo import pulls
 from enose.selection.search import Run
+from enose.selection.searches.gwo import pulls
 
 Move = Callable[[Masks, Masks, float, Generator], Masks]
 

@@ -12,10 +12,10 @@ import filelock
 import msgspec
 import numpy as np
 
-from enose.comparison.protocol import Settings
-from enose.comparison.trial import Trial
 from enose.datasets.table import FeatureTable
 from enose.errors import EnoseError
+from enose.evaluation.comparison.protocol import Settings
+from enose.evaluation.comparison.trial import Trial
 
 FORMAT_VERSION = 1
 HEADER_FILE = "comparison.json"

@@ -15,9 +15,9 @@ from numpy.typing import ArrayLike
 from enose.datasets.csv_text import csv_lines
 from enose.datasets.table import sensor_of
 from enose.errors import EnoseError
-from enose.export.deployed import DeployedModel
 from enose.export.device_file import id_of
 from enose.features.plan import SniffPlan
+from enose.model.deployed import DeployedModel
 from enose_shared.model import MAGIC
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from enose.features.compiled import driver
-from enose.selection.lanes import fetch_add
+from enose.selection.kernels.lanes import fetch_add
 
 # Kernels allocate nothing, so they need no reference counts. Their steps need no wrappers for
 # Python and C, which saves compile time.

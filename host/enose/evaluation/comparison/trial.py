@@ -9,9 +9,14 @@ from numpy.typing import NDArray
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import StandardScaler
 
-from enose.comparison.protocol import Sample, Settings, make_splits
-from enose.comparison.scoring import SVM_PENALTY, Score, make_classifier, score_classifier
 from enose.datasets.table import sensor_of
+from enose.evaluation.comparison.protocol import Sample, Settings, make_splits
+from enose.evaluation.comparison.scoring import (
+    SVM_PENALTY,
+    Score,
+    make_classifier,
+    score_classifier,
+)
 from enose.selection.base import FitnessSelector
 from enose.selection.catalogue import make_selector
 from enose.selection.splits import Rows

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from enose.selection.lanes import (
+from enose.selection.kernels.lanes import (
     WIDTH,
     aligned_zeros,
     load,
@@ -16,8 +16,8 @@ from enose.selection.lanes import (
     spread,
     store,
 )
-from enose.selection.leaves import Leaves, Queries
-from enose.selection.race import step
+from enose.selection.kernels.leaves import Leaves, Queries
+from enose.selection.kernels.race import step
 
 Columns = NDArray[np.int64]
 

@@ -8,10 +8,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from enose.selection.bgwo import binary_steps
-from enose.selection.candidates import Among
 from enose.selection.fitness import Fitness, Masks
 from enose.selection.search import Run
+from enose.selection.searches.bgwo import binary_steps
+from enose.selection.searches.candidates import Among
 
 AMPLITUDE = 25.0
 DAMPING = 0.015

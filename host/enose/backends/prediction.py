@@ -11,9 +11,9 @@ from enose.datasets.recording import Dataset
 from enose.datasets.table import FeatureTable
 from enose.errors import EnoseError
 from enose.export import runners
-from enose.export.folder import ONNX_FILE, StoredModel, read_model
 from enose.export.runners import CONFIDENCE, NEAREST, NEAREST_CONFIDENCE, UNKNOWN, Answers
 from enose.features.extraction import columns_of, extract_features, samples_of
+from enose.model.folder import ONNX_FILE, StoredModel, read_model
 from enose_shared.phases import EXPOSURE
 
 ENGINES = ("host", "onnx", "device")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from enose.selection.fitness import Masks
-from enose.selection.race import kernel, step
+from enose.selection.kernels.race import kernel, step
 from enose.selection.search import Run
 
 Positions = NDArray[np.float32]

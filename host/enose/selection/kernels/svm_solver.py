@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from enose.selection.lanes import (
+from enose.selection.kernels.lanes import (
     WIDTH,
     aligned_zeros,
     at_most,
@@ -26,8 +26,8 @@ from enose.selection.lanes import (
     store,
     where,
 )
-from enose.selection.leaves import Leaves
-from enose.selection.race import (
+from enose.selection.kernels.leaves import Leaves
+from enose.selection.kernels.race import (
     Race,
     step,
 )

@@ -3,9 +3,9 @@
 As in libsvm, every pair of classes votes, and of equal votes the first class wins.
 """
 
-from enose.selection.lanes import WIDTH
-from enose.selection.leaves import Leaves, Queries
-from enose.selection.race import (
+from enose.selection.kernels.lanes import WIDTH
+from enose.selection.kernels.leaves import Leaves, Queries
+from enose.selection.kernels.race import (
     Race,
     claim_block,
     has_lost,
@@ -15,7 +15,7 @@ from enose.selection.race import (
     score_limit,
     step,
 )
-from enose.selection.svm_solver import Indices, Machine, Solver, decide, solve, start_pair
+from enose.selection.kernels.svm_solver import Indices, Machine, Solver, decide, solve, start_pair
 
 
 @step

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from enose.selection.fitness import Masks
-from enose.selection.forward import additions, best_flip
 from enose.selection.search import Run
+from enose.selection.searches.forward import additions, best_flip
 
 _LONG_MASK = 32  # above this, features are first dropped many at a time
 _HANDFULS_TRIED = 8

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from enose.selection.knn_block import Block, Columns, box_distances, gather, measure
-from enose.selection.lanes import (
+from enose.selection.kernels.knn_block import Block, Columns, box_distances, gather, measure
+from enose.selection.kernels.lanes import (
     WIDTH,
     at_most,
     first_lane,
@@ -20,8 +20,8 @@ from enose.selection.lanes import (
     smallest,
     where,
 )
-from enose.selection.leaves import Leaves, Queries
-from enose.selection.race import (
+from enose.selection.kernels.leaves import Leaves, Queries
+from enose.selection.kernels.race import (
     Race,
     claim_block,
     kernel,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from enose.selection.lanes import WIDTH, aligned_zeros
+from enose.selection.kernels.lanes import WIDTH, aligned_zeros
 
 Rows = NDArray[np.intp]
 

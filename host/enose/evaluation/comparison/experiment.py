@@ -12,15 +12,21 @@ import numpy as np
 from joblib import delayed
 
 from enose.checks import check_count
-from enose.comparison.journal import Journal, default_folder, make_header, open_journal
-from enose.comparison.protocol import Sample, Settings, make_sample, make_settings, make_splits
-from enose.comparison.spreading import workers
-from enose.comparison.summary import Figures, Outcome, summarise, wilcoxon_tests
-from enose.comparison.trial import Trial, fitness_kind, run_trial
 from enose.datasets.loading import load_data
 from enose.datasets.recording import Dataset
 from enose.datasets.table import FeatureTable
 from enose.errors import EnoseError
+from enose.evaluation.comparison.journal import Journal, default_folder, make_header, open_journal
+from enose.evaluation.comparison.protocol import (
+    Sample,
+    Settings,
+    make_sample,
+    make_settings,
+    make_splits,
+)
+from enose.evaluation.comparison.spreading import workers
+from enose.evaluation.comparison.summary import Figures, Outcome, summarise, wilcoxon_tests
+from enose.evaluation.comparison.trial import Trial, fitness_kind, run_trial
 from enose.selection.base import SearchSelector
 from enose.selection.catalogue import make_selector
 from enose.selection.names import ARGWO_PAPER, SELECTOR_NAMES

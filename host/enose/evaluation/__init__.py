@@ -1,0 +1,1 @@
+"""How good a model is: folds, metrics, diagnostics, and the papers' comparison."""

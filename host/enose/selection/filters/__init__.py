@@ -1,0 +1,1 @@
+"""Rankings of the features that need no classifier in the loop."""

@@ -1,0 +1,1 @@
+"""The compiled KNN and SVM error counts that the fitness runs on."""

@@ -1,0 +1,1 @@
+"""The searches, one a file: each holds only its update rule."""
