@@ -1,8 +1,11 @@
-"""Notes and progress bars, on standard error so that standard output stays the result."""
+"""Words for a person. Notes, the log and progress bars go to standard error, beside the result."""
 
+import logging
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+import click
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -10,10 +13,69 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 stdout = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
+_PARAMETER = re.compile(r"`(\w+)(?:=([^`]+))?`")
+
+
+def with_flags(text: str, command: click.Command | None = None) -> str:
+    """Rewrite the parameters that a library message names as the flags of a command.
+
+    `window_s` becomes --window, `validation="forward"` --validation forward, and `force=True`
+    --force. `command` is by default the one that is running. With none, the text is unchanged.
+    """
+    if command is None and (context := click.get_current_context(silent=True)):
+        command = context.command
+    spellings = {}
+    for parameter in command.params if command else ():
+        flag = max(parameter.opts, key=len)
+        spelling = flag if flag.startswith("-") else flag.upper()
+        spellings[parameter.name] = spellings[flag.lstrip("-").replace("-", "_")] = spelling
+
+    def spell(match: re.Match[str]) -> str:
+        name, value = match.groups()
+        if name not in spellings:
+            return match[0]
+        return spellings[name] + ("" if value in (None, "True") else " " + value.strip("'\""))
+
+    return _PARAMETER.sub(spell, text)
+
 
 def note(message: str) -> None:
     """Tell the user something that is not the result."""
-    stderr.print(message)
+    stderr.print(with_flags(message))
+
+
+def verdict_words(
+    label: str, nearest: str | None, confidence: float | None, reason: str | None = None
+) -> str:
+    """One verdict, for a person. Only a label that names a class is given a percentage.
+
+    `confidence` is from 0 to 1, or None if the model claims none. `reason` says why a sniff could
+    not be judged.
+    """
+    if label == nearest:
+        return label if confidence is None else f"{label} ({confidence:.0%} sure)"
+    if reason or not nearest:
+        return f"no verdict: {reason or 'the sniff could not be measured'}"
+    return f"{label} (like no trained smell; the nearest is {nearest})"
+
+
+class _LogLines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        source = record.name.removeprefix("enose.")
+        stderr.print(f"{record.relativeCreated / 1000:8.3f} {source}: {record.getMessage()}")
+
+
+@contextmanager
+def showing_log() -> Iterator[None]:
+    """Print all that the package logs while the block runs, with the seconds since the start."""
+    logger, handler = logging.getLogger("enose"), _LogLines()
+    logger.addHandler(handler)
+    logger.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        logger.setLevel(logging.NOTSET)
+        logger.removeHandler(handler)
 
 
 @contextmanager
