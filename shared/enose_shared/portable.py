@@ -1,14 +1,51 @@
-"""Stand-ins for the names that MicroPython's compiler knows and CPython's does not."""
+"""The types of shared code, and stand-ins for names that only MicroPython's compiler knows.
+
+`int` is 32 bits in C and `float` is single on a board. An array is a list or an `array` on
+MicroPython, a NumPy array under numba and a pointer in C. A table is an array that is only read,
+so an AVR keeps it in flash.
+"""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, TypeAlias
+    from collections.abc import Iterator
+    from typing import Any, Protocol, TypeAlias, TypeVar
 
-    Numbers: TypeAlias = Any  # a list or an array on the board, a NumPy array under numba
-    ptr16: TypeAlias = Any
-    ptr32: TypeAlias = Any
+    _Read = TypeVar("_Read", covariant=True)
+    _Item = TypeVar("_Item")
+
+    class _Table(Protocol[_Read]):
+        def __len__(self) -> int: ...
+        def __iter__(self) -> Iterator[_Read]: ...
+        def __getitem__(self, index: int, /) -> _Read: ...
+
+    class _Array(_Table[_Item], Protocol[_Item]):
+        def __setitem__(self, index: int, item: _Item, /) -> None: ...
+
+    Int64: TypeAlias = int
+    Floats: TypeAlias = _Array[float]
+    Ints: TypeAlias = _Array[int]
+    Shorts: TypeAlias = _Array[int]  # unsigned, of 16 bits
+    FloatTable: TypeAlias = _Table[float]
+    IntTable: TypeAlias = _Table[int]
+    ShortTable: TypeAlias = _Table[int]
+    Numbers: TypeAlias = Any  # for drivers, which are not translated
+
+    class ptr32:
+        """Viper's pointer: an annotation, and a cast from an array."""
+
+        def __init__(self, numbers: Any) -> None: ...
+        def __getitem__(self, index: int, /) -> int: ...
+        def __setitem__(self, index: int, item: int, /) -> None: ...
+
+    ptr16: TypeAlias = ptr32
 else:
-    ptr16 = ptr32 = None
+    Int64 = Floats = Ints = Shorts = FloatTable = IntTable = ShortTable = Numbers = None
+
+    def ptr32(numbers):
+        return numbers
+
+    ptr16 = ptr32
+
 
 NAN = float("nan")
 INFINITY = float("inf")

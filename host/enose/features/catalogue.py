@@ -1,5 +1,6 @@
 """The names of the features, and what each needs."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from enose.errors import EnoseError
@@ -77,6 +78,12 @@ def ready_at_s(name: str, plan: SniffPlan) -> float:
     if plan.mode == "window":
         return plan.window_s
     return final_at_us(recipe_of(name, plan).kind, *plan.times_us[2:]) / 1e6
+
+
+def state_bytes(names: Sequence[str], plan: SniffPlan) -> int:
+    """The most heap that the state of these features takes on a 32-bit MicroPython board."""
+    tracks = {recipe_of(name, plan)[:2] for name in names}
+    return {"cycle": 1120, "window": 560}[plan.mode] * len(tracks)
 
 
 def mark_of(name: str, plan: SniffPlan) -> Mark:

@@ -5,6 +5,7 @@ from typing import Literal
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from enose.datasets.recording import Dataset, Recording
 from enose.errors import EnoseError
@@ -24,6 +25,8 @@ class SniffPlan(msgspec.Struct, frozen=True):
     exposure_s: float = 0.0
     recovery_s: float = 0.0
     window_s: float = 0.0
+    units: tuple[str, ...] = ()  # of the gas channels, or none if the data names none
+    text_format: str = ""  # the format file that the recordings were read with
 
     @property
     def times_us(self) -> tuple[int, ...]:
@@ -44,7 +47,13 @@ def plan_for(dataset: Dataset, window_s: float | None = None) -> SniffPlan:
         raise EnoseError(
             "No recording has an exposure phase. Import them again with --baseline and --exposure."
         )
-    rate_hz = float(f"{1 / period_s:.6g}")
+    plan = SniffPlan(
+        "cycle",
+        dataset.channels,
+        rate_hz=float(f"{1 / period_s:.6g}"),
+        units=dataset.units,
+        text_format=dataset.text_format,
+    )
     cycles = lengths_s[lengths_s[:, EXPOSURE] > 0]
     if window_s is None and len(cycles) >= np.count_nonzero(lengths_s[:, STREAM]):
         baseline_s = round(float(np.median(cycles[:, BASELINE])), 3)
@@ -53,7 +62,7 @@ def plan_for(dataset: Dataset, window_s: float | None = None) -> SniffPlan:
         recovery_s = _low_quantile_s(cycles[:, RECOVERY], spare=1 if len(cycles) >= 10 else 0)
         if recovery_s < 2 * period_s:
             recovery_s = 0.0
-        return SniffPlan("cycle", dataset.channels, rate_hz, baseline_s, exposure_s, recovery_s)
+        return replace(plan, baseline_s=baseline_s, exposure_s=exposure_s, recovery_s=recovery_s)
 
     streams_s = lengths_s[:, EXPOSURE] + lengths_s[:, STREAM]
     if window_s is None:
@@ -64,9 +73,9 @@ def plan_for(dataset: Dataset, window_s: float | None = None) -> SniffPlan:
     elif not 0.999 * period_s <= window_s <= 1.001 * streams_s.max():
         raise EnoseError(
             f"A window of {window_s:g} s does not suit these recordings. "
-            f"Give a --window from {period_s:.3g} to {streams_s.max():.3g} s."
+            f"Give a `window_s` from {period_s:.3g} to {streams_s.max():.3g} s."
         )
-    return SniffPlan("window", dataset.channels, rate_hz, window_s=window_s)
+    return replace(plan, mode="window", window_s=window_s)
 
 
 def _period_s(recordings: Sequence[Recording]) -> float:
