@@ -1,10 +1,13 @@
 """The link and the firmware together, through the simulated board's port."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
@@ -172,12 +175,19 @@ def test_silence_and_an_unplugged_board_are_explained():
             list(link.record())
 
 
-def test_the_socket_hangs_up_on_a_web_request():
+@pytest.mark.parametrize("opening", [b"", b"POST / HTTP/1.1\r\n\r\n", b"0" * 32])
+def test_the_socket_serves_nobody_without_the_key(opening):
     with SimulatedBoard(use_socket=True) as board:
-        with socket.create_connection(("127.0.0.1", board.port.rpartition(":")[2])) as browser:
-            browser.sendall(b"POST / HTTP/1.1\r\n\r\n\x03\x01")
-            assert b"raw REPL" not in browser.makefile("rb").read()
-        assert describe_board(board.port)["simulated"]
+        with socket.create_connection(("127.0.0.1", urlsplit(board.port).port)) as caller:
+            caller.sendall(opening + b"\x03\x01open('proof', 'w').close()\x04")
+            assert describe_board(board.port)["simulated"]  # and the owner is not kept waiting
+            with suppress(ConnectionResetError):
+                assert caller.recv(100) == b""
+        assert not (board.folder / "proof").exists()
+        assert os.name == "nt" or board.folder.parent.stat().st_mode & 0o077 == 0
+        assert (board.folder.parent / "key").read_text() not in board.port
+    with pytest.raises(PortError, match="has stopped, or is another user's"):
+        open_port(board.port)
 
 
 def test_the_command_serves_mpremote_and_cleans_up(tmp_path, monkeypatch):

@@ -74,7 +74,7 @@ class Decoder:
                 self._take_frame(frame[0], frame[2])
         except EnoseError:
             raise
-        except (ValueError, struct.error, msgspec.DecodeError):
+        except (ValueError, IndexError, struct.error, msgspec.DecodeError):
             self.counts.corrupt += b"$" in line or b"*" in line
 
     def _is_new(self, frame: tuple[bytes, int, bytes]) -> bool:
@@ -124,6 +124,9 @@ class Decoder:
         if self.hello is None:
             return
         recording, time_us, phase, values = protocol.decode_sample(payload, self.hello.value_type)
+        climate = None
+        if self.hello.records_climate:
+            values, climate = values[:-2], (values[-2], values[-1])
         if len(values) != len(self.hello.channels):
             raise ValueError("a sample of other channels")
         if recording != self._recording:
@@ -135,7 +138,7 @@ class Decoder:
                 self._messages.append(Begin())
         self._received_samples += 1
         self._messages.append(
-            Sample(time_us / 1e6, phase, values) if recording else Reading(values)
+            Sample(time_us / 1e6, phase, values, climate) if recording else Reading(values, climate)
         )
 
     def _end_recording(self, complete: bool, missed_samples: int | None = None) -> None:

@@ -1,5 +1,6 @@
 """The host's end of the protocol: commands to a board, and its answers as typed messages."""
 
+import logging
 import secrets
 import time
 from collections import deque
@@ -12,13 +13,15 @@ import serial
 
 from enose.board.decoder import Decoder, LinkCounts
 from enose.board.messages import Begin, End, Hello, Message, Restart, Sample, Status, Verdict
-from enose.board.serial_port import BAUD, PortError, open_port, patience, read_waiting
+from enose.board.serial_port import BAUD, PortError, close_port, open_port, patience, read_waiting
 from enose.errors import EnoseError
 from enose_shared import protocol
 
 ANSWER_TIMEOUT_S = 10  # a board that resets when its port opens needs some seconds to boot
 REPEAT_INTERVAL_S = 0.5
 HEARD_BYTES = 4096
+
+_log = logging.getLogger(__name__)
 
 
 class NoAnswer(EnoseError):
@@ -117,7 +120,7 @@ class BoardLink:
             with suppress(PortError):
                 self._send(protocol.encode(protocol.STOP, self._request + 1, {}))
         if self._owns_port:
-            self._serial.close()
+            close_port(self._serial)
 
     def _record(self, fields: dict[str, Any], label: str | None) -> Iterator[Message]:
         self._recording = True
@@ -186,6 +189,7 @@ class BoardLink:
         self._arrived.extend(self._decoder.feed(data))
 
     def _send(self, command: bytes) -> None:
+        _log.debug("> %s", command.decode().strip())
         try:
             # The line end closes whatever a booting board caught of an earlier try.
             self._serial.write(b"\n" + command)

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+Climate = tuple[float, float]  # degrees Celsius, percent relative humidity
+
 
 class Cycle(Struct, frozen=True):
     """How the board records a sniff."""
@@ -32,8 +34,9 @@ class Fault(Struct, frozen=True):
 _FAULT_CAUSES = {
     "zero": "it reads zero: check that it sits in its socket and has its supply",
     "full_scale": "it reads full scale: check its load resistor and divider, or weaken the sample",
-    "missing": "its ADC does not answer: check the I2C wiring and the address",
-    "timeout": "its ADC does not finish converting: check the chip and its supply",
+    "missing": "its chip does not answer: check its wiring and its address",
+    "timeout": "its chip does not finish measuring: check the chip and its supply",
+    "heater": "its heater does not reach its temperature: lengthen that step of the heater profile",
     "supply": "the sensors' supply is far from the board file's: check the power supply",
     "model": "its model cannot be used: run `enose flash MODEL` again",
     "board": "its board file cannot be used: run `enose flash --board BOARD`",
@@ -52,12 +55,16 @@ class Hello(Struct, frozen=True):
     cycle: Cycle
     value_type: Literal["f", "d"]
     simulated: bool = False
-    climate: tuple[float, float] | None = None  # degrees Celsius, percent relative humidity
+    climate: Climate | None = None
     model_id: str | None = None
     labels: tuple[str, ...] = ()
     state: str = "idle"
     faults: tuple[Fault, ...] = ()
     request: int = 0  # the command that this answers
+    units: tuple[str, ...] = ()  # of the channels; firmware that gives none measures ohms
+    records_climate: bool = False  # whether its samples have a `climate`
+    levels: tuple[tuple[float | None, ...] | None, ...] = ()  # for advice on the ADC's range
+    app: bool = False  # whether it runs an app
 
 
 class Status(Struct, frozen=True):
@@ -79,12 +86,14 @@ class Sample(Struct, frozen=True):
     time_s: float  # on the board's clock, since the recording began
     phase: int
     values: tuple[float, ...]
+    climate: Climate | None = None  # NaN where the board's sensor did not answer
 
 
 class Reading(Struct, frozen=True):
     """A reading while the board warms up, settles or waits. It belongs to no recording."""
 
     values: tuple[float, ...]
+    climate: Climate | None = None
 
 
 class Begin(Struct, frozen=True):

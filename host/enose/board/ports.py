@@ -58,11 +58,11 @@ def choose_port(port: str | None) -> str:
     if not likely:
         raise EnoseError(
             "No board found on USB. Plug it in with a cable that carries data, or name it with "
-            "--port. `enose sim` starts a simulated board."
+            "`port`. `enose sim` starts a simulated board."
         )
     if len(likely) > 1:
         listed = ", ".join(f"{found.port} ({found.board})" for found in likely)
-        raise EnoseError(f"Several boards are plugged in: {listed}. Choose one with --port.")
+        raise EnoseError(f"Several boards are plugged in: {listed}. Choose one with `port`.")
     return likely[0].port
 
 

@@ -27,11 +27,17 @@ SMELLS = tuple(NAMED)
 
 
 class SimulatedBoard:
-    """`with SimulatedBoard() as board:` gives a `board.port` that is ready to capture from.
+    """The firmware on simulated sensors. Use it in a `with` block, and connect to its `port`.
 
-    `replay` is a dataset to play in place of the simulated sensors. `board` is a board file to
-    take the channels, rate and cycle from, and `mode` another way to run. `speed` is in times real
-    time; without it, work that a host waits for runs flat out. The sensor `broken` reads zero.
+    Args:
+        seed: Chooses the sensors and their noise.
+        replay: A dataset to play in place of the simulated sensors.
+        board: A board file to take the channels, rate and cycle from.
+        mode: How a sniff starts, in place of the board file's.
+        speed: Times real time. Without it, work that a host waits for runs flat out.
+        broken: A sensor that reads zero.
+        use_micropython: Whether to run on MicroPython, where that is on the PATH.
+        use_socket: Whether the port is a loopback socket, as on Windows, or a pty.
     """
 
     def __init__(
@@ -48,8 +54,8 @@ class SimulatedBoard:
     ) -> None:
         if replay is not None and (board or mode or broken):
             raise EnoseError(
-                "A replay takes its sensors and timing from the dataset. Leave out --board, "
-                "--mode and --broken."
+                "A replay takes its sensors and timing from the dataset. Leave out `board`, "
+                "`mode` and `broken`."
             )
         self._home = tempfile.TemporaryDirectory(prefix="enose-sim-", ignore_cleanup_errors=True)
         home = Path(self._home.name)
@@ -73,7 +79,7 @@ class SimulatedBoard:
 
         micropython = find_micropython() if use_micropython else None
         self.interpreter = "MicroPython" if micropython else "CPython"
-        self._wire = SocketWire() if use_socket else PtyWire()
+        self._wire = SocketWire(home) if use_socket else PtyWire()
         self.port = self._wire.port
         self._closing = threading.Event()
         self._booted = threading.Event()
@@ -126,7 +132,7 @@ def _config(board: Any, mode: str | None, broken: str | None) -> dict[str, Any]:
         config = json.loads(load_board(board).to_device_json())
     names = [channel["name"] for channel in config["channels"]]
     if broken is not None and broken not in names:
-        raise EnoseError(f"--broken {broken} is no sensor here. Choose from: {', '.join(names)}.")
+        raise EnoseError(f"There is no sensor {broken}. Give `broken` one of {', '.join(names)}.")
     return config | {"cycle": config["cycle"] | ({"mode": mode} if mode else {})}
 
 

@@ -17,7 +17,7 @@ from enose.board.link import BoardLink, NoAnswer
 from enose.board.listening import listen
 from enose.board.messages import Cycle, Message
 from enose.board.ports import choose_port, find_again, usb_serial_number
-from enose.board.serial_port import BAUD, READ_TIMEOUT_S, PortError, open_port
+from enose.board.serial_port import BAUD, READ_TIMEOUT_S, PortError, close_port, open_port
 from enose.datasets.wording import listed
 from enose.errors import EnoseError
 from enose.hardware import parts
@@ -59,6 +59,7 @@ class OwnBoard:
             raise EnoseError(" ".join(fault.explanation for fault in hello.faults))
         self.channels, self.cycle, self.simulated = hello.channels, hello.cycle, hello.simulated
         self.rate_hz = hello.rate_hz
+        self.units = hello.units or ("ohm",) * len(hello.channels)
 
     def record(self, label: str | None, seconds: float | None, settle: bool) -> Iterator[Message]:
         if seconds is None:
@@ -123,7 +124,7 @@ class Connection:
                 self.source = self._own()
         except BaseException:
             inflow.stop()
-            self._serial.close()
+            close_port(self._serial)
             raise
 
     def __enter__(self) -> Self:
@@ -136,7 +137,7 @@ class Connection:
         try:
             self.source.close()
         finally:
-            self._serial.close()
+            close_port(self._serial)
 
     def reconnect(self, cause: EnoseError) -> None:
         """Wait for the board to come back."""
@@ -163,7 +164,7 @@ class Connection:
         if self._board or self._options.channels is not None:
             raise EnoseError(
                 f"The board on {self.port} runs the enose firmware, which has its own channels. "
-                "Leave out --board and --channels, or change them with `enose flash --board`."
+                "Leave out `board` and `channels`, or change them with `enose flash --board`."
             )
         return OwnBoard(self._serial)
 
@@ -196,5 +197,5 @@ class Connection:
         note(f"{self.port} prints {listed(source.channels, 24)} at {rate}{unit}.")
         for column, (name, role) in enumerate(zip(survey.names, survey.roles(), strict=True)):
             if column not in columns.values() and options.channels is None:
-                note(f"Left out {name}: {role}. --channels chooses other columns.")
+                note(f"Left out {name}: {role}. `channels` chooses other columns.")
         return source

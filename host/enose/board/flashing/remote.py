@@ -2,8 +2,10 @@
 
 import errno
 import io
+import logging
 import struct
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any
 
@@ -12,7 +14,7 @@ from mpremote.transport import TransportError, TransportExecError
 from mpremote.transport_serial import SerialTransport
 
 from enose.board.flashing.sources import installer_source
-from enose.board.serial_port import READ_TIMEOUT_S, PortError, open_port, patience
+from enose.board.serial_port import close_port, open_port, patience
 from enose.errors import EnoseError
 
 SILENCE_S = 15
@@ -21,22 +23,42 @@ SILENCE_S = 15
 INTERRUPT_WAITS_S = (0.5, 0.5, 1, 1, 2, 3)
 CHUNK_BYTES = 1024
 
+# Files are logged by their size alone, since an app's may hold a Wi-Fi password.
+_log = logging.getLogger(__name__)
 
-class _PatientTransport(SerialTransport):
-    """mpremote's limit on silence is fixed, and its overall limit yields to a port that talks."""
+
+class _BlockingPort:
+    """The port as mpremote expects it, with reads that wait, though its time-out stays short."""
+
+    def __init__(self, connection: serial.Serial) -> None:
+        self.connection = connection
+        self.write, self.inWaiting = connection.write, connection.inWaiting
+
+    def read(self, size: int) -> bytes:
+        return self.read_to(lambda data: len(data) == size)
+
+    def read_to(self, is_whole: Callable[[bytes], bool], within_s: float | None = None) -> bytes:
+        """Stops early after `within_s`, or without that after a long silence."""
+        data, silence_s = b"", SILENCE_S * patience()
+        give_up_s = time.monotonic() + (within_s or silence_s)
+        while not is_whole(data) and time.monotonic() < give_up_s:
+            if byte := self.connection.read(1):
+                data += byte
+                give_up_s = give_up_s if within_s else time.monotonic() + silence_s
+        return data
+
+
+class _Transport(SerialTransport):
+    """mpremote on a port that is already open, and with our limits on waiting."""
+
+    def __init__(self, connection: serial.Serial) -> None:
+        self.serial, self.device_name = _BlockingPort(connection), connection.port
+        self.in_raw_repl, self.use_raw_paste, self.mounted = False, True, False
 
     def read_until(
-        self,
-        min_num_bytes: int,
-        ending: bytes,
-        timeout: float | None = None,
-        data_consumer: Any = None,
-        timeout_overall: float | None = None,
+        self, _: int, ending: bytes, *, timeout_overall: float | None = None, **unused: Any
     ) -> bytes:
-        if timeout_overall is None:
-            return super().read_until(1, ending, SILENCE_S * patience(), data_consumer)
-        self.serial.timeout = timeout_overall
-        return self.serial.read_until(ending)
+        return self.serial.read_to(lambda data: data.endswith(ending), timeout_overall)
 
 
 class Remote:
@@ -49,6 +71,7 @@ class Remote:
     def interrupt(self) -> None:
         transport = self._transport
         for wait_s in INTERRUPT_WAITS_S:
+            _log.debug("> Ctrl-C Ctrl-A, for the raw REPL")
             with suppress(TransportError):
                 transport.enter_raw_repl(soft_reset=False, timeout_overall=wait_s * patience())
                 break
@@ -66,17 +89,20 @@ class Remote:
         """Boot main.py. A soft reset keeps a USB port open, so it is handed on to listen at."""
         self.stopped = False
         self._transport.exit_raw_repl()
-        connection = self._transport.serial
+        connection = self._transport.serial.connection
+        _log.debug("> Ctrl-D, to restart")
         connection.write(b"\x04")
-        connection.timeout = READ_TIMEOUT_S
         return connection
 
     def value(self, expression: str) -> Any:
-        return self._transport.eval(expression)
+        value = self._transport.eval(expression)
+        _log.debug("> %s < %r", expression, value)
+        return value
 
     def call(self, function: str, *arguments: str) -> str:
         """Call one of enose_device.installer's functions, and return what it printed."""
         printed = self._transport.exec(f"{function}(*{arguments!r})")
+        _log.debug("> %s(%s) < %d bytes", function, ", ".join(arguments), len(printed))
         return printed.decode(errors="replace")
 
     def digests(self, path: str) -> dict[str, str]:
@@ -85,19 +111,21 @@ class Remote:
         return {name: digest for digest, _, name in (line.partition(" ") for line in lines)}
 
     def read(self, path: str) -> bytes:
+        _log.debug("> read %s", path)
         return bytes(self._transport.fs_readfile(path, chunk_size=CHUNK_BYTES))
 
     def write(self, path: str, content: bytes) -> None:
+        _log.debug("> write %s, %d bytes", path, len(content))
         self._transport.exec(f"create({path!r}).close()")
         self._transport.fs_writefile(path, content, chunk_size=CHUNK_BYTES)
 
 
 @contextmanager
 def connect(port: str) -> Iterator[Remote]:
-    transport = _open(port)
-    remote = Remote(transport)
+    """Stop the board's program for the length of a `with` block, however that ends."""
+    connection = open_port(port, write_timeout_s=SILENCE_S * patience())
+    remote = Remote(_Transport(connection))
     try:
-        transport.serial.write_timeout = SILENCE_S * patience()
         with redirect_stdout(io.StringIO()):  # mpremote prints what it did not expect
             remote.interrupt()
             yield remote
@@ -109,21 +137,9 @@ def connect(port: str) -> Iterator[Remote]:
     finally:
         with suppress(OSError):
             if remote.stopped:
-                transport.serial.write_timeout = READ_TIMEOUT_S
-                transport.serial.write(b"\x03")  # ends a command that was part way sent
+                connection.write(b"\x03")  # ends a command that was part way sent
                 remote.restart()
-            transport.close()
-        transport.serial.close()
-
-
-def _open(port: str) -> SerialTransport:
-    for _ in range(2):
-        with suppress(TransportError, ValueError):
-            transport = _PatientTransport(port)
-            transport.is_pty = True  # which makes it wait on the port, not poll it every 10 ms
-            return transport
-        open_port(port).close()  # mpremote hides the cause, which this raises if it lasts
-    raise PortError(f"Cannot open {port}. Unplug the board, and try again.")
+        close_port(connection)
 
 
 def _cause(error: Exception) -> str:

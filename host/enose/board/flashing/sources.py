@@ -66,7 +66,7 @@ class _Stripper(ast.NodeTransformer):
         return None if isinstance(node.value, ast.Constant) else node
 
     def visit_If(self, node: ast.If) -> ast.AST | list[ast.stmt]:
-        if isinstance(node.test, ast.Name) and node.test.id == "TYPE_CHECKING":
+        if isinstance(node.test, ast.Name) and node.test.id in ("TYPE_CHECKING", "ON_HOST"):
             return node.orelse
         return self.generic_visit(node)
 

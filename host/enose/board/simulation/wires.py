@@ -1,11 +1,15 @@
 """The board's end of a simulated serial port: a pty, or a loopback socket where there is none."""
 
 import os
+import secrets
 import select
 import socket
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
+
+from enose.board.serial_port import KEY_FILE
 
 POLL_S = 0.02
 # A host that reads loses nothing. One that has not for this long is dropped from, as by a board.
@@ -48,6 +52,7 @@ class PtyWire(Wire):
         super().__init__()
         # The host's end stays open here too, or the pty would hang up between hosts.
         self._near, self._far = os.openpty()
+        os.fchmod(self._far, 0o600)
         tty.setraw(self._far)
         os.set_blocking(self._near, False)
         self.port = os.ttyname(self._far)
@@ -70,45 +75,59 @@ class PtyWire(Wire):
 
 
 class SocketWire(Wire):
-    """Serves one host at a time. The next one waits its turn."""
+    """Serves one host at a time. The next one waits its turn.
 
-    def __init__(self) -> None:
+    Any local user or web page can connect, and the REPL runs code. So a host must begin with a
+    key, which is kept in `private_folder`. Until then nothing passes either way.
+    """
+
+    def __init__(self, private_folder: Path) -> None:
         super().__init__()
+        self._key = secrets.token_hex(16).encode()
+        (private_folder / KEY_FILE).write_bytes(self._key)
         self._server = socket.create_server(("127.0.0.1", 0))
         self._host: socket.socket | None = None
-        self._host_has_spoken = False
-        self.port = f"socket://127.0.0.1:{self._server.getsockname()[1]}"
+        self._offered = b""  # the host's first bytes, up to the length of the key
+        self._admitted = False
+        self.port = f"socket://127.0.0.1:{self._server.getsockname()[1]}/{private_folder.name}"
 
     def receive(self) -> bytes:
-        if not select.select([self._host or self._server], [], [], POLL_S)[0]:
-            return b""
-        if self._host is None:
-            host, _ = self._server.accept()
-            host.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-            host.setblocking(False)
-            self._host, self._host_has_spoken = host, False
-            return b""
-        data = b""
-        with suppress(OSError):
-            data = self._host.recv(65536)
-        # The REPL runs code, so a web page must not reach it: its request begins with a verb.
-        if not data or (not self._host_has_spoken and data[:1].isalpha()):
+        watched = [self._host] if self._host else []
+        if not self._admitted:
+            watched.append(self._server)  # a caller with no key must not keep the owner out
+        ready = select.select(watched, [], [], POLL_S)[0]
+        if self._host in ready:
+            return self._read(self._host)
+        if ready:
             self._hang_up()
-            return b""
-        self._host_has_spoken = True
-        return data
+            self._host, _ = self._server.accept()
+            self._host.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+            self._host.setblocking(False)
+        return b""
 
     def close(self) -> None:
         self._hang_up()
         self._server.close()
 
+    def _read(self, host: socket.socket) -> bytes:
+        data = b""
+        with suppress(OSError):
+            data = host.recv(65536 if self._admitted else len(self._key) - len(self._offered))
+        if data and self._admitted:
+            return data
+        self._offered += data
+        self._admitted = bool(data) and secrets.compare_digest(self._offered, self._key)
+        if not data or (len(self._offered) == len(self._key) and not self._admitted):
+            self._hang_up()
+        return b""
+
     def _hang_up(self) -> None:
-        host, self._host = self._host, None
+        host, self._host, self._admitted, self._offered = self._host, None, False, b""
         if host:
             host.close()
 
     def _write(self, data: bytes, wait_s: float) -> int:
-        if host := self._host:
+        if (host := self._host) and self._admitted:
             with suppress(OSError, ValueError):  # it may hang up at any moment
                 return host.send(data) if select.select([], [host], [], wait_s)[1] else 0
         return len(data)
