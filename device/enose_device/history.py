@@ -13,12 +13,9 @@ class History:
         self._oldest = 0
         self.size = 0
 
-    def is_full(self) -> bool:
-        return self.size == len(self._slots)
-
     def push(self, slot: int) -> None:
         """Keep the current values."""
-        if self.is_full():
+        if self.size == len(self._slots):
             self._forget_oldest()
         place = (self._oldest + self.size) % len(self._slots)
         width = len(self._values)

@@ -1,6 +1,6 @@
 """What the board is asked to do."""
 
-from enose_shared.phases import BASELINE, EXPOSURE, RECOVERY, STREAM
+from enose_shared.phases import EXPOSURE, NAMES, RECOVERY, STREAM
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,36 +14,30 @@ class Job:
     """Recording for a host reads every sensor. Classifying reads the model's, by its timing."""
 
     def __init__(self, config: dict, fields: dict, model: "Any" = None) -> None:
-        names = [channel["name"] for channel in config["channels"]]
         cycle = config["cycle"]
         self.model = model
         self.fields = fields
         self.cycles = fields.get("cycles", 0)  # that the host still waits for
         self.settle = fields.get("settle", True)
         self.mode = cycle["mode"]
-        self.indices = list(range(len(names)))
-        # Each phase with its length in ms, where 0 makes a stream endless.
-        self.phases = [
-            (BASELINE, round(cycle["baseline_s"] * 1000)),
-            (EXPOSURE, round(cycle["exposure_s"] * 1000)),
-            (RECOVERY, round(cycle["recovery_s"] * 1000)),
-        ]
+        names = [channel["name"] for channel in config["channels"]]
+        self.indices = list(range(len(names)))  # of the gas channels that it needs
+        self.lengths_ms = [round(cycle[name + "_s"] * 1000) for name in NAMES[:STREAM]]
         if model:
-            self.indices = [names.index(model.channels[used]) for used in model.used_channels]
+            used = [model.channels[index] for index in model.used_channels]
+            self.indices = [names.index(name) for name in used if name in names]
             if model.mode == "window":
                 self._stream(WINDOW_RUN_MS)
             else:
-                self.phases = [
-                    (BASELINE, model.baseline_ms),
-                    (EXPOSURE, model.exposure_ms),
-                    # The features may need no recovery, but the sensors do.
-                    (RECOVERY, model.recovery_ms or self.phases[RECOVERY][1]),
-                ]
+                # The features may need no recovery, but the sensors do.
+                recovery_ms = model.recovery_ms or self.lengths_ms[RECOVERY]
+                self.lengths_ms = [model.baseline_ms, model.exposure_ms, recovery_ms]
         elif "stream_ms" in fields:
             self._stream(fields["stream_ms"])
         elif self.mode == "window":
-            self._stream(self.phases[EXPOSURE][1])
+            self._stream(self.lengths_ms[EXPOSURE])
 
     def _stream(self, length_ms: int) -> None:
+        """A length of 0 makes it endless."""
         self.mode = "window"
-        self.phases = [(STREAM, length_ms)]
+        self.lengths_ms = [0, length_ms, 0]

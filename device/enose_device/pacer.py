@@ -26,9 +26,6 @@ class Pacer:
         self.slot = -1  # the latest one handed out
         self._due_us = self._clock.ticks_us()
 
-    def slots_in(self, duration_ms: int) -> int:
-        return (duration_ms * 1000 + self.period_us // 2) // self.period_us
-
     def wait(self) -> None:
         """Wait for the next slot."""
         skipped = self.wait_until(self._due_us) // self.period_us

@@ -43,22 +43,21 @@ class BenchSampler(Sampler):
         self._coming: "list[str]" = []
         self._waited_slots = 0
         self._presenting = False
-        self._recordings = 0
-        self.rig.restart(self._day, self._jobs)
         super().start(job)
+        self.rig.restart(self._day, self._jobs)
 
     def recording(self) -> "Iterator[int]":
-        smell_slots = self.pacer.slots_in(STREAM_SMELL_S * 1000) or 1
+        smell_slots = round(STREAM_SMELL_S * self._rate_hz)
         changing = self._job.fields.get("hint") is None
         for phase in super().recording():
             if changing and phase == STREAM and self.due_samples % smell_slots == 0:
                 self._present()
             yield phase
 
-    def _warm_up(self) -> "Iterator[int]":
-        yield from super()._warm_up()
-        self._recordings += 1
-        if self._recordings == 1:  # how long that took depends on when the host came
+    def _watch(self) -> None:
+        last_to_warm = self._cycle.warmup_slots == 1
+        super()._watch()
+        if last_to_warm:  # how long that took depends on when the host came
             self.rig.restart(self._day, self._jobs)
 
     def _notice(self, state: str, *details: "Any") -> None:
