@@ -11,19 +11,19 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from sklearn.model_selection import train_test_split
-from threadpoolctl import threadpool_limits
-
-import enose
-from enose.features.extraction import columns_of
-from enose.hardware.chips import model_budget_bytes
-from enose.model.deployed import deploy
 from enose.training.fitting import fit_model
 from enose.training.options import TrainOptions
 from enose.training.recipes import Target
 from enose.training.rows import Rows
 from enose.training.run import train_model
 from enose.training.searches import Searches
+from sklearn.model_selection import train_test_split
+from threadpoolctl import threadpool_limits
+
+import enose
+from enose.features.extraction import columns_of
+from enose.hardware.chips import model_budget_bytes
+from enose.model.pipeline import deploy
 from harness import Targets
 from public_data import imported
 

@@ -9,9 +9,10 @@ from skl2onnx import to_onnx
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from enose.export.onnx_graph import OPSET, build_onnx
-from enose.export.runners import onnx_session
-from enose.model.deployed import deploy
+from enose.backends.onnx import session as onnx_session
+from enose.model.graph import OPSET
+from enose.model.onnx_graph import build_onnx
+from enose.model.pipeline import deploy
 from harness import Targets, best_time_s
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

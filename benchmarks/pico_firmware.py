@@ -14,15 +14,15 @@ from msgspec.structs import replace
 
 import enose
 from enose.board.messages import End, Hello, Sample, Verdict
-from enose.export.budget import max_vectors
 from enose.features.catalogue import channel_features
 from enose.features.plan import SniffPlan
 from enose.hardware.board_file import load_board
 from enose.hardware.chips import model_budget_bytes
 from enose.hardware.parts import Cycle
-from enose.model.deployed import deploy
+from enose.model.budget import max_vectors
 from enose.model.folder import read_model
-from enose.training.defaults import DEFAULT_MAX_FEATURES
+from enose.model.options import DEFAULT_MAX_FEATURES
+from enose.model.pipeline import deploy
 from enose_shared import protocol
 from harness import Targets, data_folder
 

@@ -12,13 +12,13 @@ from pathlib import Path
 
 import m2cgen
 import numpy as np
+from enose_shared.classifier import MIDDLE
 from sklearn.svm import SVC
 
 from enose.features.catalogue import channel_features
 from enose.features.extraction import extract_features, samples_of
 from enose.features.plan import SniffPlan
-from enose.model.deployed import deploy
-from enose_shared.classifier import MIDDLE
+from enose.model.pipeline import deploy
 from enose_shared.phases import EXPOSURE
 from harness import Targets
 from peers import emlearn_knn

@@ -20,11 +20,11 @@ import msgspec
 import numpy as np
 
 import enose
-from enose.backends.prediction import predict
 from enose.board.messages import Fault, Hello, Verdict
 from enose.datasets.loading import load_data
 from enose.hardware.board_file import load_board
 from enose.hardware.parts import Cycle
+from enose.jobs.prediction import predict
 from enose.model.folder import read_model
 from enose.terminal import progress
 from enose_shared import protocol

@@ -6,11 +6,11 @@ import time
 from pathlib import Path
 
 import enose
-from enose.backends.prediction import predict
 from enose.board.flash import flash
 from enose.board.link import BoardLink
 from enose.board.messages import Verdict
 from enose.board.simulator import SMELLS, SimulatedBoard
+from enose.jobs.prediction import predict
 from harness import Targets
 from public_data import imported
 

@@ -1,36 +1,49 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
 BASICS = {"checks", "errors", "paths", "terminal"}
-# Each layer imports only from itself and from those before it.
-LAYERS = [
-    *({"hardware"}, {"formats"}, {"datasets"}, {"features"}, {"selection"}),
-    {"model", "export", "backends", "training", "evaluation"},
-    *({"board"}, {"report"}, {"jobs"}, {"cli"}),
+PACKAGES = [
+    *("hardware", "formats", "datasets", "features", "selection", "model"),
+    *("backends", "evaluation", "board", "report", "jobs", "cli"),
 ]
 
 
+def imports_in(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
 def imports_of(folder):
-    for path in folder.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    return [name for path in folder.rglob("*.py") for name in imports_in(path)]
 
 
 def test_a_package_imports_only_earlier_packages():
-    allowed = set(BASICS)
-    for layer in LAYERS:
-        allowed |= layer
-        for package in layer:
-            names = imports_of(ROOT / "host" / "enose" / package)
-            assert {name.split(".")[1] for name in names if name.startswith("enose.")} <= allowed
+    for folder in (ROOT / "host" / "enose").glob("*/__init__.py"):
+        allowed = BASICS | set(PACKAGES[: PACKAGES.index(folder.parent.name) + 1])
+        names = imports_of(folder.parent)
+        assert {name.split(".")[1] for name in names if name.startswith("enose.")} <= allowed
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    paths = {
+        ".".join(path.relative_to(ROOT / top).with_suffix("").parts).removesuffix(".__init__"): path
+        for top in ("host", "device", "shared")
+        for path in (ROOT / top).rglob("*.py")
+    }
+    imported = {
+        module: {name if name in paths else name.rpartition(".")[0] for name in imports_in(path)}
+        for module, path in paths.items()
+    }
+    assert len(list(TopologicalSorter(imported).static_order())) > len(paths) > 100
 
 
 @pytest.mark.parametrize("package", ["shared/enose_shared", "device/enose_device"])

@@ -1,4 +1,3 @@
-from .backends.prediction import predict as predict
 from .board.capture import capture as capture
 from .board.flash import flash as flash
 from .board.live import live_verdicts as live_verdicts
@@ -10,8 +9,10 @@ from .errors import EnoseError as EnoseError
 from .features.extraction import extract_features as extract_features
 from .jobs.demo import demo as demo
 from .jobs.describing import info as info
-from .jobs.models import recalibrate as recalibrate
-from .jobs.models import train as train
+from .jobs.prediction import predict as predict
+from .jobs.recalibration import recalibrate as recalibrate
+from .jobs.training import train as train
+from .model.estimator import EnoseClassifier as EnoseClassifier
 from .model.folder import read_model as read_model
 from .selection.catalogue import make_selector as make_selector
 from .selection.hybrid_selectors import MKMDIGWOSelector as MKMDIGWOSelector

@@ -7,6 +7,7 @@ import os
 import numpy as np
 import pytest
 
+from enose.backends.agreement import export_model
 from enose.board.capture import capture
 from enose.board.flash import flash
 from enose.board.live import live_verdicts
@@ -14,8 +15,8 @@ from enose.board.simulator import SMELLS, SimulatedBoard
 from enose.datasets.store import open_dataset
 from enose.features.extraction import extract_features
 from enose.features.plan import plan_for
-from enose.model.deployed import deploy
-from enose.model.folder import read_model, write_model
+from enose.model.folder import read_model
+from enose.model.pipeline import deploy
 from support.models import blobs, fit, sniffs
 from support.printing_board import UNPLUG, PrintingBoard
 
@@ -28,7 +29,7 @@ def make_model(path, dataset, feature, baseline_range=None, **fields):
     plan = plan_for(dataset)
     table = extract_features(dataset, plan, [f"{name}.{feature}" for name in dataset.channels])
     fitted = fit(table.values, table.labels, names=table.names, k=1, **fields)
-    write_model(path, deploy(fitted, plan, baseline_range), table.values, {}, {})
+    export_model(path, deploy(fitted, plan, baseline_range), table.values, {}, {})
     return path
 
 
@@ -122,7 +123,7 @@ def test_a_foreign_board_that_does_not_suit(
 
 def test_a_model_of_a_feature_table_is_refused(enose, tmp_path):
     values, labels = blobs()
-    write_model(tmp_path / "model", deploy(fit(values, labels)), values, {}, {})
+    export_model(tmp_path / "model", deploy(fit(values, labels)), values, {}, {})
     result = enose("live", "--port", "none", "--model", tmp_path / "model", status=2)
     assert "feature table" in result.stderr
 

@@ -13,7 +13,6 @@ import numpy as np
 import pytest
 import serial
 
-from enose.backends.prediction import predict
 from enose.board.flash import flash
 from enose.board.link import BoardLink, NoAnswer, describe_board
 from enose.board.messages import End, Fault, Restart, Sample, Verdict
@@ -23,6 +22,7 @@ from enose.board.simulation.setups import SENSORS
 from enose.board.simulator import SimulatedBoard
 from enose.datasets.recording import Dataset
 from enose.errors import EnoseError
+from enose.jobs.prediction import predict
 from enose_shared.phases import BASELINE, EXPOSURE
 from support.flashable import captured, model_folder, recordings_in
 from support.models import sniffs

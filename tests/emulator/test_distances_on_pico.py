@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from enose.model.deployed import deploy
+from enose.model.pipeline import deploy
 from support.models import blobs, fit
 from support.pico import Pico, package_files
 
@@ -20,7 +20,7 @@ def test_near_and_far_rows_are_as_far_as_on_the_host(kind):
     program = f"""
 from enose_shared.model import load
 model = load("model")
-print([model.measure(row)[2] for row in {rows.tolist()}])
+print([model.judge(row).square_distance for row in {rows.tolist()}])
 """
     distances = np.sqrt(json.loads(pico.run(program))) / deployed.steps_per_unit
     assert distances == pytest.approx(deployed.classify(rows).distance, rel=0.01)

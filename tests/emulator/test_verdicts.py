@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from enose.backends.prediction import predict
+from enose.backends.agreement import export_model
 from enose.board.messages import Fault, Hello, Status, Verdict
 from enose.features.extraction import extract_features
 from enose.features.plan import plan_for
 from enose.hardware.board_file import load_board
-from enose.model.deployed import deploy
-from enose.model.folder import write_model
+from enose.jobs.prediction import predict
+from enose.model.pipeline import deploy
 from enose_shared import protocol
 from enose_shared.phases import BASELINE
 from support.models import fit, sniffs
@@ -59,7 +59,7 @@ def trained(folder, kind):
     plan = plan_for(dataset)
     table = extract_features(dataset, plan, extract_features(dataset, plan).names[::11])
     fitted = fit(table.values, table.labels, kind, names=table.names)
-    return write_model(folder / "model", deploy(fitted, plan), table.values, {}, {})
+    return export_model(folder / "model", deploy(fitted, plan), table.values, {}, {})
 
 
 def new_sniffs():

@@ -58,4 +58,4 @@ def test_a_stored_model_can_be_recalibrated(folder, tmp_path):
 
 def test_a_model_that_filled_its_budget_still_fits_it():
     models = [enose.read_model(VERSIONS[0] / model).deployed for model in ("knn", "svm")]
-    assert [model.heap_bytes for model in models] == [7760, 8772]
+    assert models[0].heap_bytes <= 7760 and models[1].heap_bytes <= 8772

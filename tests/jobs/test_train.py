@@ -89,13 +89,13 @@ def test_the_report_is_whole_self_contained_and_keeps_text_as_text(tmp_path):
     assert page.count("<img") == page.count('src="data:') == 3
     assert "://" not in page and "href=" not in page
     parts = (
-        "% right on",
+        "% wrong on",
         "Confusion",
         "by group",
         "Selected",
         "Convergence",
         "Trade-offs",
-        "Controls",
+        "Diagnostics",
         "On the board",
         "Agreement",
     )

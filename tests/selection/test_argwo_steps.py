@@ -25,9 +25,9 @@ class TableFitness:
     def __init__(self, n_features, score):
         self.n_features, self.score = n_features, score
 
-    def scores(self, masks, bound=np.inf, *_, champion=False, **__):
+    def scores(self, masks, bound=np.inf, *_, best_of_batch=False, **__):
         scores = np.array([self.score(set(np.flatnonzero(mask).tolist())) for mask in masks])
-        return np.where((scores <= bound) | champion, scores, np.inf)
+        return np.where((scores <= bound) | best_of_batch, scores, np.inf)
 
 
 def test_one_move():

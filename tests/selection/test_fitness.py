@@ -163,10 +163,10 @@ def test_dropping_losers_changes_no_wanted_score(kind, n_jobs, always_threaded):
     fitness = kind(*data, n_jobs=n_jobs)
     for options, wanted in [
         ({"bound": 0.0}, exact < 0),
-        ({"bound": 0.0, "best": 3, "champion": True}, exact == ranked[0]),
+        ({"bound": 0.0, "best": 3, "best_of_batch": True}, exact == ranked[0]),
         ({"bound": ranked[1], "best": 3}, exact <= ranked[1]),
         ({"best": 3}, exact <= ranked[2]),
-        ({"bound": ranked[9], "champion": True}, exact <= ranked[9]),
+        ({"bound": ranked[9], "best_of_batch": True}, exact <= ranked[9]),
         ({"bound": own_bounds, "best": 20}, exact <= np.minimum(own_bounds, ranked[19])),
         ({"bound": own_bounds}, exact <= own_bounds),
         ({}, exact > 0),  # what was stopped before must not be remembered as a score

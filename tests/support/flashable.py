@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from enose.backends.agreement import export_model
 from enose.board.messages import Begin, End, Sample
 from enose.datasets.recording import Dataset, Recording
 from enose.features.extraction import extract_features
 from enose.features.plan import plan_for
-from enose.model.deployed import deploy
-from enose.model.folder import write_model
+from enose.model.pipeline import deploy
 from support.models import fit
 
 
@@ -21,7 +21,7 @@ def deployed_on(dataset, names, kind="knn", baseline_range=None, **fields):
 
 def model_folder(path, dataset, names, kind="knn", **fields):
     deployed, values = deployed_on(dataset, names, kind, **fields)
-    return write_model(path, deployed, values, {}, {})
+    return export_model(path, deployed, values, {}, {})
 
 
 def recordings_in(messages, label=""):

@@ -1,12 +1,27 @@
-"""Small fitted models and sniffs to test with, made without the training room."""
+"""Small fitted models and sniffs to test with, made without training."""
+
+from dataclasses import replace
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.svm import SVC
 
 from enose.datasets.recording import Dataset, Recording
-from enose.export.fitted import Embedding, Fitted, Knn, Svm
+from enose.model.embedding import Embedding
+from enose.model.heads.confidence import Confidence
+from enose.model.heads.knn import Knn
+from enose.model.heads.novelty import Novelty
+from enose.model.heads.svm import Svm
+from enose.model.pipeline import Pipeline
 from enose_shared.phases import STREAM
+
+
+def pipeline_of(*stages, centres=None, unknown_distance=np.inf, confidence_curve=(0.5, 1.0)):
+    return Pipeline(*stages, Confidence(confidence_curve), Novelty(centres, unknown_distance))
+
+
+def with_limit(pipeline, limit):
+    return replace(pipeline, novelty=replace(pipeline.novelty, limit=limit))
 
 
 def fit(values, labels, kind="knn", *, names=None, log=False, project=False, k=5, C=10.0, **fields):
@@ -25,20 +40,12 @@ def fit(values, labels, kind="knn", *, names=None, log=False, project=False, k=5
         classifier = Knn(points, classes, k)
     else:
         gamma = 1 / points.var(axis=0).sum()
-        svc = SVC(C=C, gamma=gamma).fit(points, classes)
-        sign = -1 if len(names_of_classes) == 2 else 1  # scikit-learn flips libsvm's for two
-        classifier = Svm(
-            svc.support_vectors_,
-            svc.n_support_,
-            sign * svc.dual_coef_,
-            sign * svc.intercept_,
-            gamma,
-        )
+        classifier = Svm.of(SVC(C=C, gamma=gamma).fit(points, classes))
     names = tuple(names or (f"s{column}.x" for column in range(width)))
     fields.setdefault(
         "centres", np.array([points[classes == c].mean(0) for c in np.unique(classes)])
     )
-    return Fitted(names, tuple(map(str, names_of_classes)), embedding, classifier, **fields)
+    return pipeline_of(tuple(map(str, names_of_classes)), names, embedding, classifier, **fields)
 
 
 def blobs(rows=200, features=6, classes=4, seed=0, spread=1.0):

@@ -1,1 +1,49 @@
-"""The engines that run a model, and the check that they agree."""
+"""The engines that run a model, and the check that they agree.
+
+A back end is a module here, found by its `ENGINE`. It imports slow libraries only when it runs.
+
+    ENGINE                    its name in `predict`
+    runtime()                 what it would run on here, or None if it can't run
+    answers(model, rows)      an ANSWER for each row of the model's features
+    replay(model, recordings) optional: the answers to each recording, fed sample by sample
+    MOST_CHECKED_ROWS         optional, for the agreement check: {runtime: rows} where one is slow
+"""
+
+import pkgutil
+from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+
+import numpy as np
+
+from enose.errors import EnoseError
+
+# The fields of enose_shared.heads.Verdict that reach a user.
+ANSWER = np.dtype(
+    [
+        ("nearest", np.int64),
+        ("unknown", np.bool_),
+        ("confidence_permille", np.int64),
+        ("nearest_confidence_permille", np.int64),
+    ]
+)
+ANSWER_FIELDS = tuple(ANSWER.names or ())
+Answers = np.ndarray
+
+
+def answers_of(rows: Iterable[Sequence[float]]) -> Answers:
+    """From rows of numbers in the order of ANSWER_FIELDS."""
+    return np.array(list(map(tuple, rows)), ANSWER)
+
+
+@cache
+def backends() -> dict[str, ModuleType]:
+    modules = (import_module(f"{__name__}.{each.name}") for each in pkgutil.iter_modules(__path__))
+    return {module.ENGINE: module for module in modules if hasattr(module, "ENGINE")}
+
+
+def backend(engine: str) -> ModuleType:
+    if engine not in backends():
+        raise EnoseError(f"`engine` is {engine!r}. Choose from: {', '.join(backends())}.")
+    return backends()[engine]

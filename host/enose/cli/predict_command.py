@@ -19,10 +19,10 @@ from enose.paths import quoted
 @click.argument("data", type=EXISTING_PATH)
 @click.option(
     "--engine",
-    type=click.Choice(["host", "onnx", "device"]),
+    metavar="NAME",
     default="host",
     show_default=True,
-    help="`device` runs the board's code, on MicroPython if it is installed.",
+    help="host, onnx, c, or device: the board's code, on MicroPython if it is installed.",
 )
 @click.option("--no-unknown", is_flag=True, help="Always name the nearest class.")
 @click.option("--board", metavar="NAME|FILE", help="Turns a raw log's counts or volts into ohms.")
@@ -38,8 +38,8 @@ def command(
     Example:
       enose predict model new-sniffs --engine device
     """
-    from enose.backends.prediction import predict
-    from enose.export.prediction_text import prediction_text
+    from enose.jobs.describing import result_of
+    from enose.jobs.prediction import predict, prediction_text
     from enose.model.folder import read_model
     from enose.terminal import progress
 
@@ -52,6 +52,8 @@ def command(
         next_step = (
             f"if the unknown ones are known smells, enose recalibrate {typed} DATA --out NEW"
         )
+    elif result_of(stored).no_better_than_chance:
+        next_step = "record more sniffs and train again: this model is no better than chance"
     elif stored.deployed.plan:
         next_step = f"enose flash {typed}"
     else:

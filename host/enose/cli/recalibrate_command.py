@@ -33,9 +33,10 @@ def command(model: Path, data: Path, out: Path, as_json: bool, **options: Any) -
     Example:
       enose recalibrate my-model today --out my-model-2
     """
+    from enose.evaluation.result import Shown
     from enose.jobs.describing import info_text, next_step
-    from enose.jobs.models import recalibrate
+    from enose.jobs.recalibration import recalibrate
 
     facts = recalibrate(model, data, out, **options)
-    before = f"{model} named {facts['accuracy_before']:.1%} of the new sniffs rightly."
+    before = f"Before, on the new sniffs: {Shown(**facts['shown_before'])}."
     show(as_json, facts, f"{before}\n{info_text(facts)}", next_step(facts))

@@ -16,7 +16,7 @@ from enose.cli.common import (
     seed_option,
     show,
 )
-from enose.training import defaults
+from enose.model import options as defaults
 
 SECONDS = click.FloatRange(0, min_open=True)
 
@@ -65,7 +65,7 @@ SECONDS = click.FloatRange(0, min_open=True)
 )
 @click.option(
     "--validation",
-    type=click.Choice(defaults.VALIDATIONS, case_sensitive=False),
+    type=click.Choice(("groups", "forward"), case_sensitive=False),
     default="groups",
     show_default=True,
     help="Hold out any groups, or only those later than the training ones, in order of name.",
@@ -100,7 +100,7 @@ def command(data: Path, out: Path, as_json: bool, **options: Any) -> None:
       enose train my-data --out my-model --max-sensors 3
     """
     from enose.jobs.describing import info_text, next_step
-    from enose.jobs.models import train
+    from enose.jobs.training import train
 
     facts = train(data, out, **options)
     show(as_json, facts, info_text(facts), next_step(facts))

@@ -1,1 +1,1 @@
-"""Whole jobs that cross the other rooms: train, recalibrate, describe, and the demo."""
+"""Whole jobs that cross the packages: train, recalibrate, predict, describe, and the demo."""

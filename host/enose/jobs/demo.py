@@ -9,7 +9,7 @@ from enose.board.live import live_verdicts, verdict_text
 from enose.board.simulator import SMELLS, SimulatedBoard
 from enose.errors import EnoseError
 from enose.jobs.describing import info_text
-from enose.jobs.models import train
+from enose.jobs.training import train
 from enose.paths import unused_path
 from enose.terminal import note
 
@@ -40,7 +40,7 @@ def demo(out: str | Path | None = None, seed: int = 0) -> dict[str, Any]:
         for verdict in live_verdicts(board.port, _VERDICTS):
             note(f"  {verdict_text(verdict)}")
             verdicts.append(verdict)
-    shown = ("model_id", "accuracy", "balanced_accuracy", "features", "sensors")
+    shown = ("model_id", "shown", "accuracy", "balanced_accuracy", "features", "sensors")
     return {
         "simulated": True,
         "dataset": str(dataset),

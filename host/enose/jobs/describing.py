@@ -1,21 +1,35 @@
-"""What a dataset, a feature table or a model is, as facts and as text."""
+"""What a dataset, a feature table or a model is, as fields and as text."""
 
 import textwrap
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from enose.datasets.index import is_dataset
 from enose.datasets.store import describe_dataset, describe_table, summary_text
 from enose.datasets.table import FeatureTable
 from enose.datasets.wording import counted, listed
 from enose.errors import EnoseError
-from enose.model.folder import REPORT_FILE, describe_model, is_model
+from enose.evaluation.diagnostics import diagnostics, headline
+from enose.evaluation.result import TrainingResult
+from enose.model.folder import REPORT_FILE, StoredModel, is_model, read_model
 from enose.paths import quoted
+from enose.terminal import with_flags
 
 
 def info(path: str | Path) -> dict[str, Any]:
-    """Describe a dataset folder, a model folder or a feature table file."""
+    """Describe a dataset, a model or a feature table.
+
+    Parameters
+    ----------
+    path : a dataset folder, a model folder or a table file.
+
+    Returns
+    -------
+    What `enose info --json` prints.
+    """
     if is_model(path):
         return describe_model(path)
     if is_dataset(path):
@@ -31,31 +45,63 @@ def info(path: str | Path) -> dict[str, Any]:
     return {"path": str(path)} | describe_table(table)
 
 
-def info_text(facts: Mapping[str, Any]) -> str:
-    return _model_text(facts) if "model_id" in facts else summary_text(facts)
+def result_of(model: StoredModel) -> TrainingResult:
+    try:
+        return msgspec.convert(model.details, TrainingResult)
+    except msgspec.ValidationError as error:
+        raise EnoseError(f"The details of {model.path} are damaged: {error}.") from error
 
 
-def next_step(facts: Mapping[str, Any]) -> str:
-    path = quoted(facts["path"])
-    if "model_id" not in facts:
-        return f"enose train {path} --out my-model"
-    use = f"enose flash {path}" if facts["plan"] else f"enose predict {path} TABLE"
-    return f"read {Path(facts['path'], REPORT_FILE)}, then run {use}"
-
-
-def _model_text(facts: Mapping[str, Any]) -> str:
-    kind = {"knn": "prototype", "svm": "support vector"}[facts["classifier"]]
-    fields = {
-        "labels": listed(facts["labels"]),
-        "features": f"{len(facts['features'])}: {listed(facts['features'], 32)}",
-        "sensors": f"{len(facts['sensors'])}: {listed(facts['sensors'], 32)}",
-        "size": f"{facts['classifier'].upper()} of {counted(facts['vectors'], kind)}, "
-        f"{facts['heap_bytes'] / 1000:.1f} kB on the board",
+def describe_model(path: str | Path) -> dict[str, Any]:
+    """What training found, and what the model itself is."""
+    stored = read_model(path)
+    deployed, result = stored.deployed, result_of(stored)
+    fields = msgspec.structs.asdict(result) | {
+        "verdict": headline(result),
+        "controls": [each._asdict() for each in diagnostics(result)],
+        "no_better_than_chance": result.no_better_than_chance,
+        "path": str(path),
+        "model_id": deployed.model_id,
+        "classifier": deployed.kind,
+        "labels": deployed.labels,
+        "features": deployed.features,
+        "sensors": deployed.sensors,
+        "vectors": deployed.n_vectors,
+        "dimensions": deployed.dimensions,
+        "plan": deployed.plan,
+        "file_bytes": len(deployed.device_bytes),
+        "heap_bytes": deployed.heap_bytes,
+        "agreement": stored.manifest.agreement,
     }
-    if "verdict" in facts:
-        fields = {"accuracy": facts["verdict"], **fields}
-    lines = list(fields.items())
-    lines += [("mind", each["text"]) for each in facts.get("controls", ()) if each["warning"]]
+    return msgspec.json.decode(msgspec.json.encode(fields))
+
+
+def info_text(summary: Mapping[str, Any]) -> str:
+    return _model_text(summary) if "model_id" in summary else summary_text(summary)
+
+
+def next_step(summary: Mapping[str, Any]) -> str:
+    path = quoted(summary["path"])
+    if "model_id" not in summary:
+        return f"enose train {path} --out my-model"
+    report = Path(summary["path"], REPORT_FILE)
+    if summary["no_better_than_chance"]:
+        return f"read {report}. Record more sniffs, in more sessions, before you use this model"
+    use = f"enose flash {path}" if summary["plan"] else f"enose predict {path} TABLE"
+    return f"read {report}, then run {use}"
+
+
+def _model_text(summary: Mapping[str, Any]) -> str:
+    kind = {"knn": "prototype", "svm": "support vector"}[summary["classifier"]]
+    fields = {
+        "labels": listed(summary["labels"]),
+        "features": f"{len(summary['features'])}: {listed(summary['features'], 32)}",
+        "sensors": f"{len(summary['sensors'])}: {listed(summary['sensors'], 32)}",
+        "size": f"{summary['classifier'].upper()} of {counted(summary['vectors'], kind)}, "
+        f"{summary['heap_bytes'] / 1000:.1f} kB on the board",
+    }
+    lines = [("verdicts", summary["verdict"]), *fields.items()]
+    lines += [("mind", with_flags(each["text"])) for each in summary["controls"] if each["warning"]]
     wrapped = (
         textwrap.fill(
             text,
@@ -66,4 +112,4 @@ def _model_text(facts: Mapping[str, Any]) -> str:
         )
         for name, text in lines
     )
-    return "\n".join([f"Model {facts['model_id']} in {facts['path']}", *wrapped])
+    return "\n".join([f"Model {summary['model_id']} in {summary['path']}", *wrapped])

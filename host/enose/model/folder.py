@@ -4,32 +4,30 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
-from numpy.typing import ArrayLike
 
 from enose.datasets.csv_text import csv_lines
 from enose.datasets.table import sensor_of
 from enose.errors import EnoseError
-from enose.export.device_file import id_of
 from enose.features.plan import SniffPlan
 from enose.model.deployed import DeployedModel
-from enose_shared.model import MAGIC
-
-if TYPE_CHECKING:
-    from enose.export.agreement import Agreement
+from enose.model.device_file import id_of
+from enose_shared.model_file import MAGIC
 
 FORMAT = "enose model"
-VERSION = 2
+VERSION = 3
 MANIFEST_FILE = "model.json"
 DEVICE_FILE = "model.bin"
 ONNX_FILE = "model.onnx"
 MASK_FILE = "features.csv"
 REPORT_FILE = "report.html"
+ROWS_FILE = "training.npz"
 _CURE = "Copy the whole model folder again, or make it anew with `enose train`."
 
 
@@ -85,46 +83,28 @@ def check_writable(path: str | Path, force: bool = False) -> None:
     folder = Path(path).resolve()
     if is_model(folder):
         if not force:
-            raise EnoseError(f"{path} already holds a model. Choose another --out, or add --force.")
+            raise EnoseError(
+                f"{path} already holds a model. Choose another `out`, or add `force=True`."
+            )
     elif folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise EnoseError(f"{path} exists and is not a model. Give --out a new or empty folder.")
+        raise EnoseError(f"{path} exists and is not a model. Give `out` a new or empty folder.")
     if Path.cwd().resolve().is_relative_to(folder):
-        raise EnoseError(f"{path} holds the current folder. Give --out a folder of its own.")
+        raise EnoseError(f"{path} holds the current folder. Give `out` a folder of its own.")
     parent = next(parent for parent in folder.parents if parent.exists())
     if not parent.is_dir() or not os.access(parent, os.W_OK):
-        raise EnoseError(f"{path} cannot be written in {parent}. Choose another --out.")
+        raise EnoseError(f"{path} cannot be written in {parent}. Choose another `out`.")
 
 
 def write_model(
     path: str | Path,
     deployed: DeployedModel,
-    check_values: ArrayLike,
+    agreement: Mapping[str, Any],
     details: Mapping[str, Any],
-    extra_files: Mapping[str, bytes],
-    force: bool = False,
-    report: "Callable[[Agreement], str] | None" = None,
+    files: Mapping[str, bytes],
 ) -> StoredModel:
-    """Export a model, if its engines agree on the rows `check_values`."""
-    from enose.export.agreement import check_agreement  # ONNX is slow to import
-    from enose.export.onnx_graph import build_onnx
-
-    check_writable(path, force)
-    onnx_bytes = build_onnx(deployed)
-    agreement = check_agreement(deployed, check_values, onnx_bytes)
-    if not agreement.complete:
-        raise EnoseError(
-            f"{path} was not written, because the engines do not agree on model "
-            f"{deployed.model_id}: {agreement}. This is a fault in enose: please report it."
-        )
+    """Write the folder, with these `files` beside the board's file and the mask."""
     mask = [("feature", "sensor"), *((name, sensor_of(name)) for name in deployed.features)]
-    files = {
-        **extra_files,
-        DEVICE_FILE: deployed.device_bytes,
-        ONNX_FILE: onnx_bytes,
-        MASK_FILE: csv_lines(mask),
-    }
-    if report:
-        files[REPORT_FILE] = report(agreement).encode()
+    files = {**files, DEVICE_FILE: deployed.device_bytes, MASK_FILE: csv_lines(mask)}
     manifest = Manifest(
         version=VERSION,
         format=FORMAT,
@@ -133,7 +113,7 @@ def write_model(
         features=deployed.features,
         plan=deployed.plan,
         steps_per_unit=deployed.steps_per_unit,
-        agreement=msgspec.structs.asdict(agreement),
+        agreement=dict(agreement),
         sha256={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
         details=dict(details),
     )
@@ -143,6 +123,16 @@ def write_model(
 
 
 def read_model(path: str | Path) -> StoredModel:
+    """Open a model folder of any version, and check that it is whole.
+
+    Parameters
+    ----------
+    path : the folder that `train` or `recalibrate` wrote.
+
+    Returns
+    -------
+    The model. Its `.deployed.classify(rows)` takes an array of its `.deployed.features`.
+    """
     folder = Path(path)
     if not is_model(folder):
         cure = "Give the folder that `enose train --out` made."
@@ -158,27 +148,9 @@ def read_model(path: str | Path) -> StoredModel:
         raise EnoseError(f"{folder / DEVICE_FILE}: {error}. {_CURE}") from error
     if model_id != id_of(device_bytes, manifest.features, manifest.plan):
         raise EnoseError(f"{folder}: {MANIFEST_FILE} and {DEVICE_FILE} do not match. {_CURE}")
-    return StoredModel(folder, deployed, manifest)
-
-
-def describe_model(path: str | Path) -> dict[str, Any]:
-    """What training recorded, and the facts of the model itself."""
-    stored = read_model(path)
-    deployed = stored.deployed
-    return stored.details | {
-        "path": str(path),
-        "model_id": deployed.model_id,
-        "classifier": deployed.kind,
-        "labels": list(deployed.labels),
-        "features": list(deployed.features),
-        "sensors": list(deployed.sensors),
-        "vectors": deployed.n_vectors,
-        "dimensions": deployed.dimensions,
-        "plan": msgspec.to_builtins(deployed.plan),
-        "file_bytes": len(deployed.device_bytes),
-        "heap_bytes": deployed.heap_bytes,
-        "agreement": stored.manifest.agreement,
-    }
+    stored = StoredModel(folder, deployed, manifest)
+    read_onnx = partial(stored.read_file, ONNX_FILE)
+    return replace(stored, deployed=replace(deployed, read_onnx=read_onnx))
 
 
 def _bytes_of(path: Path) -> bytes:

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from enose.datasets.recording import Dataset
+from enose.evaluation.result import SearchTrace, Tradeoff
 from enose.features.catalogue import mark_of
 from enose.features.plan import SniffPlan
 from enose.report.curves import draw_curves
@@ -76,23 +76,23 @@ def features_on_curves(dataset: Dataset, plan: SniffPlan, features: Sequence[str
     return figure
 
 
-def convergence(search: Mapping[str, Any]) -> Figure:
+def convergence(search: SearchTrace) -> Figure:
     figure = Figure(figsize=(6, 2.6))
     axes = figure.add_axes((0.14, 0.18, 0.82, 0.76), xlabel="iteration", ylabel="best fitness")
-    scores = search["convergence"]
+    scores = search.convergence
     axes.step(range(1, len(scores) + 1), scores, where="post", color=_INK, label="search")
-    axes.axhline(search["score"], color="#c77700", linestyle="--", label="final mask")
+    axes.axhline(search.score, color="#c77700", linestyle="--", label="final mask")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend()
     return figure
 
 
-def tradeoff_curves(curves: Mapping[str, Sequence[Mapping[str, Any]]]) -> Figure:
+def tradeoff_curves(curves: Mapping[str, Sequence[Tradeoff]]) -> Figure:
     figure = Figure(figsize=(9.6, 2.8))
     figure.subplots_adjust(left=0.08, right=0.98, bottom=0.17, top=0.95, wspace=0.2)
     for axes, (unit, points) in zip(figure.subplots(1, 2), curves.items(), strict=True):
-        counts = [point["count"] for point in points]
-        axes.plot(counts, [point["accuracy"] for point in points], "o-", color=_INK, clip_on=False)
+        counts = [point.count for point in points]
+        axes.plot(counts, [point.accuracy for point in points], "o-", color=_INK, clip_on=False)
         axes.set(xlabel=unit, ylabel="held-out accuracy", xticks=counts, ylim=(0, 1))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.grid(axis="y", color="#e6eaf0")

@@ -83,7 +83,7 @@ class Selector(SelectorMixin, BaseEstimator):
         problem = Problem(
             standardise(values),
             classes,
-            None if groups is None else _numbered("groups", groups, len(values), "row"),
+            None if groups is None else numbered_column("groups", groups, len(values), "row"),
             self._limits(),
             np.random.default_rng(seed),
         )
@@ -103,7 +103,7 @@ class Selector(SelectorMixin, BaseEstimator):
                     "with columns named SENSOR.FEATURE."
                 )
             sensors = [sensor_of(name) for name in self.feature_names_in_]
-        numbers = _numbered("sensors", sensors, self.n_features_in_, "column")
+        numbers = numbered_column("sensors", sensors, self.n_features_in_, "column")
         return Limits(self.max_features, self.max_sensors, numbers)
 
     def _get_support_mask(self) -> Masks:
@@ -117,7 +117,7 @@ class Selector(SelectorMixin, BaseEstimator):
         return tags
 
 
-def _numbered(name: str, given: ArrayLike, count: int, item: str) -> NDArray[np.intp]:
+def numbered_column(name: str, given: ArrayLike, count: int, item: str) -> NDArray[np.intp]:
     column = np.asarray(given)
     if column.shape != (count,) or pd.isna(column).any():
         raise EnoseError(f"{name} needs one value for each {item}, {count} in all, none missing.")

@@ -93,19 +93,19 @@ class Fitness(ABC):
         bound: ArrayLike = math.inf,
         best: int | None = None,
         *,
-        champion: bool = False,
+        best_of_batch: bool = False,
         deadline_s: float = math.inf,
     ) -> Scores:
         """The exact score of each mask, or infinity for one that is empty or not wanted.
 
         A mask is not wanted, and is dropped as early as can be, if its score is above `bound`
         (one for all, or one each) or outside the `best` few different scores of this batch. With
-        `champion`, the batch's best is wanted whatever its bound.
+        `best_of_batch`, the batch's best is wanted whatever its bound.
         """
         masks = self._checked(masks)
         bounds = np.empty(len(masks))
         bounds[:] = bound
-        n_best = best or (len(masks) if champion else 0)
+        n_best = best or (len(masks) if best_of_batch else 0)
         # Ranks must not depend on which masks their own bounds stop.
         raced = np.full_like(bounds, bounds.max(initial=0)) if n_best else bounds
         if len(self._known) * (self.n_features // 8 + 200) > _RECORD_BYTES:
@@ -116,7 +116,9 @@ class Fitness(ABC):
                 raise Interrupted(scores)
             part = slice(start, start + _MASKS_PER_RACE)
             try:
-                self._race(masks[part], raced[part], n_best, champion, deadline_s, scores[part])
+                self._race(
+                    masks[part], raced[part], n_best, best_of_batch, deadline_s, scores[part]
+                )
             except KeyboardInterrupt:
                 raise Interrupted(scores) from None
         # Which of the unwanted masks happened to finish depends on timing, so none is shown.
@@ -124,7 +126,7 @@ class Fitness(ABC):
         if n_best and len(masks):
             ranked = sorted(set(scores.tolist()))
             wanted &= scores <= ranked[:n_best][-1]
-            wanted |= champion & (scores == ranked[0])
+            wanted |= best_of_batch & (scores == ranked[0])
         return np.where(wanted, scores, np.inf)
 
     def count_errors(self, masks: ArrayLike) -> NDArray[np.int64]:
@@ -151,7 +153,7 @@ class Fitness(ABC):
         masks: Masks,
         bounds: Scores,
         n_best: int,
-        champion: bool,
+        best_of_batch: bool,
         deadline_s: float,
         scores: Scores,
     ) -> None:
@@ -165,14 +167,14 @@ class Fitness(ABC):
         floors, finished = np.array(known, np.int64).reshape(-1, 2).T
         size_costs = self._feature_cost * sizes[chosen]
         at_least = size_costs + self._error_cost * floors
-        skipped = finished | ((at_least > bounds[chosen]) & (not champion))
+        skipped = finished | ((at_least > bounds[chosen]) & (not best_of_batch))
         race = Race(
             masks[chosen],
             size_costs,
             self._error_cost,
             bounds[chosen],
             n_best,
-            champion,
+            best_of_batch,
             self._n_blocks,
             skipped * self._n_blocks,
             np.zeros(len(chosen), np.int64),

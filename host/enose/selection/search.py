@@ -26,7 +26,7 @@ class Scorer(Protocol):
         bound: ArrayLike = ...,
         best: int | None = ...,
         *,
-        champion: bool = ...,
+        best_of_batch: bool = ...,
         deadline_s: float = ...,
     ) -> Scores: ...
 
@@ -91,7 +91,7 @@ class Run:
         best: int | None = None,
         priority: NDArray | None = None,
         *,
-        champion: bool = False,
+        best_of_batch: bool = False,
     ) -> Scores:
         """Mend `masks` in place (see `Limits.mend`), and score them (see `Fitness.scores`)."""
         if time.monotonic() > self.deadline_s and self.best_score < math.inf:
@@ -100,7 +100,7 @@ class Run:
         positions = masks if priority is None else priority
         try:
             scores = self.fitness.scores(
-                masks, bound, best, champion=champion, deadline_s=self.deadline_s
+                masks, bound, best, best_of_batch=best_of_batch, deadline_s=self.deadline_s
             )
         except Interrupted as interruption:
             self.n_evaluations += int(np.isfinite(interruption.scores).sum())
@@ -111,10 +111,12 @@ class Run:
         return scores
 
     def score_for_leaders(
-        self, masks: Masks, priority: NDArray | None = None, *, champion: bool = False
+        self, masks: Masks, priority: NDArray | None = None, *, best_of_batch: bool = False
     ) -> Scores:
-        """Score only as far as it takes to update the leaders and, if asked, find the champion."""
-        return self.score(masks, self.leader_scores[-1], N_LEADERS, priority, champion=champion)
+        """Score only far enough to update the leaders and, if asked, find the batch's best."""
+        return self.score(
+            masks, self.leader_scores[-1], N_LEADERS, priority, best_of_batch=best_of_batch
+        )
 
     def _promote(self, masks: Masks, scores: Scores, positions: NDArray) -> None:
         """Of equal scores, the one found first leads."""

@@ -7,14 +7,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from enose.errors import EnoseError
 
-Rows = NDArray[np.intp]
-Split = tuple[Rows, Rows]
+Indices = NDArray[np.intp]
+Split = tuple[Indices, Indices]
 
 _NEVER_TESTED = -1
 
 
+def deal(strata: Indices, n_folds: int, rng: np.random.Generator) -> Indices:
+    """Each unit's fold. They are dealt in turn, those of one stratum one after another."""
+    return np.argsort(np.lexsort((rng.permutation(len(strata)), strata))) % n_folds
+
+
 def default_splits(
-    classes: Rows, groups: Rows | None, rng: np.random.Generator, n_folds: int = 10
+    classes: Indices, groups: Indices | None, rng: np.random.Generator, n_folds: int = 10
 ) -> list[Split]:
     """Folds that hold out whole groups, or stratified folds where there are no groups.
 
@@ -27,8 +32,7 @@ def default_splits(
     n_groups = groups.max() + 1
     class_of_group = np.zeros(n_groups, np.intp)
     class_of_group[groups] = classes
-    dealing_order = np.lexsort((rng.permutation(n_groups), class_of_group))
-    folds = (np.argsort(dealing_order) % n_folds)[groups]
+    folds = deal(class_of_group, n_folds, rng)[groups]
 
     by_class = np.argsort(classes, kind="stable")
     for rows in np.split(by_class, np.cumsum(np.bincount(classes))[:-1]):
@@ -44,7 +48,7 @@ def default_splits(
     ]
 
 
-def even_sample(classes: Rows, count: int, rng: np.random.Generator) -> Rows:
+def even_sample(classes: Indices, count: int, rng: np.random.Generator) -> Indices:
     """At most `count` rows, in order. Large classes give up rows first, so that none is lost."""
     by_class = np.lexsort((rng.permutation(len(classes)), classes))
     ordered = classes[by_class]
@@ -53,7 +57,7 @@ def even_sample(classes: Rows, count: int, rng: np.random.Generator) -> Rows:
 
 
 def thin_tests(
-    splits: list[Split], classes: Rows, max_queries: int, rng: np.random.Generator
+    splits: list[Split], classes: Indices, max_queries: int, rng: np.random.Generator
 ) -> list[Split]:
     """The same splits with at most `max_queries` test rows, shared evenly among the classes."""
     rows = np.concatenate([test for _, test in splits])

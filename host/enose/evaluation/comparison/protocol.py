@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from enose.datasets.table import FeatureTable
 from enose.errors import EnoseError
 from enose.selection.names import MKMDIGWO_PAPER
-from enose.selection.splits import Rows, Split, default_splits
+from enose.selection.splits import Indices, Split, default_splits
 
 TEST_SHARE = 0.3
 
@@ -74,8 +74,8 @@ class Sample:
     values: NDArray[np.float64]
     names: tuple[str, ...]
     labels: tuple[str, ...]
-    classes: Rows
-    units: Rows  # each row's group, or else its recording, or else itself
+    classes: Indices
+    units: Indices  # each row's group, or else its recording, or else itself
 
 
 def make_sample(table: FeatureTable, by_group: bool) -> Sample:

@@ -19,7 +19,7 @@ from enose.evaluation.comparison.scoring import (
 )
 from enose.selection.base import FitnessSelector
 from enose.selection.catalogue import make_selector
-from enose.selection.splits import Rows
+from enose.selection.splits import Indices
 
 
 class Trial(msgspec.Struct, frozen=True):
@@ -119,7 +119,7 @@ def run_trial(sample: Sample, settings: Settings, name: str, run: int, fold: int
     )
 
 
-def _filled(values: NDArray[np.float64], seen: Rows) -> NDArray[np.float64]:
+def _filled(values: NDArray[np.float64], seen: Indices) -> NDArray[np.float64]:
     """Values that are missing or infinite become their column's median among the rows seen."""
     finite = np.isfinite(values)
     if finite.all():

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from enose.selection.kernels.lanes import WIDTH, aligned_zeros
 
-Rows = NDArray[np.intp]
+Indices = NDArray[np.intp]
 
 _ROWS_TO_JUDGE_SPREAD = 64
 
@@ -31,7 +31,7 @@ class Leaves(NamedTuple):
 
 
 def build_leaves(
-    values: NDArray[np.float32], classes: NDArray[np.int64], training_sets: Sequence[Rows]
+    values: NDArray[np.float32], classes: NDArray[np.int64], training_sets: Sequence[Indices]
 ) -> Leaves:
     copies = np.zeros(len(values), np.int64)  # more than one where a split repeats a row
     for training in training_sets:
@@ -77,7 +77,9 @@ def build_leaves(
     )
 
 
-def _cut_by_class(values: NDArray[np.float32], rows: Rows, classes: Rows) -> Iterator[Rows]:
+def _cut_by_class(
+    values: NDArray[np.float32], rows: Indices, classes: Indices
+) -> Iterator[Indices]:
     """Leaves of one class each, as positions in `rows`. Small classes share a leaf."""
     by_class = np.argsort(classes, kind="stable")
     shared = by_class[:0]
@@ -93,7 +95,9 @@ def _cut_by_class(values: NDArray[np.float32], rows: Rows, classes: Rows) -> Ite
         yield shared
 
 
-def _cut_in_space(values: NDArray[np.float32], rows: Rows, entries: Rows) -> Iterator[Rows]:
+def _cut_in_space(
+    values: NDArray[np.float32], rows: Indices, entries: Indices
+) -> Iterator[Indices]:
     """Halve along the most spread feature, again and again, as a k-d tree does."""
     n_leaves = -(-len(entries) // WIDTH)
     if n_leaves == 1:
@@ -118,7 +122,10 @@ class Queries(NamedTuple):
 
 
 def build_queries(
-    values: NDArray[np.float32], classes: NDArray[np.int64], tests: Sequence[Rows], balanced: bool
+    values: NDArray[np.float32],
+    classes: NDArray[np.int64],
+    tests: Sequence[Indices],
+    balanced: bool,
 ) -> Queries:
     rows = np.concatenate(tests)
     splits = np.repeat(np.arange(len(tests)), [len(test) for test in tests])

@@ -45,7 +45,7 @@ class Race(NamedTuple):
     error_cost: float  # what one unit of `errors` adds to a score
     bounds: NDArray[np.float64]  # a score above its bound is not wanted
     n_best: int  # nor is one outside the best few; 0 for no such rule
-    champion: bool  # the best of the batch is wanted, whatever its bound
+    best_of_batch: bool  # the best of the batch is wanted, whatever its bound
     n_blocks: int
     claimed: NDArray[np.int64]  # blocks of each mask
     reported: NDArray[np.int64]
@@ -65,7 +65,7 @@ def score_limit(race: Race, mask: int) -> float:
             if nth_best < score < next_best:
                 next_best = score
         nth_best = next_best
-        if place == 0 and race.champion:
+        if place == 0 and race.best_of_batch:
             limit = max(limit, nth_best)
     return min(limit, nth_best) if race.n_best else limit
 

@@ -116,7 +116,7 @@ def grey_wolves(
             masks = transform_1(moves, draw(rng, 3, *pack))
         else:
             masks = transform_2(positions, draw(rng, *pack))
-        scores = run.score_for_leaders(masks, positions, champion=restart)
+        scores = run.score_for_leaders(masks, positions, best_of_batch=restart)
 
         best_before, best_now = best_now, scores.min()
         if restart and (count := restart_count(n_wolves, best_now, best_before)):

@@ -1,0 +1,59 @@
+"""Runs the board's code on stored rows or samples. It is a script for MicroPython and CPython.
+
+Usage: script.py SHARED_PARENT MODEL_FILE rows|recordings INPUT_FILE FIELD,FIELD
+Prints a JSON line for each row or recording: its verdicts, of which a stream has one a window.
+"""
+
+import json
+import struct
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, BinaryIO
+
+    from enose_shared.model import Model
+
+
+def judge(model: "Model", features: "Any") -> "list[float]":
+    verdict = model.judge(features)
+    return [getattr(verdict, name) for name in sys.argv[-1].split(",")]
+
+
+def run_rows(model: "Model", file: "BinaryIO") -> None:
+    row_format = f"<{model.embedding.features}f"
+    while row := file.read(struct.calcsize(row_format)):
+        print(json.dumps([judge(model, struct.unpack(row_format, row))]))
+
+
+def run_recordings(model: "Model", file: "BinaryIO") -> None:
+    """Each recording is its number of samples, then for each the readings, time and phase."""
+    from enose_shared.sniff import Sniff
+
+    sniff = Sniff(model, overlap=False)
+    sample_format = f"<{len(model.channels)}dqB"
+    sample_size = struct.calcsize(sample_format)
+    while count := file.read(4):
+        sniff.reset()
+        verdicts = []
+        for left in range(struct.unpack("<I", count)[0] - 1, -1, -1):
+            sample = struct.unpack(sample_format, file.read(sample_size))
+            sniff.add(sample[-2], sample[-1], sample)
+            if sniff.ready():
+                verdicts.append(judge(model, sniff.features()))
+                if model.mode == "cycle":
+                    file.seek(left * sample_size, 1)
+                    break
+        print(json.dumps(verdicts or [judge(model, sniff.features())]))
+
+
+def main(shared_parent: str, model_path: str, job: str, input_path: str) -> None:
+    sys.path[0] = shared_parent
+    from enose_shared.model import load
+
+    with open(input_path, "rb") as file:
+        (run_rows if job == "rows" else run_recordings)(load(model_path), file)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:-1])

@@ -1,0 +1,91 @@
+"""What training or recalibration found out about a model. model.json keeps it as `details`."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+HeldOutUnit = Literal["groups", "later groups", "recordings"]
+
+
+class Shown(Struct, frozen=True):
+    """The shares of the verdicts as a board shows them. They sum to 1."""
+
+    right: float
+    unknown: float
+    wrong: float
+
+    def __str__(self) -> str:
+        return f"{self.right:.1%} right, {self.unknown:.1%} unknown, {self.wrong:.1%} wrong"
+
+
+class Confusion(Struct, frozen=True):
+    labels: list[str]
+    counts: list[list[int]]  # by true class, then by the label shown; `unknown` comes last
+
+
+class GroupScore(Struct, frozen=True):
+    rows: int
+    accuracy: float
+    shown: Shown | None = None
+
+
+class Metrics(Struct, kw_only=True):
+    """Of held-out rows. Each is None or empty for a model that was not validated."""
+
+    shown: Shown | None = None
+    accuracy: float | None = None  # of the nearest class, as papers report it
+    balanced_accuracy: float | None = None
+    accuracy_interval: tuple[float, float] | None = None
+    unknown_share: float | None = None
+    chance: float | None = None  # the share of the largest class
+    held_out: HeldOutUnit | None = None
+    folds: int = 0
+    tested_rows: int = 0
+    untested_labels: list[str] = []
+    duplicates: int = 0
+    confusion: Confusion | None = None
+    by_group: dict[str, GroupScore] = {}
+
+    @property
+    def no_better_than_chance(self) -> bool:
+        if self.accuracy_interval is None or self.chance is None:
+            return False
+        return self.accuracy_interval[0] <= self.chance
+
+
+class SearchTrace(Struct, frozen=True):
+    fitness: str
+    convergence: tuple[float, ...]
+    score: float
+
+
+class Tradeoff(Struct, frozen=True):
+    count: int
+    accuracy: float
+    sensors: list[str]
+
+
+class TrainingResult(Metrics, kw_only=True):
+    # The data.
+    rows: int = 0
+    groups: int = 0
+    single_group_labels: list[str] = []
+    simulated: bool = False
+    left_out: list[str] = []
+    candidate_features: int = 0
+    # How the model was made.
+    options: dict[str, Any] = {}
+    budget_bytes: int = 0
+    projection: str = ""
+    logged_features: list[str] = []
+    search: SearchTrace | None = None
+    cut_short: bool = False
+    heater_mw: dict[str, float] = {}
+    # Controls.
+    strangers_caught: float | None = None  # the share of a left-out class that is `unknown`
+    baseline_accuracy: float | None = None
+    tradeoffs: dict[str, list[Tradeoff]] = {}  # for "features" and for "sensors"
+    # Of a recalibrated model: the old one, and its verdicts on the new sniffs.
+    recalibrated_from: str | None = None
+    shown_before: Shown | None = None
+    accuracy_before: float | None = None

@@ -1,0 +1,153 @@
+"""From a user's data to a table that can be trained on, with what was left out and why."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from enose.datasets.recording import Dataset
+from enose.datasets.table import FeatureTable
+from enose.datasets.wording import counted, listed
+from enose.errors import EnoseError
+from enose.features.catalogue import ready_at_s
+from enose.features.extraction import extract_baselines, extract_features
+from enose.features.plan import SniffPlan, plan_for
+from enose.model.training_set import Values
+
+MAX_CLASSES = 200
+_MOST_MISSING_IN_A_COLUMN = 0.05
+_LARGEST_VALUE = 1e30  # the board's single floats end at 3e38
+_BASELINE_SLACK = 0.2  # of its level
+
+
+@dataclass(frozen=True)
+class Prepared:
+    table: FeatureTable
+    left_out: tuple[str, ...] = ()
+    dataset: Dataset | None = None
+    plan: SniffPlan | None = None
+    baselines: FeatureTable | None = None  # row for row with the table
+
+    @property
+    def baseline_range(self) -> Values | None:
+        """For each channel, the levels in clean air between which nothing counts as moved."""
+        if self.baselines is None:
+            return None
+        limits = np.tile([-np.inf, np.inf], (len(self.baselines.names), 1))
+        for channel, levels in enumerate(self.baselines.values.T):
+            if np.isfinite(levels).any():
+                low, high = np.nanquantile(levels, [0.01, 0.99])
+                limits[channel] = (
+                    low - _BASELINE_SLACK * abs(low),
+                    high + _BASELINE_SLACK * abs(high),
+                )
+        return limits
+
+
+def prepare(
+    data: Dataset | FeatureTable, window_s: float | None, max_seconds: float | None
+) -> Prepared:
+    """Compute the features, and keep the rows and columns that training can use."""
+    if isinstance(data, FeatureTable):
+        if max_seconds or window_s:
+            raise EnoseError(
+                "`max_seconds` and `window_s` need recordings, and this is a feature table. "
+                "Leave them out, or train on the dataset that the table came from."
+            )
+        prepared = Prepared(data)
+    else:
+        prepared = from_recordings(data, plan_for(data, window_s))
+        if max_seconds:
+            prepared = _in_time(prepared, max_seconds)
+    missing = missing_values(prepared.table)
+    if missing.all():
+        raise EnoseError("The data holds no numbers to train on. Check it with `enose info`.")
+    # A row that lacks most features is at fault itself, and must not cost the others a column.
+    lacking = missing[:, ~missing.all(axis=0)].mean(axis=1) > 0.5
+    prepared = _without_patchy_columns(without_rows(prepared, lacking))
+    _check_labels(prepared.table)
+    return prepared
+
+
+def from_recordings(
+    dataset: Dataset, plan: SniffPlan, features: tuple[str, ...] | None = None
+) -> Prepared:
+    has_baselines = plan.mode == "cycle" and set(plan.channels) <= set(dataset.channels)
+    baselines = extract_baselines(dataset, plan) if has_baselines else None
+    return Prepared(extract_features(dataset, plan, features), (), dataset, plan, baselines)
+
+
+def missing_values(table: FeatureTable) -> np.ndarray:
+    return ~(np.abs(table.values) < _LARGEST_VALUE)
+
+
+def without_rows(prepared: Prepared, lacking: np.ndarray) -> Prepared:
+    """Leave out the rows that lack features, and those that lack a label."""
+    table, left_out = prepared.table, list(prepared.left_out)
+    unlabelled = table.labels == ""
+    for rows, reason in ((unlabelled, "no label"), (lacking, "too few readings")):
+        if rows.any():
+            left_out.append(f"{counted(int(rows.sum()), 'row')} with {reason}")
+    kept = ~(unlabelled | lacking)
+    if not kept.any():
+        raise EnoseError(
+            f"Nothing is left to learn from, without {' and '.join(left_out)}. "
+            "Give labelled sniffs of the full length."
+        )
+    if kept.all():
+        return prepared
+    return replace(
+        prepared,
+        table=table.rows(kept),
+        left_out=tuple(left_out),
+        baselines=prepared.baselines and prepared.baselines.rows(kept),
+    )
+
+
+def _in_time(prepared: Prepared, max_seconds: float) -> Prepared:
+    assert prepared.plan is not None
+    ready_s = np.array([ready_at_s(name, prepared.plan) for name in prepared.table.names])
+    if ready_s.min() > max_seconds:
+        raise EnoseError(
+            f"No feature is ready within {max_seconds:g} s. "
+            f"Give a `max_seconds` of {np.ceil(ready_s.min() * 10) / 10:g} or more."
+        )
+    return replace(prepared, table=_columns(prepared.table, ready_s <= max_seconds))
+
+
+def _without_patchy_columns(prepared: Prepared) -> Prepared:
+    """The board gives no label when a feature is missing, so such a feature is of no use."""
+    table = prepared.table
+    missing = missing_values(table)
+    if not missing.any():
+        return prepared
+    table = replace(table, values=np.where(missing, np.nan, table.values))
+    patchy = missing.mean(axis=0) > _MOST_MISSING_IN_A_COLUMN
+    if patchy.all():
+        raise EnoseError(
+            f"Every feature is missing in more than {_MOST_MISSING_IN_A_COLUMN:.0%} of the rows. "
+            "Fill in the gaps, or remove those rows."
+        )
+    left_out = prepared.left_out
+    if patchy.any():
+        names = listed(np.array(table.names)[patchy].tolist(), 5)
+        left_out += (f"{counted(int(patchy.sum()), 'feature')} often missing ({names})",)
+    return replace(prepared, table=_columns(table, ~patchy), left_out=left_out)
+
+
+def _columns(table: FeatureTable, kept: np.ndarray) -> FeatureTable:
+    names = tuple(np.array(table.names)[kept].tolist())
+    return replace(table, values=table.values[:, kept], names=names)
+
+
+def _check_labels(table: FeatureTable) -> None:
+    labels = np.unique(table.labels).tolist()
+    if len(labels) < 2:
+        raise EnoseError(
+            f"The data has only one class, {labels[0]!r}. "
+            "Add recordings of at least one more; clean air will do."
+        )
+    if len(labels) > MAX_CLASSES:
+        raise EnoseError(
+            f"The data has {len(labels):,} different labels, and the limit is {MAX_CLASSES}. "
+            "Check that `label_column` names the class, and not an id or a measurement."
+        )

@@ -1,0 +1,138 @@
+"""`train`: fit an `EnoseClassifier`, score it by fitting it in every fold, and write its folder."""
+
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from sklearn.base import clone
+from threadpoolctl import threadpool_limits
+
+from enose.checks import check_choice, check_count, check_positive
+from enose.datasets.loading import load_data
+from enose.datasets.recording import Dataset
+from enose.datasets.table import FeatureTable, sensor_of
+from enose.evaluation.calibration import calibrated, share_worth_losing
+from enose.evaluation.folds import make_folds
+from enose.evaluation.metrics import measure
+from enose.evaluation.result import SearchTrace
+from enose.evaluation.tradeoffs import baseline_accuracy, tradeoffs
+from enose.evaluation.validation import hold_out
+from enose.hardware.board_file import load_board
+from enose.hardware.chips import CHIPS, model_budget_bytes
+from enose.hardware.sensors import heater_mw
+from enose.jobs.outcome import Outcome, conclude, save
+from enose.jobs.preparation import prepare
+from enose.model.budget import Budget
+from enose.model.choice import mixes_sessions
+from enose.model.estimator import EnoseClassifier
+from enose.model.folder import check_writable
+from enose.model.search_timer import SearchTimer
+from enose.model.training_set import TrainingSet
+from enose.terminal import progress
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    data: Any,
+    out: str | Path,
+    *,
+    label_column: str | None = None,
+    group_column: str | None = None,
+    force: bool = False,
+    **options: Any,
+) -> dict[str, Any]:
+    """Select features, fit a model, validate it on held-out data, and write its folder.
+
+    Parameters
+    ----------
+    data : a dataset folder, a feature table file, a DataFrame, or what `load_data` returned.
+    out : the model folder to write.
+    label_column, group_column : a table's columns, if they are not `label` and `group`.
+    force : replace a model that is there.
+    options : `seed`; `window_s`, to classify windows; `max_seconds` from gas-on to the verdict;
+        `validation`, "groups" or "forward"; and the parameters of `EnoseClassifier`.
+
+    Returns
+    -------
+    What `enose train --json` prints: the fields of `TrainingResult`, and the model's own.
+    """
+    check_writable(out, force)
+    loaded = load_data(data, label_column, group_column)
+    # A model made in a hurry must not take a finished one's place.
+    return save(train_model(loaded, finish_on_interrupt=not force, **options), out, force)
+
+
+@threadpool_limits.wrap(1, "blas")  # the matrices are small, and the search needs the cores
+def train_model(
+    data: Dataset | FeatureTable,
+    *,
+    seed: int = 0,
+    window_s: float | None = None,
+    max_seconds: float | None = None,
+    validation: str = "groups",
+    finish_on_interrupt: bool = False,
+    **parameters: Any,
+) -> Outcome:
+    """With `finish_on_interrupt`, the first Ctrl-C ends the searches with their best so far."""
+    check_count("seed", seed, least=0)
+    check_positive("window_s", window_s, optional=True)
+    check_positive("max_seconds", max_seconds, optional=True)
+    check_choice("validation", validation, ("groups", "forward"))
+    estimator = EnoseClassifier(random_state=seed, **parameters)
+    estimator.check_parameters()
+    budget_bytes = model_budget_bytes(estimator.board)
+    prepared = prepare(data, window_s, max_seconds)
+    table, plan = prepared.table, prepared.plan
+    folds = make_folds(table, validation == "forward", seed)
+    log.info("%d rows of %d features, held out by %s", *table.values.shape, folds.held_out)
+
+    timer = SearchTimer(estimator.time_limit_s, len(folds.splits) + 1)
+    with (
+        timer.hurried_by_interrupt(finish_on_interrupt),
+        progress("Selecting, fitting and validating", len(folds.splits) + 2) as advance,
+    ):
+        final = estimator.fit_set(TrainingSet.of(table), plan, timer).fit_
+        log.info("the model has %s", ", ".join(final.pipeline.features))
+        advance()
+        fits = []
+        for number, (training, _) in enumerate(folds.splits, 1):
+            rows = TrainingSet.of(table.rows(training))
+            fits.append(clone(estimator).fit_set(rows, plan, timer, final.unknown_share).fit_)
+            log.info("fold %d has %s", number, ", ".join(fits[-1].pipeline.features))
+            advance()
+        held = hold_out(table, folds.splits, [fit.pipeline for fit in fits])
+        budget = Budget(budget_bytes, plan)
+        curves = {} if timer.cut_short else tradeoffs(table, folds, fits, final, budget, seed)
+    share = final.unknown_share
+    if estimator.unknown_share is None and mixes_sessions(final.data, budget):
+        share = share_worth_losing(final, held)
+    pipeline, held = calibrated(final.pipeline, held, share)
+
+    outcome = conclude(prepared, final.data, pipeline, measure(table, folds, held))
+    result = outcome.result
+    result.options = estimator.get_params() | {"board": os.path.basename(estimator.board)}
+    result.options["seed"] = result.options.pop("random_state")
+    result.options |= {"window_s": window_s, "max_seconds": max_seconds, "validation": validation}
+    result.budget_bytes = budget_bytes
+    result.candidate_features = len(table.names)
+    result.projection = final.hyperparameters.projection
+    result.search = SearchTrace(final.mask.fitness, final.mask.convergence, final.mask.score)
+    result.cut_short = timer.cut_short
+    result.heater_mw = _heater_mw(table.names, estimator.board)
+    result.strangers_caught = final.trials.strangers_caught(pipeline.novelty.limit)
+    if prepared.baselines:
+        result.baseline_accuracy = baseline_accuracy(prepared.baselines, folds, seed)
+    result.tradeoffs = curves
+    return outcome
+
+
+def _heater_mw(features: Sequence[str], board: str | os.PathLike[str]) -> dict[str, float]:
+    """For every sensor, by its name or the board file. Empty if any is not known."""
+    channels = () if board in CHIPS else load_board(board).channels
+    parts = {channel.name: channel.sensor for channel in channels}
+    powers_mw = {each: heater_mw(parts.get(each) or each) for each in map(sensor_of, features)}
+    known_mw = {sensor: power_mw for sensor, power_mw in powers_mw.items() if power_mw is not None}
+    return known_mw if known_mw == powers_mw else {}

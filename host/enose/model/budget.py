@@ -1,0 +1,63 @@
+"""How much of a board's heap a model takes, and how many vectors fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from enose.features.catalogue import state_bytes
+from enose.features.plan import SniffPlan
+from enose_shared.heads.svm import BASE, DIGITS
+
+# Upper bounds on a 32-bit board; benchmarks/pico_model.py sets them beside the heap it measures.
+FIXED_BYTES = 2048  # the objects, their attributes, and each array's rounding to whole blocks
+NAME_BYTES = 96  # a label or a channel's name
+FEATURE_BYTES = 52
+DIMENSION_BYTES = 22
+MOST_NEIGHBOURS = 32
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The memory that a model may take. With a plan, that includes its features' state."""
+
+    ram_bytes: int
+    plan: SniffPlan | None = None
+
+
+def heap_bytes(
+    kind: str,
+    features: Sequence[str],
+    dimensions: int,
+    n_classes: int,
+    plan: SniffPlan | None,
+    vectors: int,
+    projected: bool,
+) -> int:
+    """The heap of a loaded model and its Sniff."""
+    n_features = len(features)
+    size = FIXED_BYTES + FEATURE_BYTES * n_features + DIMENSION_BYTES * dimensions
+    size += (NAME_BYTES + 8 + 2 * dimensions) * n_classes
+    if kind == "knn":
+        size += 2 * (dimensions + 2) * vectors + 4 * (dimensions + 2 * MOST_NEIGHBOURS + n_classes)
+    else:
+        size += (2 * (dimensions + 1) + 4 * (n_classes - 1)) * vectors
+        size += 4 * (DIGITS * BASE + n_classes * (n_classes - 1))
+    if projected:
+        size += 4 * n_features * dimensions
+    if plan is not None:
+        size += NAME_BYTES * len(plan.channels) + state_bytes(features, plan)
+    return size
+
+
+def max_vectors(
+    kind: str,
+    features: Sequence[str],
+    dimensions: int,
+    n_classes: int,
+    budget: Budget,
+    projected: bool = True,
+) -> int:
+    """The most prototypes or support vectors that fit the budget. It may be 0."""
+    empty, with_one = (
+        heap_bytes(kind, features, dimensions, n_classes, budget.plan, n, projected) for n in (0, 1)
+    )
+    return max(0, (budget.ram_bytes - empty) // (with_one - empty))

@@ -1,0 +1,75 @@
+"""The KNN head."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from enose.model.graph import DOUBLE, Graph, Tensors
+from enose.model.grid import BIAS, Grid, Section, ints, shorts
+from enose.model.heads.election import Election
+from enose.model.training_set import Indices, Values
+from enose.selection.splits import even_sample
+from enose_shared.embedding import MIDDLE
+from enose_shared.heads.knn import Head
+
+_MARGIN_K = 5  # fewer votes than this say little about how clear a win was
+_DIRECTION_ONE = 1 << 14
+
+
+@dataclass(frozen=True)
+class Knn:
+    """One vote for each of the k nearest prototypes."""
+
+    vectors: Values  # the prototypes, embedded
+    classes: Indices
+    k: int
+
+    @classmethod
+    def fit(
+        cls, points: Values, y: Indices, k: int, most_vectors: int, rng: np.random.Generator
+    ) -> Self:
+        """Keep all rows if they fit, and else an even sample."""
+        kept = even_sample(y, most_vectors, rng)
+        smallest_class = int(np.bincount(y[kept]).min())
+        return cls(points[kept], y[kept], min(k, 2 * ((smallest_class - 1) // 2) + 1))
+
+    def section(self, grid: Grid) -> Section:
+        places = grid.place(self.vectors)
+        direction = _widest_direction(places.astype(np.float64) - MIDDLE)
+        keys = (places - MIDDLE) @ direction // _DIRECTION_ONE + MIDDLE
+        rows = np.column_stack([places, self.classes, keys])
+        return {
+            "stage": "knn",
+            "count": len(rows),
+            "k": min(self.k, len(rows)),
+            "margin_k": min(max(self.k, _MARGIN_K), len(rows)),
+            "prototypes": shorts(rows[np.argsort(keys, kind="stable")]),
+            "direction": ints(direction + BIAS),
+        }
+
+
+def _widest_direction(points: Values) -> NDArray[np.int64]:
+    """Roughly the first principal axis. Any direction no longer than 1 keeps the search exact."""
+    direction = points[np.abs(points).sum(axis=1).argmax()]
+    for _ in range(8):
+        direction = points @ direction @ points
+        direction /= np.linalg.norm(direction) or 1.0
+    return np.trunc(direction * (_DIRECTION_ONE - 1)).astype(np.int64)
+
+
+def add_to_graph(graph: Graph, head: Head, tensors: Tensors) -> None:
+    election = Election(graph, head, head.prototypes, tensors)
+    smallest, _ = graph.node("TopK", (election.distances, [head.margin_k]), 2, axis=1, largest=0)
+
+    def votes_within(rank: int) -> str:
+        near = graph.LessOrEqual(election.distances, graph.Gather(smallest, [rank - 1], axis=1))
+        return election.sum_by_class(graph.Cast(near, to=DOUBLE))
+
+    votes = votes_within(head.k)
+    tensors.nearest = election.winner(votes)
+    if head.k < head.margin_k:
+        votes = votes_within(head.margin_k)
+    support = graph.Mul(graph.GatherElements(votes, tensors.nearest, axis=1), 1000.0)
+    tensors.margin_permille = graph.whole_part(support, graph.ReduceSum(votes, [1]))

@@ -1,0 +1,56 @@
+"""A fitted model as a pipeline of stages, in floating point, and its way to a board's integers."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from enose.errors import EnoseError
+from enose.features.plan import SniffPlan
+from enose.model.deployed import DeployedModel
+from enose.model.device_file import build_device_file
+from enose.model.embedding import Embedding
+from enose.model.grid import Grid
+from enose.model.heads.confidence import Confidence
+from enose.model.heads.knn import Knn
+from enose.model.heads.novelty import Novelty
+from enose.model.heads.svm import Svm
+from enose.model.sensing import sensing_sections
+from enose.model.training_set import Values
+from enose_shared.embedding import VECTOR_RADIUS
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """The stages in the order that they run."""
+
+    labels: tuple[str, ...]  # class i has labels[i]
+    features: tuple[str, ...]
+    embedding: Embedding
+    classifier: Knn | Svm
+    confidence: Confidence | None = None
+    novelty: Novelty = field(default_factory=Novelty)
+
+
+def deploy(
+    pipeline: Pipeline, plan: SniffPlan | None = None, baseline_range: Values | None = None
+) -> DeployedModel:
+    """Write each stage's section of the board's file.
+
+    With no `plan` the model takes rows of features, and can't measure them itself.
+    """
+    grid = _grid_for(pipeline)
+    stages = (pipeline.embedding, pipeline.classifier, pipeline.confidence, pipeline.novelty)
+    sections = sensing_sections(plan, pipeline.features, baseline_range) if plan else []
+    sections += [stage.section(grid) for stage in stages if stage]
+    device_bytes = build_device_file(pipeline.labels, sections, pipeline.features, plan)
+    return DeployedModel(device_bytes, pipeline.features, plan, grid.steps_per_unit)
+
+
+def _grid_for(pipeline: Pipeline) -> Grid:
+    """The finest grid that holds every vector."""
+    vectors = pipeline.classifier.vectors
+    if not (vectors.size and np.isfinite(vectors).all()):
+        raise EnoseError("The fitted model is empty or not finite. Check the data for wild values.")
+    origin = pipeline.embedding.reachable(vectors.mean(axis=0))
+    radius = float(np.sqrt(((vectors - origin) ** 2).sum(axis=1).max()))
+    return Grid(origin, VECTOR_RADIUS / (max(radius, pipeline.novelty.radius(origin)) or 1.0))

@@ -1,1 +1,0 @@
-"""Fitting a model to a board's budget, and validating it."""

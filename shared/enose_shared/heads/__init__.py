@@ -1,0 +1,23 @@
+"""The heads of a model. Each reads the embedded row and adds its part to the verdict.
+
+A head's module is named as its section of the model file, and has three things:
+
+    Head                                 a record with the section's fields, and any work space
+    prepare(head, features)              checks what `judge` takes on trust, and makes work space
+    judge(head, scaled, point, verdict)  runs on the board, under numba, and as C
+
+Every head is given the model's `classes` and `dimensions` too.
+
+Inner loops are viper, which checks no bounds and loads from arrays unsigned, so no array holds a
+negative number. Nothing reaches 2**30, where a board's small integers end. A viper function returns
+an integer, because viper refuses the annotation `-> None`.
+"""
+
+
+class Verdict:
+    nearest: int = -1  # the class, or -1 if a feature was not finite
+    unknown: bool = True
+    confidence_permille: int = 0  # of the label shown; 0 if the model claims none
+    nearest_confidence_permille: int = 0
+    margin_permille: int = 0  # how clearly the nearest class won
+    square_distance: int = 0  # to the nearest vector, and then the novelty score
