@@ -214,10 +214,10 @@ def test_the_id_follows_the_content():
 
 @pytest.mark.parametrize("kind", ["knn", "svm"])
 def test_max_vectors_fills_the_budget(kind):
-    count = max_vectors(kind, 12 * ["x"], 5, 6, Budget(30_000))
-    sizes = [heap_bytes(kind, 12 * ["x"], 5, 6, None, count + more, True) for more in (0, 1)]
+    count = max_vectors(kind, 12 * ["x"], 5, "abcdef", Budget(30_000))
+    sizes = [heap_bytes(kind, 12 * ["x"], 5, "abcdef", None, count + more, True) for more in (0, 1)]
     assert sizes[0] <= 30_000 < sizes[1]
-    assert max_vectors(kind, 6000 * ["x"], 5, 6, Budget(30_000)) == 0
+    assert max_vectors(kind, 6000 * ["x"], 5, "abcdef", Budget(30_000)) == 0
 
 
 def test_rows_of_the_wrong_width_are_refused():

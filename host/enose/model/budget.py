@@ -9,7 +9,7 @@ from enose_shared.heads.svm import BASE, DIGITS
 
 # Upper bounds on a 32-bit board; benchmarks/pico_model.py sets them beside the heap it measures.
 FIXED_BYTES = 2048  # the objects, their attributes, and each array's rounding to whole blocks
-NAME_BYTES = 96  # a label or a channel's name
+NAME_BYTES = 40  # beside the text of a label or a channel's name
 FEATURE_BYTES = 52
 DIMENSION_BYTES = 22
 MOST_NEIGHBOURS = 32
@@ -27,15 +27,15 @@ def heap_bytes(
     kind: str,
     features: Sequence[str],
     dimensions: int,
-    n_classes: int,
+    labels: Sequence[str],
     plan: SniffPlan | None,
     vectors: int,
     projected: bool,
 ) -> int:
     """The heap of a loaded model and its Sniff."""
-    n_features = len(features)
+    n_features, n_classes = len(features), len(labels)
     size = FIXED_BYTES + FEATURE_BYTES * n_features + DIMENSION_BYTES * dimensions
-    size += (NAME_BYTES + 8 + 2 * dimensions) * n_classes
+    size += _text_bytes(labels) + (8 + 2 * dimensions) * n_classes
     if kind == "knn":
         size += 2 * (dimensions + 2) * vectors + 4 * (dimensions + 2 * MOST_NEIGHBOURS + n_classes)
     else:
@@ -44,7 +44,7 @@ def heap_bytes(
     if projected:
         size += 4 * n_features * dimensions
     if plan is not None:
-        size += NAME_BYTES * len(plan.channels) + state_bytes(features, plan)
+        size += _text_bytes(plan.channels) + state_bytes(features, plan)
     return size
 
 
@@ -52,12 +52,16 @@ def max_vectors(
     kind: str,
     features: Sequence[str],
     dimensions: int,
-    n_classes: int,
+    labels: Sequence[str],
     budget: Budget,
     projected: bool = True,
 ) -> int:
     """The most prototypes or support vectors that fit the budget. It may be 0."""
     empty, with_one = (
-        heap_bytes(kind, features, dimensions, n_classes, budget.plan, n, projected) for n in (0, 1)
+        heap_bytes(kind, features, dimensions, labels, budget.plan, n, projected) for n in (0, 1)
     )
     return max(0, (budget.ram_bytes - empty) // (with_one - empty))
+
+
+def _text_bytes(names: Sequence[str]) -> int:
+    return sum(NAME_BYTES + len(name.encode()) for name in names)

@@ -76,7 +76,7 @@ class DeployedModel:
 
     @property
     def heap_bytes(self) -> int:
-        sizes = self.dimensions, len(self.labels), self.plan, self.n_vectors
+        sizes = self.dimensions, self.labels, self.plan, self.n_vectors
         return budget.heap_bytes(self.kind, self.features, *sizes, self.device.embedding.projected)
 
     def as_singles(self, values: ArrayLike) -> NDArray[np.float32]:

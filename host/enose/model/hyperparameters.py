@@ -69,7 +69,7 @@ def room_for_vectors(rows: TrainingSet, hyperparameters: Hyperparameters, budget
         hyperparameters.classifier,
         rows.features,
         dimensions,
-        len(rows.labels),
+        rows.labels,
         budget,
         projected=hyperparameters.projection != "none",
     )
