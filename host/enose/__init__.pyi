@@ -2,10 +2,10 @@ from .board.capture import capture as capture
 from .board.flash import flash as flash
 from .board.live import live_verdicts as live_verdicts
 from .board.simulator import SimulatedBoard as SimulatedBoard
-from .comparison.experiment import compare as compare
 from .datasets.importing.run import import_files as import_files
 from .datasets.loading import load_data as load_data
 from .errors import EnoseError as EnoseError
+from .evaluation.comparison.experiment import compare as compare
 from .features.extraction import extract_features as extract_features
 from .jobs.demo import demo as demo
 from .jobs.describing import info as info
