@@ -18,6 +18,7 @@ from enose.errors import EnoseError
 from enose.features.plan import SniffPlan
 from enose.model.deployed import DeployedModel
 from enose.model.device_file import id_of
+from enose.paths import unused_path
 from enose_shared.model_file import MAGIC
 
 FORMAT = "enose model"
@@ -118,7 +119,20 @@ def write_model(
         details=dict(details),
     )
     text = msgspec.json.encode(manifest, enc_hook=lambda numbers: numbers.tolist())
-    _swap_in(Path(path).resolve(), files | {MANIFEST_FILE: msgspec.json.format(text) + b"\n"})
+    files |= {MANIFEST_FILE: msgspec.json.format(text) + b"\n"}
+    folder = Path(path).resolve()
+    try:
+        _swap_in(folder, files)
+    except (PermissionError, shutil.Error) as error:
+        if not folder.exists():
+            raise
+        # Windows moves no folder while a file in it is open, and that must not cost the training.
+        _swap_in(spare := unused_path(str(folder)), files)
+        raise EnoseError(
+            f"{path} could not be replaced, likely because a program has one of its files open. "
+            f"It is unchanged, and the new model is whole in {spare}. Use that, or close the "
+            "program and rename it."
+        ) from error
     return read_model(path)
 
 
