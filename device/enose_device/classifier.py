@@ -1,6 +1,7 @@
 """The model, fed from the board's own channels."""
 
 from enose_shared.board_fit import misfit
+from enose_shared.board_json import channel_names
 from enose_shared.model import load
 from enose_shared.sniff import Sniff
 
@@ -20,7 +21,7 @@ class Classifier:
         self._slides = model.mode == "window"
         self._values = [0.0] * len(model.channels)
         # Channels go by name, so the board may have others than the training data had.
-        names = [channel["name"] for channel in config["channels"]]
+        names = channel_names(config)
         self._moves = [(used, names.index(model.channels[used])) for used in model.used_channels]
         if list(model.channels) == names:
             self._moves = []

@@ -52,8 +52,11 @@ def copy(source: str, target: str) -> None:
 
 
 def remove(path: str) -> None:
+    """Delete a file, and the folders above it that this empties."""
     if exists(path):
         os.remove(path)
+        while (path := path.rpartition("/")[0]) and not os.listdir(path):
+            os.rmdir(path)
 
 
 def replace(source: str, target: str) -> None:

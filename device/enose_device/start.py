@@ -19,9 +19,11 @@ class Hardware:
 
         self.console = Console()
         self.clock = time
-        self.watchdog = None
+        self.watchdog = self.timer = None
         if sys.platform in ("rp2", "esp32"):
-            self.watchdog = Watchdog(__import__("machine"), time, sys.implementation._machine)
+            machine = __import__("machine")
+            self.watchdog = Watchdog(machine, time, sys.implementation._machine)
+            self.timer = machine.Timer(-1 if sys.platform == "rp2" else 0)
 
     def sampler(self, config: dict, listener: Firmware) -> "Any":
         from enose_device.rig import Rig
@@ -35,6 +37,8 @@ def start(slot: str, version: str) -> None:
         hardware = __import__("enose_hardware").Hardware()
     except ImportError:
         hardware = Hardware()
-    firmware = Firmware(version, hardware.console, hardware.clock, hardware.watchdog)
+    firmware = Firmware(
+        version, hardware.console, hardware.clock, hardware.watchdog, hardware.timer
+    )
     firmware.set_up(slot, hardware.sampler)
     firmware.run()

@@ -26,7 +26,11 @@ class Watchdog:
     def feed(self) -> None:
         if self._timer:
             self._timer.feed()
-        elif self._clock.ticks_diff(self._clock.ticks_ms(), self._start_ms) >= 0:
+        else:
+            self.start_if_due()
+
+    def start_if_due(self) -> None:
+        if not self._timer and self._clock.ticks_diff(self._clock.ticks_ms(), self._start_ms) >= 0:
             self._timer = self._machine.WDT(timeout=TIMEOUT_MS)
 
     def release(self) -> None:

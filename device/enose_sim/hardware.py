@@ -7,6 +7,7 @@ from enose_sim.bench import BenchSampler
 from enose_sim.clock import Clock
 from enose_sim.pipes import Pipes
 from enose_sim.replay import ReplaySampler
+from enose_sim.stopwatch import Stopwatch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class SimulatedHardware:
             self.settings = json.load(file)
         self.console = Pipes()
         self.clock = Clock(self._rest)
+        self.timer = Stopwatch(self.clock)
         self._firmware: "Any" = None
         self._unexchanged_ms = 0
         self._owed_s = 0.0

@@ -19,7 +19,7 @@ def _print_traceback(error: BaseException) -> None:
 
 
 def serve() -> None:
-    sys.path[:0] = ["", "../rom"]
+    sys.path[:0] = ["", "../rom", "./lib"]
     names: "dict[str, Any]" = {"__name__": "__main__"}
     # Unbuffered, so that what follows a program is left for that program to read.
     stream = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)

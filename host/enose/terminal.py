@@ -45,18 +45,33 @@ def note(message: str) -> None:
 
 
 def verdict_words(
-    label: str, nearest: str | None, confidence: float | None, reason: str | None = None
+    label: str,
+    nearest: str | None,
+    confidence: float | None,
+    reason: str | None = None,
+    amount: tuple[float, float, float, bool] | None = None,
+    unit: str = "",
 ) -> str:
     """One verdict, for a person. Only a label that names a class is given a percentage.
 
-    `confidence` is from 0 to 1, or None if the model claims none. `reason` says why a sniff could
-    not be judged.
+    Args:
+        label: The class or "unknown". It is empty for a model of amounts alone.
+        nearest: The nearest class, or None if the sniff could not be judged.
+        confidence: From 0 to 1. A model that claims none gives 0 or None.
+        reason: Why the sniff could not be judged.
+        amount: The amount, its low and high ends, and whether it is within the trained range.
+        unit: That of the amount.
     """
-    if label == nearest:
-        return label if confidence is None else f"{label} ({confidence:.0%} sure)"
-    if reason or not nearest:
+    if reason or nearest is None:
         return f"no verdict: {reason or 'the sniff could not be measured'}"
-    return f"{label} (like no trained smell; the nearest is {nearest})"
+    if label != nearest:
+        return f"{label} (like no trained smell{f'; the nearest is {nearest}' if nearest else ''})"
+    parts = [f"{label} ({confidence:.0%} sure)" if label and confidence else label]
+    if amount:
+        value, low, high = (f"{float(f'{number:.3g}'):g}" for number in amount[:3])
+        parts.append(f"{value} {unit}".strip() + f" ({low} to {high})")
+        parts.append("" if amount[3] else "outside the trained range")
+    return ", ".join(filter(None, parts))
 
 
 class _LogLines(logging.Handler):

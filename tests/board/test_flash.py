@@ -73,6 +73,14 @@ def edit_firmware(monkeypatch, **endings):
     monkeypatch.setattr(flash_module, "firmware_files", lambda: files)
 
 
+def app_in(folder):
+    folder.mkdir()
+    (folder / "settings.py").write_text(f"AGE = {folder.name!r}")
+    check = f"def on_start(board): assert settings.AGE == {folder.name!r}"
+    (folder / "app.py").write_text(f"import settings\n{check}")
+    return folder / "app.py"
+
+
 class Cable:
     """Counts the host's writes, and after `limit` of them passes half of one and breaks."""
 
@@ -91,13 +99,16 @@ class Cable:
         patch.setattr(serial.Serial, "write", counted)
 
 
-@pytest.mark.parametrize("change", ["first install", "firmware", "model"])
-def test_a_cut_flash_boots_a_whole_version(micropython, models, monkeypatch, change):
+@pytest.mark.parametrize("change", ["first install", "firmware", "model and app"])
+def test_a_cut_flash_boots_a_whole_version(micropython, models, monkeypatch, tmp_path, change):
     old_model, new_model = models
+    old_app = new_app = None
+    if change == "model and app":  # either app fails to start with the other's module
+        old_app, new_app = (app_in(tmp_path / age) for age in ("old", "new"))
     with SimulatedBoard(replay=sniffs(1)) as board:
         board_json = (board.folder / "enose_a" / "board.json").read_bytes()
         monkeypatch.setattr(flash_module, "_present_board_json", lambda *_: board_json)
-        flash(old_model.path, board.port)  # so that the other slot holds an older version still
+        flash(old_model.path, board.port, app=old_app)  # the other slot then holds an older one
         if change == "first install":
             restore(board, {"main.py": OWN_MAIN})
         elif change == "firmware":
@@ -106,7 +117,7 @@ def test_a_cut_flash_boots_a_whole_version(micropython, models, monkeypatch, cha
         before, old = files_in(board.folder), booted_version(board, monkeypatch)
         with monkeypatch.context() as patch:
             cable = Cable(patch)
-            flash(new_model.path, board.port)
+            flash(new_model.path, board.port, app=new_app)
         new = booted_version(board, monkeypatch)
         assert new != old
 
@@ -118,13 +129,13 @@ def test_a_cut_flash_boots_a_whole_version(micropython, models, monkeypatch, cha
             restore(board, before)
             with monkeypatch.context() as patch, pytest.raises(EnoseError):
                 Cable(patch, cut)
-                flash(new_model.path, board.port)
+                flash(new_model.path, board.port, app=new_app)
             board.reset()
             outcomes.append([old, new].index(booted_version(board, monkeypatch)))
             if change == "first install":
                 assert OWN_MAIN in files_in(board.folder).values()
             if cut == cuts[len(cuts) * 2 // 3]:
-                flash(new_model.path, board.port)
+                flash(new_model.path, board.port, app=new_app)
                 assert booted_version(board, monkeypatch)[0] == new_model.deployed.model_id
         assert set(outcomes) == {0, 1}
 

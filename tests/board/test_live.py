@@ -1,8 +1,11 @@
 """Live verdicts: from the simulated board, and from the host for a foreign one."""
 
+import csv
 import itertools
 import json
 import os
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
@@ -88,8 +91,8 @@ def test_unknown_comes_with_the_nearest_class_and_a_moved_baseline_is_told(
     strong_tea = AIR + 1.5 * (sniffs(1).recordings[1].values - AIR)
     with PrintingBoard(tmp_path / "tty", printed(2 * np.array(session(strong_tea)))) as board:
         result = enose("live", "--port", board.port, "--model", cycle_model, "--cycles", 1)
-    assert result.stdout.startswith("unknown")
-    assert "nearest: tea; baseline moved" in result.stdout
+    assert "unknown" in result.stdout and "%" not in result.stdout
+    assert "nearest is tea" in result.stdout and "baseline moved" in result.stdout
     assert "baseline has moved far" in result.stderr
 
 
@@ -97,10 +100,11 @@ def test_unknown_comes_with_the_nearest_class_and_a_moved_baseline_is_told(
 def test_windows_of_a_foreign_stream_across_an_unplug(tmp_path):
     model = make_model(tmp_path / "model", sniffs(stream=True), "mean")
     coffee, tea, _ = (each.values for each in sniffs(1, seed=5, stream=True).recordings)
-    first = printed([*coffee] * 5)
+    first, log = printed([*coffee] * 5), tmp_path / "log.csv"
     with PrintingBoard(tmp_path / "tty", lambda: [*first(), UNPLUG], printed(tea)) as board:
-        labels = [verdict["label"] for verdict in live_verdicts(board.port, 42, model)]
+        labels = [verdict["label"] for verdict in live_verdicts(board.port, 42, model, log=log)]
     assert labels == ["coffee"] * 39 + ["tea"] * 3
+    assert [row["label"] or row["fault"] for row in logged(log)][38:41] == ["coffee", "lost", "tea"]
 
 
 @needs_pty
@@ -144,6 +148,32 @@ def test_a_fault_is_shown_and_no_label(enose, sim_model):
     broken = read_model(sim_model).deployed.sensors[0]
     with SimulatedBoard(broken=broken) as board:
         flash(sim_model, board.port)
-        result = enose("live", "--port", board.port, "--cycles", 1, status=2)
+        result = enose("live", "--port", board.port, "--cycles", 1, "--json", status=2)
     assert f"Sensor {broken}" in result.stderr
-    assert result.stdout == ""
+    (line,) = map(json.loads, result.stdout.splitlines())
+    assert (line["fault"], line["channel"], "label" in line) == ("zero", broken, False)
+    assert line["model_id"] == read_model(sim_model).deployed.model_id and line["time"]
+
+
+def logged(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_log_goes_on_through_a_restart_and_a_second_session(enose, sim_model, tmp_path):
+    log = tmp_path / "logs" / "room.csv"
+    with SimulatedBoard() as board:
+        model_id = flash(sim_model, board.port)["model_id"]
+        with closing(live_verdicts(board.port, log=log, faults=True)) as lines:
+            seen = [next(lines)]
+            board.reset()
+            while len(seen) < 2 or "fault" not in seen[-2]:
+                seen.append(next(lines))
+        printed = enose("live", "--port", board.port, "--cycles", 1, "--log", log).stdout
+    *rows, last = logged(log)
+    assert [row["label"] for row in rows] == [line.get("label", "") for line in seen]
+    assert [row["fault"] for row in rows[-2:]] == ["restart", ""]
+    assert {row["model_id"] for row in rows} == {model_id}
+    time = datetime.fromisoformat(last["time"])
+    assert abs(datetime.now(UTC) - time) < timedelta(minutes=10)
+    assert printed.startswith(f"{time:%Y-%m-%d %H:%M:%S}  {model_id}  {last['label']} (")

@@ -40,6 +40,13 @@ def test_only_a_named_smell_is_given_a_percentage():
     assert verdict_words("unknown", None, 0.0, "MQ3 is stuck") == "no verdict: MQ3 is stuck"
 
 
+def test_an_amount_follows_its_label_or_stands_alone():
+    words = verdict_words("tea", "tea", 0, None, (12.34, 10.1, 14.9, True), "ppm")
+    assert words == "tea, 12.3 ppm (10.1 to 14.9)"
+    words = verdict_words("", "", 1, None, (1234, 999.9, 1500, False))
+    assert words == "1230 (1000 to 1500), outside the trained range"
+
+
 @pytest.mark.parametrize("words", ["-v ports", "ports -v", "-v ports --verbose", "ports"])
 def test_verbose_logs_once_on_either_side_of_the_command(enose, monkeypatch, words):
     def listing():

@@ -11,7 +11,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from enose.board.decoder import Decoder
 from enose.board.messages import End, Fault, Gap, Hello, Sample, Status, Verdict
 from enose.board.simulation.setups import simulated_config
 from enose_device.drivers.faults import SensorFault
@@ -21,10 +20,9 @@ from enose_shared.phases import BASELINE, EXPOSURE, RECOVERY
 from support.flashable import deployed_on, recordings_in
 from support.models import sniffs
 from support.scripted_board import ScriptedBoard
+from support.scripted_runs import CHANNELS, COFFEE, coffee, of, run
 
 ROOT = Path(__file__).parents[2]
-CHANNELS = sniffs(1).channels
-COFFEE = dict(zip(CHANNELS, (0.6, 0.2, -0.3), strict=True))
 FEATURES = ["MQ-3.dr_norm", "TGS.dr_norm"]
 
 
@@ -47,23 +45,6 @@ def slot(tmp_path):
     return make
 
 
-def coffee(board, index, channels=CHANNELS):
-    """Coffee while the valve is open, which is gone at once when it closes."""
-    rise = 1 - exp((board.phase_began_ms - board.now_ms) / 2000)
-    return 20e3 * (1 - COFFEE.get(channels[index], 0) * rise * (board.phase == EXPOSURE))
-
-
-def run(board, seconds):
-    """Each message, with the time at which it was sent."""
-    decoder, timed = Decoder(), []
-    board.run(seconds, lambda frame: timed.extend((board.now_ms, m) for m in decoder.feed(frame)))
-    return timed
-
-
-def of(kind, timed):
-    return [message for _, message in timed if isinstance(message, kind)]
-
-
 def first_verdict_s(timed):
     return next(time_ms for time_ms, message in timed if isinstance(message, Verdict)) / 1000
 
@@ -71,7 +52,7 @@ def first_verdict_s(timed):
 def test_it_names_smells_unasked_and_reads_only_the_models_sensors(slot, model):
     read = set()
     board = ScriptedBoard(slot(model), lambda board, index: read.add(index) or coffee(board, index))
-    timed = run(board, 90)
+    timed = run(board, 75)
     assert [(v.label, v.baseline_moved) for v in of(Verdict, timed)] == [("coffee", False)] * 3
     assert read == {0, 2}
     assert not of(Sample, timed)
@@ -93,7 +74,7 @@ def test_recording_reads_every_sensor_and_works_the_valve(slot, model):
     assert np.array_equal(first.time_s, np.arange(80) / 5)
     assert np.array_equal(first.phase, np.repeat([BASELINE, EXPOSURE, RECOVERY], [10, 45, 25]))
     assert np.array_equal(second.values, first.phase[:, None] + [0.0, 1000, 2000])
-    assert of(Status, timed)[-1] == Status("idle", request=7)
+    assert of(Status, timed)[-1] == Status("idle", request=7, climate=(21.5, 40))
     assert not of(Verdict, timed)
 
 
@@ -241,7 +222,7 @@ def test_noise_and_bad_commands_change_nothing(slot, model):
     board = ScriptedBoard(slot(model), coffee)
     board.typed = bytes(range(4, 256)) * 4 + b"\n" + protocol.encode(protocol.STOP, 1, {})[:-20]
     board.typed += b"\n" + protocol.encode(b"?", 2, {}) + protocol.encode(protocol.STOP, 3, 5)
-    assert len(of(Verdict, run(board, 90))) == 3
+    assert len(of(Verdict, run(board, 75))) == 3
 
 
 @pytest.mark.parametrize("place", [0, 5, 20, 300, -1])

@@ -14,6 +14,8 @@ from enose.jobs.prediction import predict
 from enose.model.pipeline import deploy
 from enose_shared import protocol
 from enose_shared.phases import BASELINE
+from support.display import Ssd1306Model, lettering
+from support.micropython_lib import driver_files
 from support.models import fit, sniffs
 from support.pico import Pico
 from support.pico_bench import ReplayBench, as_converted
@@ -84,19 +86,35 @@ def boards_verdicts(listener, count):
 
 
 @pytest.mark.timeout(1800)
-def test_flashed_and_reset_a_pico_gives_the_hosts_verdicts_by_itself(tmp_path, board_path):
+def test_a_flashed_pico_shows_the_hosts_verdicts_with_no_host(
+    enose, micropython, tmp_path, board_path
+):
     board, model, dataset = load_board(board_path), trained(tmp_path, "knn"), new_sniffs()
     expected = hosts_verdicts(model, board, dataset)
-    pico = Pico()
-    ReplayBench(pico, board, dataset.recordings, adc_speed=0.9)
+    pico, display = Pico(driver_files()), Ssd1306Model()
+    ReplayBench(pico, board, dataset.recordings, adc_speed=0.9).chips[0x3C] = display
+    enose("example", "display", "--out", tmp_path)
 
-    flashed = pico.enose("flash", model.path, "--board", board_path, "--json")
+    options = ("--board", board_path, "--app", tmp_path / "display.py", "--json")
+    flashed = pico.enose("flash", model.path, *options)
     assert flashed.returncode == 0, flashed.stderr
     assert json.loads(flashed.stdout)["model_id"] == model.deployed.model_id
 
+    pico.reset(on_charger=True)
+    pico.output.clear()
+    pictures = {lettering(micropython, label): label for label in ("coffee", "tea", "caf? ?")}
+    shown, end_us = [None], pico.now_us + 90e6
+    while len(shown) < 3 and pico.now_us < end_us:
+        pico.advance(0.2)
+        if (label := pictures.get(display.top_rows(), shown[-1])) != shown[-1]:
+            shown.append(label)
+    assert shown[1:] == [label for label, _ in expected[:2]]
+    assert not pico.output
+
     pico.reset()
     listener = Listener(pico)
-    assert boards_verdicts(listener, 2) == expected[:2]
+    assert boards_verdicts(listener, 1) == expected[:1]
+    assert listener.heard[-1].missed_samples == 0
     assert not [message for message in listener.heard if isinstance(message, Fault)]
 
     live = pico.enose("live", "--cycles", 1, "--json")
@@ -118,3 +136,21 @@ def test_an_svm_gives_the_hosts_verdicts_and_a_lost_chip_a_fault(micropython, tm
     del bench.chips[0x49]
     assert listener.next(Fault | Verdict) == Fault("missing", "v1.2 ü")
     assert not bench.is_high("pump") and not bench.is_high("valve")
+
+
+def test_a_timer_stops_the_pump_under_an_app_that_hangs(micropython, tmp_path, board_path):
+    app = tmp_path / "hang.py"
+    app.write_text(
+        "import time\ndef on_state(status):\n    while status['state'] == 'exposure': time.sleep(1)"
+    )
+    board = load_board(board_path)
+    pico = Pico(installed_files(board, compiled=True, app=app))
+    bench, listener = ReplayBench(pico, board, new_sniffs().recordings), Listener(pico)
+    listener.next(Hello)
+    listener.command(protocol.RECORD, cycles=1, settle=False)
+    while listener.next(Status).state != "exposure":
+        pass
+    assert bench.is_high("pump") and bench.is_high("valve")
+    assert listener.next(Fault, within_s=3) == Fault("app_stalled", None, "on_state")
+    assert not bench.is_high("pump") and not bench.is_high("valve")
+    assert pico.run("print(6 * 7)") == "42\n"  # and `enose flash` can still get in

@@ -88,8 +88,9 @@ class Pico:
     def now_us(self):
         return self.mcu.clock.nanos / 1000
 
-    def reset(self, from_watchdog=False):
-        """A hard reset. The files stay."""
+    def reset(self, from_watchdog=False, on_charger=False):
+        """A hard reset. The files stay. On a charger no host ever speaks to its USB port."""
+        self._on_charger = on_charger
         self._room_for_bytes = 0
         self._in_raw_repl = False
         self._unsent.clear()
@@ -187,8 +188,9 @@ class Pico:
         controller = self.mcu.usb_ctrl
         self._usb = USBCDC(controller)
         self._usb.on_serial_data = self.output.extend
-        self._room_for_bytes = 0
-        other_endpoints = controller.on_endpoint_read
+        self._room_for_bytes, self._on_charger = 0, False
+        other_endpoints, greet = controller.on_endpoint_read, controller.on_usb_enabled
+        controller.on_usb_enabled = lambda: None if self._on_charger else greet()
 
         def on_endpoint_read(endpoint, size):
             if endpoint == 0:

@@ -4,18 +4,21 @@ from collections import deque
 
 from enose.board.decoder import Decoder
 from enose.board.flashing import slots, sources
+from enose.board.flashing.app_files import app_files
 from enose_device.launcher import SEAL, SLOTS
 from enose_shared import protocol
 from support.pico import package_files
 
 
-def installed_files(board, deployed=None, compiled=False):
+def installed_files(board, deployed=None, compiled=False, app=None):
     """The files that `enose flash` leaves on a new board. Compiled, they boot far sooner."""
     files = {sources.BOARD_FILE: board.to_device_json()}
     if compiled:
         files |= package_files("enose_device", "enose_shared", compiled=True)
     else:
         files |= sources.firmware_files()
+    if app:
+        files |= app_files(app)
     if deployed:
         files[sources.MODEL_FILE] = deployed.device_bytes
     return {f"{SLOTS[0]}/{name}": content for name, content in files.items()} | {

@@ -9,7 +9,7 @@ from enose_sim.clock import Clock
 
 
 class ScriptedBoard:
-    """Is the firmware's rig and console at once. `ohms(board, index)` gives each reading."""
+    """Is the firmware's rig, console and timer at once. `ohms(board, index)` gives each reading."""
 
     def __init__(self, slot, ohms, start_ms=0):
         self.ohms = ohms
@@ -20,8 +20,11 @@ class ScriptedBoard:
         self.press_at_ms = None
         self.host_reads = True
         self.typed = b""
+        self._alarm = None
+        self._end_ms = 0
+        self._on_frame = lambda frame: None
         self.clock = Clock(self._pass, start_ms)
-        self.firmware = Firmware("test", self, self.clock)
+        self.firmware = Firmware("test", self, self.clock, timer=self)
         self.firmware.set_up(slot, lambda config, owner: Sampler(config, self, self.clock, owner))
 
     def run(self, seconds, on_frame):
@@ -40,6 +43,14 @@ class ScriptedBoard:
         self.now_ms += duration_ms
         if self.now_ms >= self._end_ms:
             raise KeyboardInterrupt
+        if self._alarm and self.now_ms >= self._alarm_ms:
+            self._alarm(self)
+
+    def init(self, period, callback):
+        self._alarm_ms, self._alarm = self.now_ms + period, callback
+
+    def deinit(self):
+        self._alarm = None
 
     def read_byte(self):
         byte, self.typed = self.typed[:1], self.typed[1:]

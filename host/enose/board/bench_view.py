@@ -23,6 +23,7 @@ from enose.datasets.wording import counted, tidy
 from enose.terminal import note, stderr
 
 REFRESH_HZ = 5
+MAX_WARNINGS = 1000  # that are remembered, in a session that may last for weeks
 TRACE_POINTS = 40
 TRACE_STEP_S = 0.5
 TRACE_MIN_SPAN = 0.05  # of the level, so that noise does not look like a response
@@ -103,6 +104,8 @@ class BenchView:
 
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:
+            if len(self.warnings) == MAX_WARNINGS:
+                del self.warnings[next(iter(self.warnings))]
             self.warnings[warning] = None
             stderr.print(tidy(warning), style="red")
 

@@ -1,11 +1,13 @@
-"""Installing the firmware, a board file and a model on a MicroPython board."""
+"""Installing the firmware, a board file, a model and an app on a MicroPython board."""
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from enose.board.flashing import slots
+from enose.board.flashing.app_files import app_files
 from enose.board.flashing.remote import Remote, connect
 from enose.board.flashing.sources import BOARD_FILE, MODEL_FILE, firmware_files, firmware_version
 from enose.board.link import BoardLink, NoAnswer
@@ -17,6 +19,7 @@ from enose.hardware.board import VERSION, BoardFile
 from enose.hardware.board_file import load_board, shipped_boards
 from enose.hardware.chips import CHIPS
 from enose.terminal import note, progress
+from enose_device.firmware import APP_FOLDER
 from enose_shared.board_fit import misfit
 
 if TYPE_CHECKING:
@@ -25,22 +28,41 @@ if TYPE_CHECKING:
 DEFAULT_BOARD = "reference"
 BOOT_TIMEOUT_S = 30  # the board compiles the firmware as it boots
 
+_MIP_NAMES = {"umqtt": "umqtt.simple"}
+
 
 def flash(
     model_path: str | os.PathLike[str] | None = None,
     port: str | None = None,
     board: str | os.PathLike[str] | BoardFile | None = None,
+    app: str | os.PathLike[str] | None = None,
+    no_app: bool = False,
 ) -> dict[str, Any]:
-    """Install the firmware, and the model and board file if given. The board keeps what is not.
+    """Install the firmware on a MicroPython board. If cut, it boots its old version or the new.
 
-    Wherever this is cut, the board boots its old version or the new one.
+    The board keeps whichever of its model, board file and app is not given.
+
+    Args:
+        model_path: A model folder.
+        port: The serial port. By default that of the only board on USB.
+        board: A board file, or the name of one that is shipped.
+        app: A MicroPython module for the firmware to call with each verdict, state and fault.
+            The modules beside it that it imports go with it.
+        no_app: Remove the board's app.
+
+    Returns:
+        `port`, `board`, `simulated`, `firmware`, `model_id`, `app` (whether one runs), `sent` (the
+        files), `backup` (where an earlier main.py is kept) and `faults` (as sentences).
     """
+    if app is not None and no_app:
+        raise EnoseError("Give `app` or `no_app`, not both.")
     model = None
     if model_path is not None:
         from enose.model.folder import read_model
 
         model = read_model(Path(model_path)).deployed
     board_json = None if board is None else load_board(board).to_device_json()
+    files = {} if app is None else app_files(Path(app))
     port = choose_port(port)
 
     with connect(port) as remote:
@@ -48,16 +70,19 @@ def flash(
         board_json = board_json or _present_board_json(remote, active)
         config = json.loads(board_json)
         _check_chip(config, remote.value("sys.platform"))
-        files = firmware_files() | {BOARD_FILE: board_json}
+        files |= firmware_files() | {BOARD_FILE: board_json}
         if model:
             _check_model(model, str(model_path), config)
             files[MODEL_FILE] = model.device_bytes
         kept = [MODEL_FILE] if not model and MODEL_FILE in active.digests else []
+        if app is None and not no_app:
+            kept += [name for name in active.digests if name.startswith(APP_FOLDER + "/")]
 
         folder, sent = slots.install(remote, active, files, kept)
         backup = slots.install_launcher(remote)
         try:
-            hello = _confirm(remote, firmware_version(files), model.model_id if model else None)
+            hello = _restart(remote, has_app=app is not None)
+            _confirm(hello, firmware_version(files), model.model_id if model else None, app)
         except _NotRunning as error:
             remarks = [str(error)]
             if folder != active.folder and active.generation:
@@ -71,6 +96,7 @@ def flash(
         "simulated": hello.simulated,
         "firmware": hello.firmware,
         "model_id": hello.model_id,
+        "app": hello.app,
         "sent": sent,
         "backup": backup,
         "faults": [fault.explanation for fault in hello.faults],
@@ -83,6 +109,7 @@ def summary_text(flashed: dict[str, Any]) -> str:
         f"The {'simulated ' * flashed['simulated']}board on {flashed['port']} runs firmware "
         f"{flashed['firmware']} as {flashed['board']}, with "
         + (f"model {flashed['model_id']}" if flashed["model_id"] else "no model")
+        + " and your app" * flashed["app"]
         + f" ({counted(len(flashed['sent']), 'file')} sent)."
     )
     return "\n".join([runs, *_backup_remarks(flashed["backup"]), *flashed["faults"]])
@@ -98,7 +125,7 @@ class _NotRunning(EnoseError):
 
 def _present_board_json(remote: Remote, active: slots.Slot) -> bytes:
     if BOARD_FILE not in active.digests:
-        note(f"The board has no board file yet, so it gets `{DEFAULT_BOARD}`. See --board.")
+        note(f'The board has no board file yet, so it gets "{DEFAULT_BOARD}". See `board`.')
         return load_board(DEFAULT_BOARD).to_device_json()
     board_json = remote.read(f"{active.folder}/{BOARD_FILE}")
     try:
@@ -108,7 +135,7 @@ def _present_board_json(remote: Remote, active: slots.Slot) -> bytes:
     if not readable:
         raise EnoseError(
             "The board file on the board is damaged, or from a newer enose. Give it again with "
-            f"--board: a .toml file, or one of {', '.join(shipped_boards())}."
+            f"`board`: a .toml file, or one of {', '.join(shipped_boards())}."
         )
     return board_json
 
@@ -118,7 +145,7 @@ def _check_chip(config: dict[str, Any], platform: str) -> None:
     if found and config["chip"] not in found:
         raise EnoseError(
             f'The board file "{config["name"]}" has chip = "{config["chip"]}", but this board is '
-            f"of the kind {found[0]}. Give --board a file with that chip and your pins."
+            f"of the kind {found[0]}. Give `board` a file with that chip and your pins."
         )
 
 
@@ -126,23 +153,24 @@ def _check_model(model: "DeployedModel", path: str, config: dict[str, Any]) -> N
     if reason := misfit(model.device, config):
         raise EnoseError(
             f'{path} does not suit the board "{config["name"]}": {reason}. Train on recordings '
-            "from this board, or give --board the board file that the model was made with."
+            "from this board, or give `board` the board file that the model was made with."
         )
     budget_bytes = CHIPS[config["chip"]].model_budget_bytes
     if model.heap_bytes > budget_bytes:
         raise EnoseError(
             f"{path} needs {model.heap_bytes:,} bytes of memory, and this board has "
-            f"{budget_bytes:,} for a model. Train it again with --board {config['chip']}."
+            f"{budget_bytes:,} for a model. Train it again with "
+            f"`enose train --board {config['chip']}`."
         )
 
 
-def _confirm(remote: Remote, firmware: str, model_id: str | None) -> Hello:
+def _restart(remote: Remote, has_app: bool) -> Hello:
     try:
         with (
             progress("Restarting the board", None),
             BoardLink(remote.restart(), timeout_s=BOOT_TIMEOUT_S) as link,
         ):
-            hello = link.hello
+            return link.hello
     except NoAnswer as error:
         errors = [
             line
@@ -153,11 +181,24 @@ def _confirm(remote: Remote, firmware: str, model_id: str | None) -> Hello:
         raise _NotRunning(
             f"The firmware did not start.{said} Check that the board has MicroPython 1.25 or "
             "later, and no boot.py that keeps main.py from running."
+            + " An app must have no loop of its own: the firmware calls it."
+            * has_app
         ) from error
+
+
+def _confirm(hello: Hello, firmware: str, model_id: str | None, app: object) -> None:
+    causes = "".join(f" {fault.detail}." for fault in hello.faults if fault.detail)
     if hello.firmware != firmware or model_id not in (None, hello.model_id):
-        causes = "".join(f" {fault.detail}." for fault in hello.faults if fault.detail)
         raise _NotRunning(
             f"The board did not take up what it was sent.{causes} If it lacks the memory, train "
-            "a smaller model with --board esp32 or --max-features."
+            "a smaller model with `enose train --board esp32` or `--max-features`."
         )
-    return hello
+    if app is not None and not hello.app:
+        cause = next(each.detail for each in hello.faults if each.code == "app").partition(": ")[2]
+        cure = ""
+        if missing := re.search(r"o module named '(\w+)", cause):
+            cure = (
+                f" Put {missing[1]}.py beside the app, or install a driver of micropython-lib "
+                f"with `mpremote mip install {_MIP_NAMES.get(missing[1], missing[1])}`."
+            )
+        raise _NotRunning(f"{app} did not start on the board: {cause}.{cure}")

@@ -25,6 +25,7 @@ class HostClassifier:
                 f"{path} was trained on a feature table, so it cannot measure a live board. "
                 "Train on recordings from `enose capture` or `enose import`."
             )
+        self.model_id = model.model_id
         self.channels = tuple(model.channels)
         # Nobody tells a foreign board when the smell comes, so its response starts the sniff.
         self.timing: dict[str, float | str] = {
@@ -76,4 +77,4 @@ class HostClassifier:
 
 def _verdict(sniff: Sniff) -> Verdict:
     label, nearest, confidence_permille = sniff.verdict()
-    return Verdict(label, nearest or "", confidence_permille, sniff.baseline_moved())
+    return Verdict(label, nearest, confidence_permille, sniff.baseline_moved())

@@ -12,7 +12,7 @@ import msgspec
 import serial
 
 from enose.board.decoder import Decoder, LinkCounts
-from enose.board.messages import Begin, End, Hello, Message, Restart, Sample, Status, Verdict
+from enose.board.messages import Begin, End, Fault, Hello, Message, Restart, Sample, Status, Verdict
 from enose.board.serial_port import BAUD, PortError, close_port, open_port, patience, read_waiting
 from enose.errors import EnoseError
 from enose_shared import protocol
@@ -133,7 +133,9 @@ class BoardLink:
             if isinstance(message, Status) and message.state == "idle":
                 break
             begun = begun or isinstance(message, Begin)
-            if begun or not isinstance(message, Sample | End):
+            if isinstance(message, Fault) and not message.stops_sampling:
+                _log.info(message.explanation)  # what it cost, if anything, shows in the `End`
+            elif begun or not isinstance(message, Sample | End):
                 yield message
             if isinstance(message, Restart):
                 break
@@ -232,6 +234,7 @@ def board_summary_text(board: dict[str, Any]) -> str:
         f"on {board['port']}, firmware {board['firmware']}",
         f"Channels: {', '.join(board['channels'])} at {board['rate_hz']:g} Hz",
         f"Model: {model or 'none'}",
+        *(["App: running"] if board["app"] else []),
         f"Runs: {board['cycle']['mode']}; now {board['state']}",
     ]
     return "\n".join(lines + [fault["explanation"] for fault in board["faults"]])

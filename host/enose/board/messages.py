@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from enose_shared import health
+
 Climate = tuple[float, float]  # degrees Celsius, percent relative humidity
 
 
@@ -18,15 +20,26 @@ class Cycle(Struct, frozen=True):
 
 
 class Fault(Struct, frozen=True):
-    """Something that stops samples and verdicts. The board tries again by itself."""
+    """Something that stops samples and verdicts. The board tries again by itself.
+
+    The exception is the code `app`: the board goes on, whatever its app gets wrong.
+    """
 
     code: str
     channel: str | None = None
     detail: str = ""
 
     @property
+    def stops_sampling(self) -> bool:
+        return self.code != "app"
+
+    @property
     def explanation(self) -> str:
-        cause = _FAULT_CAUSES.get(self.code, f"fault `{self.code}`: check its wiring and supply")
+        if self.code in health.NAMES[1:]:
+            from enose.datasets.faults import fault_text
+
+            return fault_text(health.NAMES.index(self.code), self.channel or "")
+        cause = _FAULT_CAUSES.get(self.code, f'fault "{self.code}": check its wiring and supply')
         where = f"Sensor {self.channel}" if self.channel else "The board"
         return f"{where}: {cause}." + (f" ({self.detail})" if self.detail else "")
 
@@ -40,6 +53,10 @@ _FAULT_CAUSES = {
     "supply": "the sensors' supply is far from the board file's: check the power supply",
     "model": "its model cannot be used: run `enose flash MODEL` again",
     "board": "its board file cannot be used: run `enose flash --board BOARD`",
+    "app": "its app has a fault, and it goes on sniffing",
+    "app_stalled": "its app held it up for seconds, so it stopped the pump and dropped the sniff",
+    "restart": "it restarted: if that recurs, check its power supply",
+    "lost": "it was unplugged, or fell silent",
     "crash": "the firmware met an error, and switched pump and valve off",
 }
 
@@ -78,6 +95,7 @@ class Status(Struct, frozen=True):
     duration_s: float | None = None  # how long the state will last, where that is known
     channel: str | None = None  # while settling, a sensor that is still moving
     request: int = 0  # the command that the board is carrying out
+    climate: Climate | None = None
 
 
 class Sample(Struct, frozen=True):
@@ -111,6 +129,11 @@ class Verdict(Struct, frozen=True):
     confidence_permille: int
     baseline_moved: bool = False
     truth: str | None = None  # what a simulated board presented
+    fault: Fault | None = None  # the bad reading for which it names no class
+    missed_samples: int = 0  # that were not taken in time
+    climate: Climate | None = None
+    amount: tuple[float, float, float, bool] | None = None  # with low, high, and if it is in range
+    amount_unit: str = ""
 
     @property
     def confidence(self) -> float:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 SMELLS = tuple(NAMED)
 
+_BOARD_MODULES = Path(enose_sim.__file__).with_name("modules")
+
 
 class SimulatedBoard:
     """The firmware on simulated sensors. Use it in a `with` block, and connect to its `port`.
@@ -145,6 +147,7 @@ def _home_files(config: dict[str, Any], settings: dict[str, Any]) -> dict[str, b
         f"flash/{SLOTS[0]}{SEAL}": seal(1, slot),
         f"flash/{sources.MAIN_FILE}": sources.launcher_source(),
         **{f"rom/{name}": path.read_bytes() for name, path in rom.items()},
+        **{f"rom/{path.name}": path.read_bytes() for path in _BOARD_MODULES.glob("[!_]*.py")},
         "rom/enose_hardware.py": b"from enose_sim.hardware import SimulatedHardware as Hardware\n",
         "settings.json": json.dumps(settings, ensure_ascii=False).encode(),
         "day": b"0",

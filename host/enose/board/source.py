@@ -139,12 +139,13 @@ class Connection:
         finally:
             close_port(self._serial)
 
-    def reconnect(self, cause: EnoseError) -> None:
-        """Wait for the board to come back."""
+    def reconnect(self, cause: EnoseError, wait_s: float | None = None) -> None:
+        """Wait for the board to come back, by default for as long as the options say."""
         if self._hardly_heard:
             raise cause
-        wait_s = self._options.wait_s
-        note(f"{cause} Waiting up to {wait_s:g} s for it.")
+        wait_s = self._options.wait_s if wait_s is None else wait_s
+        limit = f" up to {wait_s:g} s" if math.isfinite(wait_s) else ""
+        note(f"{cause} Waiting{limit} for it.")
         give_up_s = time.monotonic() + wait_s
         while True:
             self._close()

@@ -4,8 +4,9 @@ from contextlib import closing, suppress
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
-from enose.cli.common import EXISTING_PATH, json_option, show
+from enose.cli.common import EXISTING_PATH, PATH, json_option, show
 from enose.cli.port_options import port_options
 
 
@@ -14,19 +15,28 @@ from enose.cli.port_options import port_options
 @click.option(
     "--model", type=EXISTING_PATH, help="Classify on this computer, as a foreign board needs."
 )
+@click.option(
+    "--log",
+    type=PATH,
+    metavar="FILE",
+    help="Append each line to this CSV file, and wait without end for an unplugged board.",
+)
 @port_options
 @json_option
-def command(as_json: bool, **options: Any) -> None:
-    """Show a board's verdicts as they come, a line each, until Ctrl-C.
+@click.pass_context
+def command(ctx: click.Context, as_json: bool, **options: Any) -> None:
+    """Show a board's verdicts and faults as they come, until Ctrl-C.
 
     \b
     Examples:
-      enose live --port /dev/ttyACM0
+      enose live --port /dev/ttyACM0 --log kitchen.csv
       enose live --port COM3 --baud 9600 --model my-model
     """
-    from enose.board.live import live_verdicts, verdict_text
+    from enose.board.live import line_text, live_verdicts
 
-    with suppress(KeyboardInterrupt), closing(live_verdicts(**options)) as verdicts:
-        for verdict in verdicts:
-            show(as_json, verdict, verdict_text(verdict))
+    if ctx.get_parameter_source("wait_s") is ParameterSource.DEFAULT:
+        del options["wait_s"]
+    with suppress(KeyboardInterrupt), closing(live_verdicts(faults=True, **options)) as lines:
+        for line in lines:
+            show(as_json, line, line_text(line))
     click.echo("Next: `enose recalibrate` adapts a model whose verdicts have drifted", err=True)

@@ -16,7 +16,7 @@ _SUFFIX = "_command"
 # The help lists these in the order of the work, and then any others.
 _ORDER = (
     *("demo", "ports", "capture", "import", "info", "plot", "recordings", "features"),
-    *("train", "predict", "flash", "export", "live", "recalibrate"),
+    *("train", "predict", "example", "flash", "export", "live", "recalibrate"),
 )
 _FOUND = [
     module.name.removesuffix(_SUFFIX)

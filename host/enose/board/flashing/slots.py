@@ -1,6 +1,7 @@
 """Writing a version into the slot that the board does not boot from, and then switching to it."""
 
 import json
+import logging
 from dataclasses import dataclass, field
 
 from enose.board.flashing.remote import Remote
@@ -10,6 +11,8 @@ from enose.terminal import progress
 from enose_device.launcher import SEAL, SLOTS
 
 _NEW_MAIN_FILE = "main.new"
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ def install(
         remote.call("remove", f"{folder}/{name}")
     changed = [name for name in wanted if present.get(name) != wanted[name]]
     sent = [name for name in changed if active.digests.get(name) != wanted[name]]
+    _log.info("%s gets %d files, of which %d must be sent", folder, len(changed), len(sent))
     with progress("Flashing", len(changed)) as advance:
         for name in changed:
             if name in sent:

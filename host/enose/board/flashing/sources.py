@@ -31,7 +31,7 @@ def package_sources(package: ModuleType) -> dict[str, Path]:
 
 @cache
 def firmware_files() -> dict[str, bytes]:
-    """The files of a slot, but for the board file and the model."""
+    """The files of a slot, but for the board file, the model and the app."""
     sources = package_sources(enose_device) | package_sources(enose_shared)
     return {
         name: _stripped(path)
@@ -42,7 +42,8 @@ def firmware_files() -> dict[str, bytes]:
 
 def firmware_version(files: dict[str, bytes]) -> str:
     """The release, and a digest that tells edited sources from it."""
-    code = b"".join(name.encode() + files[name] for name in sorted(files) if name.endswith(".py"))
+    ours = sorted(name for name in files if name.startswith(("enose_device/", "enose_shared/")))
+    code = b"".join(name.encode() + files[name] for name in ours)
     return f"{metadata.version('enose')}+{sha256(code)[:8]}"
 
 

@@ -1,0 +1,1 @@
+"""Apps for `enose flash --app`. `enose example` writes a copy to edit."""

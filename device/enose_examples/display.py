@@ -1,0 +1,50 @@
+"""The verdict on an SSD1306 display of 128 x 64 pixels, with what to do next below it.
+
+It shares the sensors' I2C bus, if they have one. Its driver: mpremote mip install ssd1306
+"""
+
+from machine import I2C, Pin
+from ssd1306 import SSD1306_I2C
+
+SDA, SCL = 4, 5  # GPIO numbers, where the board file has no bus
+PROMPTS = {
+    "warming": "warming up",
+    "settling": "keep air clean",
+    "waiting": "ready",
+    "exposure": "sniffing",
+    "recovery": "take it away",
+}
+
+display: "SSD1306_I2C"
+rows = ["", "", "", ""]  # 16 characters fit in each
+
+
+def show(first_row: int, *texts: str) -> None:
+    rows[first_row : first_row + len(texts)] = list(texts)
+    display.fill(0)
+    for row, text in enumerate(rows):
+        # The font is ASCII.
+        display.text("".join(each if each <= "~" else "?" for each in text), 0, 16 * row + 4)
+    display.show()
+
+
+def on_start(board: dict) -> None:
+    global display
+    display = SSD1306_I2C(128, 64, board["i2c"] or I2C(0, sda=Pin(SDA), scl=Pin(SCL)))
+
+
+def on_verdict(verdict: dict) -> None:
+    if verdict.get("fault"):
+        on_fault(verdict["fault"])
+    elif verdict["label"] == verdict["nearest"]:
+        show(0, verdict["label"], "", "")
+    else:
+        show(0, "unknown", "nearest:", verdict["nearest"] or "none")
+
+
+def on_state(status: dict) -> None:
+    show(3, PROMPTS.get(status["state"], ""))
+
+
+def on_fault(fault: dict) -> None:
+    show(0, "fault", fault["code"], fault.get("channel") or "")

@@ -1,0 +1,131 @@
+"""Verdicts to an MQTT broker, where Home Assistant finds them by itself.
+
+For a Pico W or an ESP32. Fill in mqtt_secrets.py. Its driver: mpremote mip install umqtt.simple
+"""
+
+import json
+import select
+import socket
+
+import machine
+import mqtt_secrets as secrets
+import network
+from umqtt.simple import MQTTClient
+
+NODE = "enose_" + machine.unique_id().hex()
+TOPIC = "enose/" + NODE
+KEEPALIVE_S = 60
+WIFI_RETRY_S = 30
+# Each key of the state is a sensor in Home Assistant, with these settings.
+SENSORS = {
+    "smell": {},
+    "state": {"entity_category": "diagnostic"},
+    "fault": {"entity_category": "diagnostic"},
+    "temperature": {"device_class": "temperature", "unit_of_measurement": "°C"},
+    "humidity": {"device_class": "humidity", "unit_of_measurement": "%"},
+}
+
+wifi = network.WLAN(network.STA_IF)
+state: dict = {"smell": None, "state": "starting", "fault": "ok"}
+client: "MQTTClient" = None
+knock: "socket.socket | None" = None
+seconds = -1
+
+
+def on_start(board: dict) -> None:
+    state["model_id"] = board["model_id"]
+    if board["records_climate"]:
+        state.update(temperature=None, humidity=None)
+    wifi.active(True)
+
+
+def on_verdict(verdict: dict) -> None:
+    if verdict.get("fault"):
+        on_fault(verdict["fault"])
+    else:
+        publish(smell=verdict["label"], fault="ok")
+
+
+def on_state(status: dict) -> None:
+    publish(state=status["state"])
+
+
+def on_fault(fault: dict) -> None:
+    publish(smell=None, fault=" ".join(filter(None, (fault["code"], fault.get("channel")))))
+
+
+def on_tick(status: dict) -> None:
+    global seconds
+    seconds += 1
+    if not wifi.isconnected():
+        if seconds % WIFI_RETRY_S == 0:
+            wifi.connect(secrets.WIFI_SSID, secrets.WIFI_PASSWORD)
+    elif not client and broker_answers():
+        connect()
+    elif seconds % (KEEPALIVE_S // 4) == 0:
+        if status["climate"]:
+            state["temperature"], state["humidity"] = (round(x, 1) for x in status["climate"])
+        publish()
+
+
+def broker_answers() -> bool:
+    """Knock now and look a second later. Waiting for a broker that is down would cost samples."""
+    global knock
+    answered = False
+    if knock:
+        poller = select.poll()
+        poller.register(knock, select.POLLOUT)
+        answered = any(event[1] == select.POLLOUT for event in poller.poll(0))
+        knock.close()
+        knock = None
+    elif seconds % 5 == 0:
+        knock = socket.socket()
+        knock.setblocking(False)
+        try:
+            knock.connect(socket.getaddrinfo(secrets.BROKER, secrets.BROKER_PORT)[0][-1])
+        except OSError:
+            pass  # in progress, or refused: the poll tells which
+    return answered
+
+
+def connect() -> None:
+    global client
+    login = secrets.BROKER_USER, secrets.BROKER_PASSWORD
+    new = MQTTClient(NODE, secrets.BROKER, secrets.BROKER_PORT, *login, keepalive=KEEPALIVE_S)
+    new.set_last_will(TOPIC + "/availability", "offline", retain=True)
+    try:
+        new.connect()
+    except Exception:
+        new.sock.close()
+        raise
+    new.sock.settimeout(1)
+    client = new
+    for key, settings in SENSORS.items():
+        if key in state:
+            config = {
+                "name": key[0].upper() + key[1:],
+                "unique_id": NODE + "_" + key,
+                "state_topic": TOPIC + "/state",
+                "value_template": "{{ value_json." + key + " }}",
+                "availability_topic": TOPIC + "/availability",
+                "device": {"identifiers": [NODE], "name": "enose"},
+            }
+            send(f"homeassistant/sensor/{NODE}/{key}/config", json.dumps(dict(config, **settings)))
+    publish()
+    send(TOPIC + "/availability", "online")
+
+
+def publish(**changes: object) -> None:
+    state.update(changes)
+    send(TOPIC + "/state", json.dumps(state))
+
+
+def send(topic: str, text: str) -> None:
+    global client
+    if client:
+        try:
+            client.publish(topic, text.encode(), retain=True)
+        except OSError:
+            client.sock.close()
+            client = None
+            raise  # so that `enose live` shows it; a later tick connects again
