@@ -9,7 +9,6 @@ from schemdraw import elements as elm
 
 from enose.hardware.board import BoardFile
 from enose.hardware.board_file import load_board
-from enose.hardware.parts import Ads1115
 
 Point = tuple[float, float]
 NET_COLOUR = "#1a56a0"
@@ -99,8 +98,7 @@ def converters(board: BoardFile, y: float) -> None:
     nets = {(each.adc, each.input): f"OUT{n}" for n, each in enumerate(board.channels, 1)}
     assert board.supply_monitor
     nets[board.supply_monitor.adc, board.supply_monitor.input] = "VMON"
-    for index, (name, adc) in enumerate(board.adcs.items()):
-        assert isinstance(adc, Ads1115)
+    for index, (name, adc) in enumerate(item for item in board.adcs.items() if item[1].is_adc):
         inputs = {f"A{number}": nets.get((name, number), "GND") for number in range(4)}
         bus = {"VDD": "+5V", "SDA": "SDA5", "SCL": "SCL5", "ADDR": ADDRESS_NETS[adc.address]}
         title = f"U{index + 2} ADS1115, {adc.address:#x}"
@@ -111,14 +109,19 @@ def converters(board: BoardFile, y: float) -> None:
 
 
 def controller(board: BoardFile, y: float) -> None:
-    assert board.i2c and board.sht31
+    assert board.i2c and board.climate_chip
     text((-2, y + 1.5), "Controller, climate sensor, LED and button", 13)
     pins = {board.i2c.sda: "SDA", board.i2c.scl: "SCL"}
     pins |= {getattr(board.pins, role): role.upper() for role in ("pump", "valve", "led", "button")}
     power = {"VSYS": "VSYS", "3V3 OUT": "+3V3", "GND": "GND"}
     module((0, y), "U1 Raspberry Pi Pico", power, {f"GP{pin}": name for pin, name in pins.items()})
     power = {"VDD": "+3V3", "ADDR": "GND", "GND": "GND"}
-    module((8.9, y), f"U6 SHT31, {board.sht31.address:#x}", power, {"SDA": "SDA", "SCL": "SCL"})
+    module(
+        (8.9, y),
+        f"U6 SHT31, {board.adcs[board.climate_chip].address:#x}",
+        power,
+        {"SDA": "SDA", "SCL": "SCL"},
+    )
     net((18, y - 0.8), "LED", "left")
     elm.Resistor().right(2.4).at((18, y - 0.8)).label("R15 1k")
     ground(elm.LED().right(2.4).label("D4", loc="bottom").end)

@@ -4,7 +4,7 @@ import gc
 import json
 import os
 
-from enose_device.drivers.faults import SensorFault
+from enose_device.faults import SensorFault
 from enose_device.job import Job
 from enose_device.pacer import Pacer
 from enose_device.port import Port
@@ -269,6 +269,7 @@ class Firmware:
             "cycle": dict(config["cycle"]),
             "value_type": sampler.value_type if sampler else "f",
             "simulated": bool(sampler and sampler.simulated),
+            "levels": sampler.levels() if sampler else (),
             "climate": self._climate(),
             "model_id": model and model.model_id,
             "labels": tuple(model.labels) if model else (),

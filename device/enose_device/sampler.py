@@ -2,10 +2,11 @@
 
 from array import array
 
-from enose_device.drivers.faults import SensorFault
+from enose_device.faults import SensorFault
 from enose_device.history import History
 from enose_device.pacer import Pacer
 from enose_shared import cycle as cycles
+from enose_shared.board_json import channel_names
 from enose_shared.onset import NO_CHANNEL
 from enose_shared.phases import BASELINE, EXPOSURE, NAMES, STREAM
 from enose_shared.portable import NAN
@@ -29,7 +30,10 @@ class Sampler:
     def __init__(self, config: dict, rig: "Any", clock: "Any", listener: "Any") -> None:
         self.rig = rig
         self.pacer = Pacer(clock, config["rate_hz"], listener.serve)
-        self.values = array(self.value_type, [0.0] * len(config["channels"]))
+        rig.pause = self.pacer.pause
+        # The gas channels, and then any climate.
+        self.values = array(self.value_type, [NAN] * len(channel_names(config)))
+        self._resting = self.values[:]  # the latest that were taken outside a sniff
         self.time_us = 0  # of `values`, since the recording began
         self.due_samples = 0  # in the recording so far, skipped ones included
         self.truth: "str | None" = None  # the smell, which only a simulated rig knows
@@ -43,6 +47,21 @@ class Sampler:
     def probe(self) -> None:
         """Read every sensor once, so that a fault shows while the board is idle."""
         self._read(list(range(len(self._channels))))
+        self._resting[:] = self.values
+
+    def levels(self) -> "list[list[float | None] | None]":
+        """For each channel that has a load resistor, the fields of the host's `advice.Level`."""
+        return [
+            [
+                ohm if ohm == ohm else None,
+                each["load_ohm"],
+                each["supply_steps"],
+                each["divider_ohm"],
+            ]
+            if each.get("load_ohm") and "supply_steps" in each
+            else None
+            for each, ohm in zip(self._channels, self._resting)
+        ]
 
     def start(self, job: "Job") -> None:
         """Begin a job, or take it up again after a fault."""
@@ -104,6 +123,7 @@ class Sampler:
         """A faulty sensor that the job does not need is watched no more."""
         try:
             self._read(self._watched)
+            self._resting[:] = self.values
         except SensorFault as fault:
             for index in self._watched:
                 if self._channels[index]["name"] == fault.channel:
@@ -147,7 +167,10 @@ class Sampler:
                 return
 
     def _read(self, indices: "list[int]") -> None:
-        self.rig.read(indices, self.values)
+        values = self.values
+        self.rig.read(indices, values)
+        if len(values) > len(self._channels):
+            values[-2], values[-1] = self.rig.climate() or (NAN, NAN)
 
     def _set_phase(self, phase: int) -> None:
         self.rig.set_phase(phase)

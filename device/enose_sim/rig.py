@@ -2,9 +2,12 @@
 
 from math import exp
 
-from enose_device.drivers.faults import ZERO, SensorFault
+from enose_device.faults import FULL_SCALE, ZERO, SensorFault
+from enose_shared.board_json import climate_chip
+from enose_shared.circuit import sensor_ohm
 from enose_sim.dice import Dice
 from enose_sim.smells import FAMILIES, mixture_of
+from enose_sim.weather import USUAL_HUMIDITY_PERCENT, Weather
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +22,9 @@ SNIFF_STRENGTH = 0.15
 SNIFF_MIXTURE = 0.06
 DRIFT_PER_HOUR = 0.03
 DRIFT_HOURS = 6  # after which it has run its course
+HUMIDITY_SWING_PERCENT = 10  # on a board that measures it
+WEATHER_STEP_S = 10
+MODULE_LOAD_OHM = 22e3  # inside a module that gives volts
 
 
 class Sensor:
@@ -34,7 +40,9 @@ class Sensor:
         self.power = make.uniform(0.45, 0.7)
         self.rise = 1 - exp(-period_s / make.uniform(1.5, 4))
         self.recovery = 1 - exp(-period_s / make.uniform(3, 6))
+        self.fall_per_percent = make.uniform(0.003, 0.01)  # of humidity
         self.ratio = self.target = 1.0  # of the resistance to that in clean air
+        self.weathered = 1.0
 
     def feel(self, mixture: "Sequence[float]") -> None:
         load = sum(share * gain for share, gain in zip(mixture, self.sensitivities))
@@ -50,26 +58,50 @@ class IdleRig:
     def led(self, on: bool) -> None:
         pass
 
-    def climate(self) -> None:
+    def climate(self) -> "tuple[float, float] | None":
         return None
 
 
 class SimulatedRig(IdleRig):
-    """Time is counted in readings, so the data does not depend on when a host asks for it."""
+    """Time is counted in readings, so the data does not depend on when a host asks for it.
+
+    A channel is the twin of the one in board.json: it has its unit, and the steps of its ADC.
+    `config["weather"]` may give the arguments of a `Weather`.
+    """
 
     def __init__(self, config: dict, seed: int, broken: "str | None" = None) -> None:
-        self._names = [channel["name"] for channel in config["channels"]]
+        self._channels = config["channels"]
         self._period_s = 1 / config["rate_hz"]
         self._seed = seed
         self._broken = broken
+        self._has_climate = climate_chip(config) is not None
+        usual = {"humidity_swing_percent": HUMIDITY_SWING_PERCENT * self._has_climate}
+        self._weather = Weather(seed, **config.get("weather", usual))
         self.button = False
         self.restart(0, 0)
 
     def restart(self, day: int, job: int) -> None:
         """Clean sensors, as they are on this day after this many jobs."""
-        self._sensors = [Sensor(name, self._seed, day, self._period_s) for name in self._names]
+        names = [channel["name"] for channel in self._channels]
+        self._sensors = [Sensor(name, self._seed, day, self._period_s) for name in names]
         self._dice = Dice("noise", self._seed, day, job)
-        self._hours = job / 60
+        self._began_hours = 24 * (day + Dice("hour", self._seed, day).uniform())
+        self._hours = 0.0
+        self.skip(job / 60)
+
+    def skip(self, hours: float) -> None:
+        """Let time pass with no readings."""
+        self._hours += hours
+        self._next_weather_hours = self._hours + WEATHER_STEP_S / 3600
+        now_hours = self._began_hours + self._hours
+        self._climate = self._weather.climate(now_hours)
+        excess_percent = self._climate[1] - USUAL_HUMIDITY_PERCENT
+        for sensor in self._sensors:
+            wandered = self._weather.baseline_factor(sensor.name, now_hours)
+            sensor.weathered = wandered * exp(-sensor.fall_per_percent * excess_percent)
+
+    def climate(self) -> "tuple[float, float] | None":
+        return self._climate if self._has_climate else None
 
     def present(self, hint: "int | None") -> None:
         """Bring a smell to the sensors, or with None clean air."""
@@ -85,6 +117,8 @@ class SimulatedRig(IdleRig):
 
     def read(self, indices: "Sequence[int]", values: "Any") -> None:
         self._hours += self._period_s / 3600
+        if self._hours >= self._next_weather_hours:
+            self.skip(0)
         hours, bell = min(self._hours, DRIFT_HOURS), self._dice.bell
         for sensor in self._sensors:
             gap = sensor.target - sensor.ratio
@@ -94,8 +128,24 @@ class SimulatedRig(IdleRig):
             if sensor.name == self._broken:
                 raise SensorFault(sensor.name, ZERO)
             ohm = sensor.clean_ohm * sensor.ratio * (1 + sensor.drift_per_hour * hours)
-            values[index] = round(ohm * (1 + NOISE * bell()))
+            values[index] = _as_read(
+                ohm * sensor.weathered * (1 + NOISE * bell()), self._channels[index]
+            )
 
     def button_pressed(self) -> bool:
         pressed, self.button = self.button, False
         return pressed
+
+
+def _as_read(ohm: float, channel: dict) -> float:
+    """What the channel's chip makes of a resistance."""
+    supply_steps = channel.get("supply_steps")
+    if not supply_steps:
+        return round(ohm)
+    load_ohm = channel["load_ohm"] or MODULE_LOAD_OHM
+    steps = round(supply_steps * load_ohm / (ohm + load_ohm))
+    if not 0 < steps < supply_steps:
+        raise SensorFault(channel["name"], FULL_SCALE if steps else ZERO)
+    if channel["load_ohm"]:
+        return sensor_ohm(steps, supply_steps, load_ohm)
+    return channel["supply_v"] * steps / supply_steps

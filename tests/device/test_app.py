@@ -9,7 +9,7 @@ import pytest
 from enose.board.messages import End, Fault, Verdict
 from enose.board.simulation.setups import simulated_config
 from enose_device.app import MODULE, STALL_MS
-from enose_device.drivers.faults import SensorFault
+from enose_device.faults import SensorFault
 from enose_shared import protocol
 from support.flashable import deployed_on
 from support.models import sniffs

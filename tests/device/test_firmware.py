@@ -13,7 +13,7 @@ import pytest
 
 from enose.board.messages import End, Fault, Gap, Hello, Sample, Status, Verdict
 from enose.board.simulation.setups import simulated_config
-from enose_device.drivers.faults import SensorFault
+from enose_device.faults import SensorFault
 from enose_device.watchdog import GRACE_MS, Watchdog
 from enose_shared import protocol
 from enose_shared.phases import BASELINE, EXPOSURE, RECOVERY

@@ -1,5 +1,6 @@
 import json
 import re
+from array import array
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,11 @@ from hypothesis import strategies as st
 
 from enose.errors import EnoseError
 from enose.hardware.board_file import MAX_BYTES, load_board, shipped_boards
-from enose.hardware.chips import CHIPS, model_budget_bytes
+from enose.hardware.budget import MemoryBudget, memory_budget
+from enose.hardware.chips import chips_that_suit
+from enose.hardware.sensor_chips import unused_files
 from enose.hardware.sensors import heater_mw
+from enose_shared import protocol
 
 ARDUINO = """
 name = "uno"
@@ -21,6 +25,7 @@ channels = [
   { name = "b", sensor = "MQ-4", adc = "uno", input = 1, load_ohm = 1000, supply_v = 5.0 },
 ]
 """
+NEWER = ["grove", "bme688", "mcp3008"]
 
 
 def text_of(name):
@@ -45,15 +50,23 @@ def test_fixed_words_may_be_in_any_letter_case(load_text, name):
     assert "PICO" in text and load_text(text) == load_board(name)
 
 
-def test_the_five_boards_ship_and_load():
-    sizes = {name: len(load_board(name).channels) for name in shipped_boards()}
-    assert sizes == {
-        "argwo-16tgs": 16,
-        "argwo-6mq": 6,
-        "argwo-8tgs": 8,
-        "reference": 8,
-        "starter": 3,
-    }
+@pytest.mark.parametrize("name", shipped_boards())
+def test_a_shipped_board_loads_under_its_own_name(name):
+    assert json.loads(load_board(name).to_device_json())["name"] == name
+
+
+def test_a_board_file_of_0_2_0_gives_the_firmware_the_same_facts():
+    stored = Path(__file__).with_name("stored")
+    then = json.loads((stored / "reference-0.2.0.json").read_bytes())
+    now = json.loads(load_board(stored / "reference-0.2.0.toml").to_device_json())
+    for key in ("version", "name", "chip", "rate_hz", "cycle", "pins", "i2c"):
+        assert now[key] == then[key]
+    for old, new in zip(*([*c["channels"], c["supply_monitor"]] for c in (then, now)), strict=True):
+        assert old.items() <= new.items()
+    rate = {"samples_per_s": then["samples_per_s"]}
+    assert now["adcs"].pop(now["climate"]) == then["sht31"] | {"kind": "sht31"}
+    assert now["adcs"] == {name: adc | rate for name, adc in then["adcs"].items()}
+    assert unused_files(then) == unused_files(json.loads(load_board("reference").to_device_json()))
 
 
 def test_the_wine_board_has_the_papers_loads():
@@ -71,7 +84,7 @@ def test_the_wine_board_has_the_papers_loads():
         ("reference", "pump = 14", "rate_hz = 5", "belongs to another table"),
         ("reference", "range_v", "range", "Did you mean `range_v`"),
         ("starter", "top_ohm", "upper", "Unknown key `upper`"),
-        ("reference", "load_ohm = 10000, ", "", "missing required field `load_ohm`"),
+        ("reference", "load_ohm = 10000, ", "", "TGS2600 has no load_ohm"),
         ("reference", "load_ohm = 10000", "load_ohm = 10", ">= 100.*load_ohm"),
         ("reference", "load_ohm = 10000", "load_ohm = 10k", "not valid TOML.*line 8"),
         ("reference", "load_ohm = 10000", "load_ohm = nan", "load_ohm"),
@@ -80,17 +93,22 @@ def test_the_wine_board_has_the_papers_loads():
         ("reference", '"pico"', '"pica"', "chip.*pico"),
         ("reference", '"timed"', '"timer"', "mode.*timed"),
         ("reference", "5.0, range_v", "3.3, range_v", "TGS2600 can put 5.00 V.*harm"),
-        ("starter", "divider", "# divider", "MQ-3 can put 5.00 V.*top_ohm = 6000"),
+        (
+            "starter",
+            "inf\nsupply_v = 5.0\ndivider",
+            "1000\nsupply_v = 5.0\n#",
+            "MQ-4 can put 5.00 V.*top_ohm = 6000",
+        ),
         ("starter", "bottom_ohm = 15000", "bottom_ohm = 27000", "3.65 V.*harm"),
         ("arduino", "reference_v = 5.0, supply_v = 5.0", "reference_v=3.3, supply_v=3.3", "harm"),
         ("reference", "level_shifter = true", "", "harm the pico's I2C pins"),
         ("reference", "range_v = 6.144", "range_v = 5", "range_v is 5"),
         ("reference", "0x48", "48", "0x48 to 0x4b"),
         ("reference", "0x49", "0x48", "both have address 0x48"),
-        ("reference", "0x44", "0x48", "An SHT31 has"),
+        ("reference", "0x44", "0x48", "Use 0x44 or 0x45"),
         ("reference", 'adc = "a"', 'adc = "z"', "not in .adcs."),
         ("reference", "input = 1", "input = 0", "TGS2600 and channel TGS2602 both have input"),
-        ("reference", "input = 1", "input = 4", "inputs 0 to 3"),
+        ("reference", "input = 1", "input = 4", "adcs.a, use 0 to 3"),
         ("reference", 'name = "MQ-4"', 'name = "MQ-3"', "both have the name MQ-3"),
         ("reference", 'name = "MQ-4"', r'name = "a\nb"', "invisible character"),
         ("reference", "divider", "# divider", "supply_monitor would read full scale"),
@@ -102,10 +120,28 @@ def test_the_wine_board_has_the_papers_loads():
         ("reference", '"pico"', '"esp32"', "pins.pump is 14, which the esp32 uses as it boots"),
         ("reference", "rate_hz = 20", "rate_hz = 80", "faster than.*Use 39 or less"),
         ("reference", "baseline_s = 10", "baseline_s = 0", "baseline_s is too short"),
-        ("starter", "input = 26", "input = 0", r"pins \[26, 27, 28\]"),
+        ("starter", "input = 26", "input = 0", "use 26 to 28"),
         ("starter", "button = 17", "button = 26", "both have pin 26"),
         ("starter", '"pico"', '"other"', 'kind = "foreign"'),
         ("arduino", '"other"', '"pico"', 'Set chip = "other"'),
+        ("starter", '"pico"', '"ESP32-S3"', "input is 26.*use 1 to 10"),
+        ("starter", '"pico"', '"esp32c3"', "input is 26.*use 0 to 4"),
+        ("starter", "supply_v = 5.0", "", "MQ-3 has no supply_v"),
+        ("starter", "input = 26", 'input = 26\nunit = "V"', "MQ-3 gives values in ohm"),
+        ("starter", "input = 26", 'input = 26\nunit = "mV"', "Use one of: ohm, V"),
+        ("arduino", "load_ohm = 1000,", "load_ohm = inf,", "b has next to no load"),
+        ("reference", 'adc = "a"', 'adc = "air"', "has its own circuit"),
+        ("reference", '"MQ-4"', '"humidity_percent"', "both have the name humidity_percent"),
+        ("grove", "input = 3", "input = 4", "use 0 to 3"),
+        ("grove", "input = 3", "input = 3, load_ohm = 1000", "has its own circuit"),
+        ("bme688", '"bme68x"', '"BME688"', "Use one of: ads1115, bme68x"),
+        ("bme688", "input = 3", "input = 4", "use 0 to 3"),
+        ("bme688", "= 380", "= 450", "<= 400.*temperature_c"),
+        ("bme688", "duration_ms", "duration", "Did you mean `duration_ms`"),
+        ("bme688", "rate_hz = 1", "rate_hz = 10", "faster than.*Use 1.0. or less"),
+        ("mcp3008", "cs = 20", "cs = 17", "pins.button and adcs.mcp.cs both have pin 17"),
+        ("mcp3008", "cs = 20", "cs = 24", "adcs.mcp.cs is 24"),
+        ("mcp3008", "divider = {", "# {", "next to no load"),
     ],
 )
 def test_a_mistake_is_refused_with_its_file_and_cure(load_text, board, old, new, message):
@@ -135,7 +171,7 @@ def test_what_is_no_board_file_is_refused(load_text, tmp_path):
 
 @given(st.data())
 def test_any_one_changed_value_gives_a_board_or_a_message(tmp_path_factory, data):
-    lines = text_of(data.draw(st.sampled_from(["reference", "starter"]))).splitlines()
+    lines = text_of(data.draw(st.sampled_from(["reference", "starter", *NEWER]))).splitlines()
     number = data.draw(st.sampled_from([n for n, line in enumerate(lines) if "=" in line]))
     value = data.draw(st.sampled_from(["0", "-1", "1e99", "inf", '""', "[]", "{}", "true", "3"]))
     lines[number] = f"{lines[number].partition('=')[0]}= {value}"
@@ -150,33 +186,85 @@ def test_any_one_changed_value_gives_a_board_or_a_message(tmp_path_factory, data
 def test_an_arduinos_counts_and_volts_become_ohms(load_text):
     board = load_text(ARDUINO)
     expected = [[10_000, 1000], [30_000, 3000]]
-    np.testing.assert_allclose(board.resistance_ohm([[512, 512], [256, 256]]), expected)
-    np.testing.assert_allclose(board.resistance_ohm([[2.5] * 2, [1.25] * 2], "volts"), expected)
+    np.testing.assert_allclose(board.channel_values([[512, 512], [256, 256]]), expected)
+    np.testing.assert_allclose(board.channel_values([[2.5] * 2, [1.25] * 2], "volts"), expected)
     in_millivolts = load_text('readings = "millivolts"' + ARDUINO)
-    np.testing.assert_allclose(in_millivolts.resistance_ohm([2500, 2500]), expected[0])
+    np.testing.assert_allclose(in_millivolts.channel_values([2500, 2500]), expected[0])
 
 
 def test_the_adcs_reference_is_not_taken_for_the_sensors_supply(load_text):
     board = load_text(ARDUINO.replace("reference_v = 5.0", "reference_v = 4.096"))
-    np.testing.assert_allclose(board.resistance_ohm([625, 625]), [10_000, 1000])
+    np.testing.assert_allclose(board.channel_values([625, 625]), [10_000, 1000])
 
 
 def test_readings_that_say_nothing_become_nan(load_text):
-    assert np.isnan(load_text(ARDUINO).resistance_ohm([[0, 1023], [-3, 4095], [np.nan, 0]])).all()
+    assert np.isnan(load_text(ARDUINO).channel_values([[0, 1023], [-3, 4095], [np.nan, 0]])).all()
 
 
 def test_a_foreign_board_refuses_other_channels_and_the_firmware(load_text):
     with pytest.raises(EnoseError, match=r"3 channels.*has 2"):
-        load_text(ARDUINO).resistance_ohm([1, 2, 3])
+        load_text(ARDUINO).channel_values([1, 2, 3])
     with pytest.raises(EnoseError, match="cannot run the enose firmware"):
         load_text(ARDUINO).to_device_json()
 
 
-def test_the_budget_follows_the_chip():
-    assert model_budget_bytes("reference") == model_budget_bytes() > model_budget_bytes("esp32")
-    assert model_budget_bytes("esp32") == CHIPS["esp32"].model_budget_bytes
-    with pytest.raises(EnoseError, match="one of: pico, esp32, argwo"):
-        model_budget_bytes("teensy")
+def test_the_budget_follows_the_chip(load_text, tmp_path):
+    load_text(ARDUINO)
+    assert (
+        memory_budget("reference") == memory_budget() == memory_budget(tmp_path / "my böard.toml")
+    )
+    assert memory_budget("Pico 2").ram_bytes > memory_budget().ram_bytes
+    load_text(ARDUINO.replace('"other"', '"Uno"'))
+    uno = MemoryBudget("uno", "c", 2048, 32_256)
+    assert memory_budget("uno") == memory_budget(tmp_path / "my böard.toml") == uno
+    with pytest.raises(EnoseError, match=r"one of: pico, .*mega, argwo"):
+        memory_budget("teensy")
+
+
+@pytest.mark.parametrize(
+    ("platform", "machine", "chips"),
+    [
+        ("rp2", "Raspberry Pi Pico W with RP2040", ("pico",)),
+        ("rp2", "Raspberry Pi Pico2 with RP2350", ("pico2", "pico")),
+        ("rp2", "Raspberry Pi Pico2 with RP2350-RISCV", ("pico2", "pico")),
+        ("esp32", "Generic ESP32 module with ESP32", ("esp32",)),
+        ("esp32", "Generic ESP32S3 module with Octal-SPIRAM with ESP32S3", ("esp32-s3",)),
+        ("esp32", "Seeed XIAO ESP32S3 with ESP32-S3", ("esp32-s3",)),
+        ("esp32", "ESP32C3 module with ESP32C3", ("esp32-c3",)),
+        ("linux", "linux [GCC 12.2.0] version", ()),
+    ],
+)
+def test_a_board_is_known_by_the_part_that_micropython_names(platform, machine, chips):
+    assert chips_that_suit(platform, machine) == chips
+
+
+def esp32_with_eight_channels(rate_hz):
+    channel = '{{ name = "{0}", sensor = "x", adc = "own", input = {0}, unit = "V", supply_v = 3 }}'
+    channels = ", ".join(channel.format(pin) for pin in range(32, 40))
+    top = f'name = "fast"\nchip = "esp32"\nrate_hz = {rate_hz}\nadcs.own.kind = "internal"'
+    return f"{top}\nchannels = [{channels}]"
+
+
+def test_more_samples_than_a_uart_carries_are_refused_with_a_rate_that_fits(load_text):
+    with pytest.raises(EnoseError, match="115,200 baud") as refusal:
+        load_text(esp32_with_eight_channels(100)).to_device_json()
+    rate_hz = int(re.search(r"Use (\d+) or less", str(refusal.value))[1])
+    assert load_text(esp32_with_eight_channels(rate_hz)).to_device_json()
+    frame = protocol.encode_sample(99_999, 1, 99_000_000, 1, array("f", range(8)))
+    assert 0.7 < rate_hz * len(frame) * 10 / 115_200 < 1
+
+
+def test_two_mcp3008s_share_all_pins_but_the_select(load_text):
+    second = '[adcs]\nmore = {{ kind = "mcp3008", clk = 18, din = 19, dout = 16, cs = {} }}'
+    assert load_text(text_of("mcp3008").replace("[adcs]", second.format(21)))
+    with pytest.raises(EnoseError, match="both have pin 20"):
+        load_text(text_of("mcp3008").replace("[adcs]", second.format(20)))
+
+
+def test_logs_of_modules_become_the_values_that_the_firmware_gives():
+    volts = load_board("grove").channel_values([310, 620, 0, 1023])
+    np.testing.assert_allclose(volts, [1, 2, np.nan, np.nan])
+    assert load_board("bme688").channel_values([1e5, 2e5, 3e5, 4e7])[-1] == 4e7
 
 
 @pytest.mark.parametrize(

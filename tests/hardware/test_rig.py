@@ -1,40 +1,12 @@
-"""The drivers and the rig on real MicroPython, handed modelled chips."""
+"""The rig and the first drivers on real MicroPython, handed modelled chips."""
 
 import json
-import os
-import subprocess
 from pathlib import Path
-from textwrap import dedent
 
 import pytest
 from pytest import approx
 
-from enose.hardware.board_file import load_board
-
-ROOT = Path(__file__).parents[2]
-PRELUDE = """
-import json, sys
-from enose_device.drivers.faults import SensorFault
-from enose_device.rig import Rig
-from enose_shared import phases
-from modelled_machine import Machine
-
-config = json.load(sys.stdin)
-machine = Machine(config)
-clock, chips, volts = machine.clock, machine.bus.chips, machine.volts
-rig = Rig(config, machine, clock)
-
-def read(indices=None):
-    values = [None] * len(config["channels"])
-    try:
-        rig.read(indices or list(range(len(values))), values)
-    except SensorFault as fault:
-        return fault.channel + " " + fault.code
-    return values
-
-def gas_path():
-    return [machine.pins[14].value(), machine.pins[15].value()]
-"""
+STORED = Path(__file__).with_name("stored")
 ADS1115 = 'kind = "ads1115", address = 0x48, supply_v = {}, range_v = {}'
 DIVIDER = "divider = { top_ohm = 2500, bottom_ohm = 2500 }"
 REFERENCE_LOADS_OHM = [10_000, 10_000, 4700, 4700, 4700, 22_000, 18_000, 22_000]
@@ -42,26 +14,6 @@ DISTINCT_VOLTS = """
 volts["a"][:3], volts["b"][:3], volts["c"][:2] = [0.5, 1, 1.5], [2, 2.5, 3], [3.5, 4]
 """
 DISTINCT_OHMS = [load * (10 / n - 1) for n, load in enumerate(REFERENCE_LOADS_OHM, 1)]
-
-
-@pytest.fixture
-def on_board(micropython):
-    """Runs code beside a rig, and returns what it left in `result`."""
-
-    def run(*code, board="reference"):
-        script = "\n".join([PRELUDE, *map(dedent, code), "print(json.dumps(result))"])
-        folders = (ROOT / "device", ROOT / "shared", ROOT / "tests/support")
-        done = subprocess.run(
-            [micropython, "-c", script],
-            input=load_board(board).to_device_json().decode(),
-            env={"MICROPYPATH": os.pathsep.join(map(str, folders))},
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        return json.loads(done.stdout)
-
-    return run
 
 
 @pytest.fixture
@@ -99,12 +51,12 @@ def test_a_divider_of_5k_across_a_load_of_10k_counts_as_3333_ohms(on_board, one_
     assert on_board("volts['a'][0] = 1.25; result = read()", board=board) == approx([10_000 / 3])
 
 
-@pytest.mark.parametrize(("chip", "pin"), [("pico", 26), ("esp32", 34)])
+@pytest.mark.parametrize(("chip", "pin"), [("pico", 26), ("pico2", 28), ("esp32", 34)])
 def test_the_chips_own_adc_gives_ohms_and_faults(on_board, one_sensor, chip, pin):
     board = one_sensor('kind = "internal"', pin, DIVIDER, chip)
     code = f"""
         result = []
-        for machine.pins[{pin}].volts in (1.25, 0, 0.01, 2.5, 3.3):
+        for machine.Pin({pin}).volts in (1.25, 0, 0.01, 2.5, 3.3):
             result.append(read())
     """
     ohms, *faults = on_board(code, board=board)
@@ -117,7 +69,7 @@ def test_a_saturated_internal_adc_is_a_fault_below_the_supply(
     on_board, one_sensor, chip, pin, top_v
 ):
     board = one_sensor('kind = "internal"', pin, "divider = {top_ohm=4300, bottom_ohm=10000}", chip)
-    code = f"machine.pins[{pin}].volts = {top_v}; result = read()"
+    code = f"machine.Pin({pin}).volts = {top_v}; result = read()"
     assert on_board(code, board=board) == "nose full_scale"
 
 
@@ -128,7 +80,7 @@ def test_each_channel_has_its_own_input_and_load_at_any_chip_speed(on_board, spe
 
 
 def test_readings_are_right_across_a_tick_wrap(on_board):
-    code = "clock.us = (1 << 30) - 2000; chips[0x48].speed = 0.9; result = read()"
+    code = "read(); clock.us = (1 << 30) - 2000; chips[0x48].speed = 0.9; result = read()"
     assert on_board(DISTINCT_VOLTS, code) == approx(DISTINCT_OHMS, rel=5e-4)
 
 
@@ -139,7 +91,7 @@ def test_the_measured_supply_is_used(on_board):
 
 def test_chips_convert_side_by_side(on_board):
     # Nine conversions of 4 ms, three on each chip.
-    assert 12_000 < on_board("read(); result = clock.us") < 18_000
+    assert 12_000 < on_board("read(); began = clock.us; read(); result = clock.us - began") < 18_000
 
 
 def test_only_the_wanted_channels_are_converted(on_board):
@@ -169,9 +121,14 @@ def test_only_the_wanted_channels_are_converted(on_board):
         ("volts['c'][2] = 0", "supply supply"),
     ],
 )
-def test_a_fault_names_the_sensor_and_stops_the_gas(on_board, damage, fault):
-    code = "result = gas_path(), read(), gas_path()"
-    assert on_board("rig.set_phase(phases.EXPOSURE)", damage, code) == [[1, 1], fault, [0, 0]]
+def test_a_fault_names_the_sensor(on_board, damage, fault):
+    assert on_board(damage, "result = read()") == fault
+
+
+@pytest.mark.parametrize("supply_v", [5.1, 5.2, 5.4])
+def test_an_output_above_the_nominal_supply_is_read_when_the_supply_is_high(on_board, supply_v):
+    code = f"volts['c'][2] = {supply_v} / 2; volts['b'][2] = {supply_v} * 0.99; result = read()[5]"
+    assert on_board(code) == approx(22_000 / 99, rel=0.01)
 
 
 def test_a_reading_above_a_narrow_range_is_full_scale(on_board, one_sensor):
@@ -180,7 +137,7 @@ def test_a_reading_above_a_narrow_range_is_full_scale(on_board, one_sensor):
 
 
 def test_a_chip_that_loses_power_while_converting_is_missing(on_board):
-    code = "clock.sleep_ms = lambda ms: chips[0x48].power_on(); result = read()"
+    code = "read(); clock.sleep_ms = lambda ms: chips[0x48].power_on(); result = read()"
     assert on_board(code) == "TGS2600 missing"
 
 
@@ -197,32 +154,29 @@ def test_a_long_pause_in_the_program_is_no_time_out(on_board):
     assert on_board(DISTINCT_VOLTS, code) == approx(DISTINCT_OHMS, rel=5e-4)
 
 
-def test_an_interrupted_read_stops_the_gas_and_does_not_shift_the_next(on_board):
+def test_an_interrupted_read_does_not_shift_the_next(on_board):
     code = """
         def interrupt(milliseconds):
             raise KeyboardInterrupt
-        rig.set_phase(phases.EXPOSURE)
+        read()
         clock.sleep_ms = interrupt
         try:
             read([2])
         except KeyboardInterrupt:
             del clock.sleep_ms
-        result = gas_path(), read()
+        result = read()
     """
-    assert on_board(DISTINCT_VOLTS, code) == [[0, 0], approx(DISTINCT_OHMS, rel=5e-4)]
+    assert on_board(DISTINCT_VOLTS, code) == approx(DISTINCT_OHMS, rel=5e-4)
 
 
-def test_the_gas_path_follows_the_phase_and_stops_on_any_exception(on_board):
+def test_the_gas_path_follows_the_phase(on_board):
     code = """
         result = [gas_path()]
-        try:
-            with rig:
-                for phase in (phases.BASELINE, phases.EXPOSURE, phases.RECOVERY, phases.STREAM):
-                    rig.set_phase(phase)
-                    result.append(gas_path())
-                raise MemoryError
-        except MemoryError:
+        for phase in (phases.BASELINE, phases.EXPOSURE, phases.RECOVERY, phases.STREAM):
+            rig.set_phase(phase)
             result.append(gas_path())
+        rig.off()
+        result.append(gas_path())
     """
     assert on_board(code) == [[0, 0], [1, 0], [1, 1], [1, 0], [1, 1], [0, 0]]
 
@@ -259,14 +213,48 @@ def test_a_tap_between_polls_counts_once_but_not_a_spike_or_an_old_tap(on_board)
     assert on_board(code) == [False, True, False, False, False, True]
 
 
-def test_climate_is_checked_and_never_stops_the_sensors(on_board):
+def test_climate_follows_the_air_is_checked_and_never_stops_the_sensors(on_board):
     code = """
-        from enose_device.drivers.sht31 import crc8
-        result = [crc8(0xBE, 0xEF), rig.climate()]
-        chips[0x44].read = lambda count: b"\\xbe\\xef\\x92\\xbe\\xee\\x92"
-        result.append(rig.climate())
-        del chips[0x44]
-        result.append(rig.climate())
+        from enose_device.sensors.sht31 import crc8
+        def climate_soon():
+            for _ in range(30):
+                began_us = clock.us
+                assert read([0])[0] and (clock.us - began_us < 6000 or not began_us)
+                clock.sleep_ms(45)
+            return rig.climate()
+        result = [crc8(0xBE, 0xEF), climate_soon()]
+        air = chips.pop(0x44)
+        result.append(climate_soon())
+        chips[0x44], air.words = air, (0x6666, 0xCCCC)
+        result.append(climate_soon())
+        air.read = lambda count: b"\\xbe\\xef\\x92\\xbe\\xee\\x92"
+        result.append(climate_soon())
     """
     # The checksum is the datasheet's example.
-    assert on_board(code) == [0x92, approx([25, 40], abs=0.01), None, None]
+    assert on_board(code) == [0x92, approx([25, 40], abs=0.01), None, approx([25, 80]), None]
+
+
+def test_a_voltage_can_be_a_channel_as_it_is(on_board, one_sensor):
+    board = one_sensor(ADS1115.format(3.3, 4.096), divider=DIVIDER)
+    board.write_text(board.read_text().replace("load_ohm = 10000", 'unit = "v"'))
+    assert on_board("volts['a'][0] = 0.7; result = read()", board=board) == approx([1.4])
+
+
+@pytest.mark.parametrize(("chip", "fault"), [("esp32", True), ("esp32-s3", False)])
+def test_only_the_first_esp32_is_blind_to_small_voltages(on_board, one_sensor, chip, fault):
+    pin = 34 if fault else 1
+    board = one_sensor('kind = "internal"', pin, DIVIDER, chip)
+    result = on_board(f"machine.Pin({pin}).volts = 0.145; result = read()", board=board)
+    assert result == ("nose zero" if fault else approx([10_000 / 3 * (5 / 0.29 - 1)]))
+
+
+def test_a_board_json_of_0_2_0_reads_the_same(on_board):
+    code = "result = read(), rig.climate(), chips[0x48].config >> 5 & 7"
+    old = (STORED / "reference-0.2.0.json").read_text(encoding="utf-8")
+    assert "samples_per_s" in json.loads(old)
+    assert on_board(DISTINCT_VOLTS, code, board=old) == on_board(DISTINCT_VOLTS, code)
+
+
+def test_only_the_drivers_of_the_boards_chips_are_loaded(on_board):
+    code = "result = sorted(name for name in sys.modules if '.sensors.' in name)"
+    assert on_board(code, board="grove") == ["enose_device.sensors.grove_gas_v2"]

@@ -1,6 +1,8 @@
 """Stand-ins for a board's `machine` and `time`, to hand to a Rig on MicroPython's unix port."""
 
-from chip_models import Ads1115Model, Sht31Model
+from chip_models import Ads1115Model, Bme68xModel, GroveGasModel, Mcp3008Model, Sht31Model
+
+from enose_shared.board_json import sensor_chips
 
 TICKS_PERIOD = 1 << 30
 
@@ -54,6 +56,34 @@ class Bus:
         self.writeto(address, bytes([register]))
         self.readfrom_into(address, buffer)
 
+    def readfrom(self, address, count):
+        buffer = bytearray(count)
+        self.readfrom_into(address, buffer)
+        return bytes(buffer)
+
+    def readfrom_mem(self, address, register, count):
+        self.writeto(address, bytes([register]))
+        return self.readfrom(address, count)
+
+
+class Spi:
+    """In mode 0. `chips` are by their select pins, and the input is high when none drives it."""
+
+    def __init__(self):
+        self.chips = {}
+
+    def write_readinto(self, request, reply):
+        for pin, chip in self.chips.items():
+            chip.select(not pin.value())
+        for place, byte in enumerate(request):
+            heard = 0
+            for shift in range(7, -1, -1):
+                heard = heard << 1 | all(chip.output != 0 for chip in self.chips.values())
+                for chip in self.chips.values():
+                    chip.rising_edge(byte >> shift & 1)
+                    chip.falling_edge()
+            reply[place] = heard
+
 
 class Pin:
     IN, OUT, PULL_UP, IRQ_FALLING = range(4)
@@ -100,24 +130,42 @@ class Esp32Adc:
 
 
 class Machine:
-    """The chips that a board.json names. Set `volts[adc name][input]`, or a pin's `volts`."""
+    """The chips that a board.json names. Set `volts[chip's name][input]`, or a pin's `volts`.
+
+    A BME688 reads a thousand ohms for each unit of its heater's code.
+    """
 
     def __init__(self, config):
         self.clock = Clock()
         self.bus = Bus(self.clock)
+        self.spi = Spi()
         self.pins = {}
-        self.volts = {name: [2.5] * 4 for name in config["adcs"]}
-        self.ADC = Esp32Adc if config["chip"] == "esp32" else PicoAdc
-        for name, adc in config["adcs"].items():
-            if adc["kind"] == "ads1115":
-                inputs = self.volts[name]
-                chip = Ads1115Model(self.clock.now_us, lambda number, inputs=inputs: inputs[number])
-                self.bus.chips[adc["address"]] = chip
-        if config["sht31"]:
-            self.bus.chips[config["sht31"]["address"]] = Sht31Model(self.clock.now_us)
+        self.volts = {name: [2.5] * 8 for name in config["adcs"]}
+        self.ADC = Esp32Adc if config["chip"].startswith("esp32") else PicoAdc
+        for name, settings in sensor_chips(config).items():
+            self._fit(name, settings)
+
+    def _fit(self, name, settings):
+        def volts(number):
+            return self.volts[name][number]
+
+        now_us, kind = self.clock.now_us, settings["kind"]
+        if kind == "mcp3008":
+            self.spi.chips[self.Pin(settings["cs"])] = Mcp3008Model(volts)
+        elif "address" in settings:
+            self.bus.chips[settings["address"]] = {
+                "ads1115": Ads1115Model(now_us, volts),
+                "grove_gas_v2": GroveGasModel(now_us, volts),
+                "bme68x": Bme68xModel(now_us, lambda code: 1000 * code),
+                "sht31": Sht31Model(now_us),
+            }[kind]
 
     def Pin(self, number):
         return self.pins.setdefault(number, Pin())
 
     def I2C(self, number, sda, scl, freq):
         return self.bus
+
+    def SoftSPI(self, baudrate, sck, mosi, miso):
+        assert 10_000 <= baudrate <= 1_350_000  # an MCP3008's limits at 2.7 V
+        return self.spi

@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 from rp2040py.gpio_pin import GPIOPinState
 
-from enose.hardware.parts import Ads1115
 from enose_shared.phases import EXPOSURE
-from support.chip_models import Ads1115Model, Sht31Model
+from support.chip_models import Ads1115Model, Bme68xModel, GroveGasModel, Mcp3008Model, Sht31Model
 
 _BITS_PER_BYTE = 9  # with the acknowledgement
+_LONGEST_READ = 32
+_MODULE_LOAD_OHM = 22_000  # inside a module that gives volts
 
 
 class Bench:
@@ -20,13 +21,20 @@ class Bench:
         self.pico = pico
         self.board = board
         self.sensor_ohm = sensor_ohm
-        self.chips = {
-            adc.address: Ads1115Model(self._now_us, partial(self._volts, name), adc_speed)
-            for name, adc in board.adcs.items()
-            if isinstance(adc, Ads1115)
-        }
-        if board.sht31:
-            self.chips[board.sht31.address] = Sht31Model(self._now_us)
+        self.chips = {}  # on I2C, by address
+        for name, settings in board.adcs.items():
+            volts = partial(self._volts, name)
+            match type(settings).__name__:
+                case "ads1115":
+                    self.chips[settings.address] = Ads1115Model(self._now_us, volts, adc_speed)
+                case "sht31":
+                    self.chips[settings.address] = Sht31Model(self._now_us)
+                case "grove_gas_v2":
+                    self.chips[settings.address] = GroveGasModel(self._now_us, volts)
+                case "bme68x":
+                    self.chips[settings.address] = self._bme688(name)
+                case "mcp3008":
+                    self._connect_spi(settings, Mcp3008Model(volts))
         if board.i2c:
             self._connect_bus(pico.mcu.i2c[board.i2c.sda // 2 % 2])
 
@@ -44,6 +52,31 @@ class Bench:
             if (channel.adc, channel.input) == (adc_name, number):
                 return _adc_volts(channel, self.sensor_ohm(index))
         return 0.0
+
+    def _bme688(self, name):
+        """Its channels must be in the order of the heater's steps, which must all differ."""
+        indices = [index for index, each in enumerate(self.board.channels) if each.adc == name]
+        index_of_code, coming = {}, iter(indices)
+
+        def gas_ohm(code):
+            if code not in index_of_code:
+                index_of_code[code] = next(coming)
+            return self.sensor_ohm(index_of_code[code])
+
+        return Bme68xModel(self._now_us, gas_ohm)
+
+    def _connect_spi(self, settings, chip):
+        gpio = self.pico.mcu.gpio
+
+        def on_clock(state, _):
+            if state == GPIOPinState.HIGH:
+                chip.rising_edge(int(gpio[settings.din].value == GPIOPinState.HIGH))
+            else:
+                chip.falling_edge()
+                gpio[settings.dout].set_input_value(chip.output != 0)
+
+        gpio[settings.clk].add_listener(on_clock)
+        gpio[settings.cs].add_listener(lambda state, _: chip.select(state == GPIOPinState.LOW))
 
     def _connect_bus(self, bus):
         chip = None
@@ -63,7 +96,7 @@ class Bench:
             end_transfer()
             pass_one_byte()
             chip = self.chips.get(address)
-            unread[:] = (chip and reading and chip.read(6)) or b""
+            unread[:] = (chip and reading and chip.read(_LONGEST_READ)) or b""
             bus.complete_connect(bool(unread) if reading else chip is not None)
 
         def on_write_byte(byte):
@@ -112,10 +145,10 @@ def as_converted(board, recording):
     counts = np.empty_like(recording.values)
     for index, channel in enumerate(board.channels):
         volts = _adc_volts(channel, recording.values[:, index])
-        counts[:, index] = np.round(volts / board.adcs[channel.adc].volts_per_count)
-    return replace(recording, values=board.resistance_ohm(counts, "counts"))
+        counts[:, index] = np.round(volts / board.adcs[channel.adc].scale.volts_per_count)
+    return replace(recording, values=board.channel_values(counts, "counts"))
 
 
 def _adc_volts(channel, sensor_ohm):
-    amperes = channel.supply_v / (sensor_ohm + channel.effective_load_ohm)
-    return amperes * channel.effective_load_ohm / channel.gain
+    load_ohm = channel.effective_load_ohm or _MODULE_LOAD_OHM
+    return (channel.supply_v or 3.3) * load_ohm / (sensor_ohm + load_ohm) / channel.gain

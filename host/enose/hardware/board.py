@@ -1,39 +1,49 @@
 """A board as its file describes it, and what follows from that for the firmware and for logs."""
 
+import math
+from array import array
 from collections import Counter
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Union
 
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from enose.errors import EnoseError
-from enose.hardware.parts import Adc, Ads1115, Channel, Cycle, I2c, Input, Name, Pins, Sht31, Table
+from enose.hardware.chips import CHIP_NAMES, CHIPS
+from enose.hardware.parts import Channel, Cycle, I2c, Input, Name, Pins, Table
+from enose.hardware.sensor_chips import KINDS
+from enose_device.sensors import ChipSettings
+from enose_shared import climate, protocol
+from enose_shared.board_json import OHM
 from enose_shared.circuit import SHORTED_SHARE, sensor_ohm
 
 VERSION = 1
 MAX_CHANNELS = 64
-Unit = Literal["counts", "volts", "millivolts"]
+Readings = Literal["counts", "volts", "millivolts"]
+if TYPE_CHECKING:
+    ChipName = str
+    AnySettings = ChipSettings
+else:
+    ChipName, AnySettings = Literal[CHIP_NAMES], Union[tuple(KINDS.values())]  # noqa: UP007
 
-ADS1115_SAMPLES_PER_S = (8, 16, 32, 64, 128, 250, 475, 860)
-_SLOWEST_CLOCK = 0.9  # the ADS1115's oscillator is good to 10%
-_BUS_BITS_PER_READING = 150
-_CODE_S_PER_READING = 0.0006
 _READING_SHARE = 0.5  # of each sample period; features and the serial line get the rest
+_LINE_SHARE = 0.9  # of a UART's bytes, for samples; status frames get the rest
+_UART_BITS_PER_BYTE = 10
+_LONGEST_RECORDING_US = 10**12  # over a week
 
 
 class BoardFile(Table, frozen=True, kw_only=True):
     version: Annotated[int, msgspec.Meta(ge=1)] = VERSION
     name: Name
-    chip: Literal["pico", "esp32", "other"]
+    chip: ChipName
     rate_hz: Annotated[float, msgspec.Meta(ge=0.1, le=100)] = 10
-    readings: Unit = "counts"  # what a log from this board holds
+    readings: Readings = "counts"  # what a log from this board holds
     channels: Annotated[tuple[Channel, ...], msgspec.Meta(min_length=1, max_length=MAX_CHANNELS)]
-    adcs: dict[str, Adc]
+    adcs: dict[str, AnySettings]  # every sensor chip, by a name of the user's
     cycle: Cycle = Cycle()
     pins: Pins = Pins()
     i2c: I2c | None = None
-    sht31: Sht31 | None = None
     supply_monitor: Input | None = None
 
     @property
@@ -41,77 +51,132 @@ class BoardFile(Table, frozen=True, kw_only=True):
         return tuple(channel.name for channel in self.channels)
 
     @property
+    def units(self) -> tuple[str, ...]:
+        """Of each channel's values."""
+        return tuple(OHM if each.load_ohm else self.adcs[each.adc].unit for each in self.channels)
+
+    @property
     def inputs(self) -> dict[str, Input]:
-        """Everything that an ADC reads, under the name that messages give it."""
+        """Everything that a chip reads, under the name that messages give it."""
         inputs: dict[str, Input] = {f"channel {each.name}": each for each in self.channels}
         return inputs | ({"supply_monitor": self.supply_monitor} if self.supply_monitor else {})
 
-    def max_rate_hz(self, samples_per_s: int = ADS1115_SAMPLES_PER_S[-1]) -> float:
-        """How often all inputs can be read, with the ADS1115s converting side by side."""
-        used = Counter(each.adc for each in self.inputs.values())
-        on_bus = [count for name, count in used.items() if isinstance(self.adcs[name], Ads1115)]
-        reading_s = _CODE_S_PER_READING * used.total()
-        if on_bus and self.i2c:
-            reading_s += max(on_bus) / (samples_per_s * _SLOWEST_CLOCK)
-            reading_s += sum(on_bus) * _BUS_BITS_PER_READING / self.i2c.frequency_hz
-        return _READING_SHARE / reading_s
-
     @property
-    def samples_per_s(self) -> int:
-        """The slowest, and so the quietest, ADS1115 data rate that keeps up with `rate_hz`."""
-        fitting = (rate for rate in ADS1115_SAMPLES_PER_S if self.max_rate_hz(rate) >= self.rate_hz)
-        return next(fitting, ADS1115_SAMPLES_PER_S[-1])
+    def climate_chip(self) -> str | None:
+        """A chip with no gas sensor is preferred, since no heater warms it."""
+        able = [name for name, chip in self.adcs.items() if chip.has_climate]
+        return min(able, key=lambda name: self._readings()[name], default=None)
+
+    def max_rate_hz(self) -> float:
+        """How often all inputs can be read, with the chips converting side by side."""
+        slowest_s = max(self.adcs[name].conversion_s for name in self._readings())
+        return _READING_SHARE / (self._busy_s() + self._rounds() * slowest_s)
+
+    def _readings(self) -> Counter[str]:
+        return Counter(each.adc for each in self.inputs.values())
+
+    def _busy_s(self) -> float:
+        bus_hz = self.i2c.frequency_hz if self.i2c else math.inf
+        readings = self._readings()
+        used = {
+            name: self.adcs[name] for name in (*readings, self.climate_chip) if name is not None
+        }
+        return sum(chip.busy_s(readings[name], bus_hz) for name, chip in used.items())
+
+    def _rounds(self) -> int:
+        """How many conversions are waited for, one after another."""
+        readings = self._readings().items()
+        return max((count for name, count in readings if self.adcs[name].conversion_s), default=1)
 
     def to_device_json(self) -> bytes:
         """The board.json that the firmware is set up from."""
-        if self.chip == "other":
+        if self.chip not in CHIPS:
             raise EnoseError(
-                f'The board "{self.name}" has chip = "other", so it cannot run the enose firmware. '
-                "Use it with capture, import and live, or flash with a pico or esp32 board file."
+                f'The board "{self.name}" has chip = "{self.chip}", so it cannot run the enose '
+                "firmware. Use it with capture, import and live, or flash with a board file for "
+                f"one of: {', '.join(CHIPS)}."
             )
+        self._check_serial_line()
         config: dict[str, Any] = msgspec.to_builtins(self)
         del config["readings"]
-        config["samples_per_s"] = self.samples_per_s
+        conversion_s = (_READING_SHARE / self.rate_hz - self._busy_s()) / self._rounds()
+        for name, chip in self.adcs.items():
+            config["adcs"][name] |= chip.tuned(conversion_s)
+        config["climate"] = self.climate_chip
         config["channels"] = [
-            {"name": each.name, "load_ohm": each.effective_load_ohm, **_device_input(each)}
-            for each in self.channels
+            {"name": each.name, "unit": unit, "load_ohm": each.effective_load_ohm}
+            | self._device_input(each)
+            for each, unit in zip(self.channels, self.units, strict=True)
         ]
         if self.supply_monitor:
-            config["supply_monitor"] = _device_input(self.supply_monitor)
+            config["supply_monitor"] = self._device_input(self.supply_monitor)
         if self.i2c:
             # On a Pico the pins fix the controller: they alternate in pairs.
-            config["i2c"]["id"] = self.i2c.sda // 2 % 2 if self.chip == "pico" else 0
+            is_pico = CHIPS[self.chip].platform == "rp2"
+            config["i2c"]["id"] = self.i2c.sda // 2 % 2 if is_pico else 0
         return msgspec.json.encode(config)
 
-    def resistance_ohm(self, readings: ArrayLike, unit: Unit | None = None) -> NDArray[np.float64]:
-        """Resistances from readings at the ADC, whose last axis holds the channels in order.
+    def _device_input(self, source: Input) -> dict[str, Any]:
+        supply_v, steps = source.supply_v, None
+        if scale := self.adcs[source.adc].scale:
+            supply_v = supply_v or scale.top_count * scale.volts_per_count
+            steps = round(supply_v / source.gain / scale.volts_per_count / scale.counts_per_step)
+        return {
+            "adc": source.adc,
+            "input": source.input,
+            "gain": source.gain,
+            "supply_v": supply_v,
+            "supply_steps": steps,
+            "divider_ohm": source.divider and source.divider.total_ohm,
+        }
 
-        A reading at zero, at full scale or outside them says nothing of the sensor and gives NaN.
+    def _check_serial_line(self) -> None:
+        if not (baud := CHIPS[self.chip].baud):
+            return
+        width = len(self.channels) + len(climate.CHANNELS) * (self.climate_chip is not None)
+        values = array("f", [0.0] * width)
+        frame = protocol.encode_sample(
+            protocol.SEQUENCE_MASK, 999, _LONGEST_RECORDING_US, 0, values
+        )
+        most_hz = _LINE_SHARE * baud / _UART_BITS_PER_BYTE / len(frame)
+        if self.rate_hz > most_hz:
+            raise EnoseError(
+                f'The board "{self.name}" has rate_hz = {self.rate_hz:g}, and at {baud:,} baud '
+                f"an {self.chip} cannot send its channels that often. "
+                f"Use {math.floor(most_hz)} or less."
+            )
+
+    def channel_values(
+        self, readings: ArrayLike, logged_as: Readings | None = None
+    ) -> NDArray[np.float64]:
+        """Turn what another program logged into the values that the firmware would give.
+
+        Args:
+            readings: What the chips read, with the channels in order on the last axis.
+            logged_as: What those numbers are, if not what the board file's `readings` says.
+
+        Returns:
+            The values in `units`. A reading at zero, at full scale or outside them says nothing
+            of the sensor, and gives NaN.
         """
-        values = np.atleast_1d(np.asarray(readings, dtype=np.float64))
+        values = np.array(readings, dtype=np.float64, ndmin=1)
         if values.shape[-1] != len(self.channels):
             raise EnoseError(
                 f'The data has {values.shape[-1]} channels, but the board "{self.name}" has '
                 f"{len(self.channels)} ({', '.join(self.channel_names)}). "
-                "Choose the matching columns with --channels, or mend the board file."
+                "Choose the matching columns with `channels`, or mend the board file."
             )
-        ohms = np.empty_like(values)
         for index, channel in enumerate(self.channels):
-            adc = self.adcs[channel.adc]
-            volts_per_unit = {"counts": adc.volts_per_count, "volts": 1, "millivolts": 0.001}
-            adc_v = values[..., index] * volts_per_unit[unit or self.readings]
-            output_v: Any = adc_v * channel.gain
-            usable = (adc_v > 0) & (adc_v < adc.full_scale_v)
-            usable &= output_v < channel.supply_v * SHORTED_SHARE
-            output_v = np.where(usable, output_v, np.nan)
-            ohms[..., index] = sensor_ohm(output_v, channel.supply_v, channel.effective_load_ohm)
-        return ohms
+            if not (scale := self.adcs[channel.adc].scale):
+                continue
+            volts_per_unit = {"counts": scale.volts_per_count, "volts": 1, "millivolts": 0.001}
+            adc_v = values[..., index] * volts_per_unit[logged_as or self.readings]
+            usable = (adc_v > 0) & (adc_v < scale.top_count * scale.volts_per_count)
+            value: Any = np.where(usable, adc_v * channel.gain, np.nan)
+            if (load_ohm := channel.effective_load_ohm) and channel.supply_v:
+                value = np.where(value < channel.supply_v * SHORTED_SHARE, value, np.nan)
+                value = sensor_ohm(value, channel.supply_v, load_ohm)
+            values[..., index] = value
+        return values
 
-
-def _device_input(source: Input) -> dict[str, Any]:
-    return {
-        "adc": source.adc,
-        "input": source.input,
-        "gain": source.gain,
-        "supply_v": source.supply_v,
-    }
+    resistance_ohm = channel_values

@@ -5,6 +5,7 @@ import os
 import re
 import tomllib
 import unicodedata
+from collections.abc import Callable, Iterator
 from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -13,14 +14,19 @@ from typing import Any, Literal, get_args, get_origin
 import msgspec
 
 from enose.errors import EnoseError
-from enose.hardware import parts
 from enose.hardware.board import VERSION, BoardFile
 from enose.hardware.checks import problems
+from enose.hardware.chips import chip_name
+from enose.hardware.sensor_chips import KINDS
 
 MAX_BYTES = 256_000
 # The keys whose values are fixed words, and how those are spelt.
-_SPELLING = dict.fromkeys(("chip", "kind", "mode", "readings", "active_low"), str.lower)
-_SPELLING["led"] = str.upper
+_SPELLING: dict[str, Callable[[str], str]] = {
+    **dict.fromkeys(("kind", "mode", "readings", "active_low"), str.lower),
+    "led": str.upper,
+    "chip": chip_name,
+    "unit": lambda unit: unit.upper() if len(unit) == 1 else unit.lower(),
+}
 
 
 def shipped_boards() -> dict[str, Traversable]:
@@ -70,6 +76,8 @@ def _convert(document: dict[str, Any], source: str) -> BoardFile:
             f"{source} is a board file of version {version}, and this enose reads version "
             f"{VERSION}. Upgrade enose."
         )
+    if isinstance(document.get("sht31"), dict) and isinstance(document.get("adcs"), dict):
+        document["adcs"]["sht31"] = document.pop("sht31") | {"kind": "sht31"}  # as 0.2.0 had it
     try:
         return msgspec.convert(document, BoardFile)
     except msgspec.ValidationError as error:
@@ -89,14 +97,29 @@ def _explain(message: str) -> str:
     """Adds the cure to one of msgspec's messages, and counts list entries from 1 as people do."""
     message = re.sub(r"\[(\d+)\]", lambda match: f"[entry {int(match[1]) + 1}]", message)
     message = message.replace("`$.", "`").replace("Object contains unknown field", "Unknown key")
-    tables = [BoardFile, *(t for t in vars(parts).values() if hasattr(t, "__struct_fields__"))]
-    keys = {field.name: field.type for table in tables for field in msgspec.structs.fields(table)}
-    wrong_word = re.match(r"Invalid enum value .*[`.](\w+)`$", message)
-    if wrong_word and get_origin(keys[wrong_word[1]]) is Literal:
-        return f"{message}. Use one of: {', '.join(get_args(keys[wrong_word[1]]))}."
+    keys = dict(_keys(BoardFile))
+    if wrong_word := re.match(r"Invalid (?:enum )?value .*[`.](\w+)`$", message):
+        words = KINDS if wrong_word[1] == "kind" else _words(keys[wrong_word[1]])
+        return f"{message}. Use one of: {', '.join(words)}."
     if unknown := re.match(r"Unknown key `(.*?)`", message):
         if unknown[1] in keys:
             return f"{message}. It belongs to another table: move it there (docs/hardware.md)."
-        if close := difflib.get_close_matches(unknown[1], keys, n=1):
+        if close := difflib.get_close_matches(unknown[1].lower(), keys, n=1):
             return f"{message}. Did you mean `{close[0]}`?"
     return f"{message}. docs/hardware.md lists each key with its unit and values."
+
+
+def _keys(annotation: Any) -> Iterator[tuple[str, Any]]:
+    """The keys of all the tables within a type, each with its own type."""
+    if hasattr(annotation, "__struct_fields__"):
+        for field in msgspec.structs.fields(annotation):
+            yield field.name, field.type
+            yield from _keys(field.type)
+    for argument in get_args(annotation):
+        yield from _keys(argument)
+
+
+def _words(annotation: Any) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return [word for argument in get_args(annotation) for word in _words(argument)]

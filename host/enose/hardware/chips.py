@@ -1,43 +1,111 @@
-"""The microcontrollers that run the firmware: their pins, and how large a model each can hold."""
+"""The microcontrollers that run a model: their pins and their memory.
 
-import os
-from dataclasses import dataclass
+Sources: Espressif's GPIO summaries in the ESP-IDF manual, and boards.txt of Arduino's AVR core.
+"""
 
-LOGIC_V = 3.3
+import re
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
 class Chip:
+    """A microcontroller that runs the firmware."""
+
     platform: str  # MicroPython's sys.platform
-    model_budget_bytes: int
+    part: str  # as MicroPython names it
+    model_budget_bytes: int  # of the heap
     pins: frozenset[int]  # those that can drive an output and have a pull-up
-    adc_pins: frozenset[int]
+    adc_pins: frozenset[int]  # on an ESP32, those that keep working under Wi-Fi
     pins_active_at_boot: frozenset[int] = frozenset()
+    baud: int | None = None  # of a console that is a UART; USB is fast enough for any board file
 
 
+@dataclass(frozen=True)
+class Arduino:
+    """A board that runs a model as C."""
+
+    ram_bytes: int
+    flash_bytes: int  # less the bootloader
+
+
+_PICO = Chip(
+    platform="rp2",
+    part="RP2040",
+    model_budget_bytes=30_000,  # with the firmware, 100 kB: benchmarks/pico_firmware.py
+    pins=frozenset({*range(23), 25, 26, 27, 28}),
+    adc_pins=frozenset({26, 27, 28}),
+)
+_ESP32 = Chip(
+    platform="esp32",
+    part="ESP32",
+    model_budget_bytes=20_000,
+    pins=frozenset({0, 2, 4, 5, *range(12, 20), 21, 22, 23, 25, 26, 27, 32, 33}),
+    adc_pins=frozenset(range(32, 40)),
+    pins_active_at_boot=frozenset({0, 2, 5, 12, 14, 15}),
+    baud=115_200,  # MicroPython's generic builds print to the UART even where they have USB
+)
 CHIPS = {
-    "pico": Chip(
-        platform="rp2",
-        model_budget_bytes=30_000,  # with the firmware, 100 kB: benchmarks/pico_firmware.py
-        pins=frozenset({*range(23), 25, 26, 27, 28}),
-        adc_pins=frozenset({26, 27, 28}),
+    "pico": _PICO,
+    "pico2": replace(_PICO, part="RP2350", model_budget_bytes=100_000),  # it has 256 kB more RAM
+    "esp32": _ESP32,
+    # Left out of both: the pins of the flash and PSRAM, of USB and of the console.
+    "esp32-s3": replace(
+        _ESP32,
+        part="ESP32S3",
+        pins=frozenset({*range(19), 21, *range(38, 43), *range(45, 49)}),
+        adc_pins=frozenset(range(1, 11)),
+        pins_active_at_boot=frozenset({0, 3, 45, 46}),
     ),
-    "esp32": Chip(
-        platform="esp32",
-        model_budget_bytes=20_000,
-        pins=frozenset({0, 2, 4, 5, *range(12, 20), 21, 22, 23, 25, 26, 27, 32, 33}),
-        adc_pins=frozenset(range(32, 40)),  # the block that keeps working under Wi-Fi
-        pins_active_at_boot=frozenset({0, 2, 5, 12, 14, 15}),
+    "esp32-c3": replace(
+        _ESP32,
+        part="ESP32C3",
+        pins=frozenset(range(11)),
+        adc_pins=frozenset(range(5)),
+        pins_active_at_boot=frozenset({2, 8, 9}),
     ),
 }
+ARDUINOS = {
+    "uno": Arduino(ram_bytes=2048, flash_bytes=32_256),
+    "nano": Arduino(ram_bytes=2048, flash_bytes=30_720),
+    "mega": Arduino(ram_bytes=8192, flash_bytes=253_952),
+}
+OTHER = "other"  # any other board with a program of its own
+CHIP_NAMES = (*CHIPS, *ARDUINOS, OTHER)
 
 
-def model_budget_bytes(board: str | os.PathLike[str] | None = "pico") -> int:
-    """The heap that a model may take, for a chip's name, a board's name or a board file."""
-    from enose.hardware.board_file import load_board  # which itself needs CHIPS
+def chips_that_suit(platform: str, machine: str) -> tuple[str, ...]:
+    """The values of `chip` that a board's file may have.
 
-    chip = board or "pico"
-    if chip not in CHIPS:
-        chip = load_board(chip, other_names=tuple(CHIPS)).chip
-    # A foreign board's model runs on the host, so any budget will do.
-    return CHIPS.get(str(chip), CHIPS["pico"]).model_budget_bytes
+    Args:
+        platform: The board's `sys.platform`.
+        machine: Its `sys.implementation._machine`, such as "Generic ESP32S3 module with ESP32S3".
+
+    Returns:
+        The board's own kind, then any that have its pins and no more memory. Nothing for a
+        platform that is not known.
+    """
+    part = re.sub(r"\W", "", machine.rpartition(" with ")[2]).upper()
+    related = {name: chip for name, chip in CHIPS.items() if chip.platform == platform}
+    # Some builds add the package to the name, as in ESP32-S3-FN8.
+    found = [name for name, chip in related.items() if part.startswith(chip.part)]
+    if not found:
+        return tuple(related)
+    own = max(found, key=lambda name: len(CHIPS[name].part))
+    alike = (
+        name
+        for name, chip in related.items()
+        if chip.pins == CHIPS[own].pins and chip.model_budget_bytes < CHIPS[own].model_budget_bytes
+    )
+    return (own, *alike)
+
+
+def chip_name(text: str) -> str:
+    """The name that enose has for a chip written as its maker does, such as "Pico 2"."""
+    names = {name.replace("-", ""): name for name in CHIP_NAMES}
+    return names.get(re.sub(r"[-_ ]", "", text).lower(), text)
+
+
+def model_budget_bytes(board: "object" = "pico") -> int:
+    from enose.hardware.budget import memory_budget
+
+    return memory_budget(str(board or "pico")).ram_bytes

@@ -4,6 +4,7 @@ ZERO = "zero"
 FULL_SCALE = "full_scale"
 MISSING = "missing"  # the chip does not answer
 TIMEOUT = "timeout"  # it answers, but does not finish converting
+HEATER = "heater"  # a heater that the chip controls did not reach its temperature
 SUPPLY = "supply"  # the sensors' supply is far from what the board file says
 
 
