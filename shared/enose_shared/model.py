@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
 MAX_DIMENSIONS = const(65535)
-_BEFORE_HEADS = ("channels", "preprocessing", "features", "embedding")
+_BEFORE_HEADS = ("channels", "limits", "preprocessing", "features", "embedding")
 
 
 def load(path: str) -> "Model":
@@ -96,8 +96,8 @@ class Model:
     def _take_sensing(self, sections: "dict[str, Any]") -> None:
         """A model of a feature table has no sections on how its features are measured."""
         plan = sections.get("preprocessing", {"mode": None, "rate_hz": 0.0, "times_us": ()})
-        channels = sections.get("channels", {"names": [], "units": [], "baseline_limits": ()})
-        features = sections.get("features", {"names": [], "ready_us": 0, "recipes": ()})
+        channels = sections.get("channels", {"names": [], "units": []})
+        features = sections.get("features", {"names": [], "families": [], "ready_us": 0})
         self.mode: "str | None" = plan["mode"]
         self.rate_hz: float = plan["rate_hz"]
         self.times_us = tuple(plan["times_us"])
@@ -107,16 +107,25 @@ class Model:
         self.window_ms = lengths_ms[0] if self.mode == "window" else 0
         self.channels: "list[str]" = channels["names"]
         self.units: "list[str]" = channels["units"]
-        self.baseline_limits = channels["baseline_limits"]
         self.features: "list[str]" = features["names"]
-        self.recipes = features["recipes"]
+        self.families: "list[str]" = features["families"]
         self.ready_us: int = features["ready_us"]
         self.ready_ms = self.ready_us // 1000
         used = {name.rsplit(".", 1)[0] for name in self.features}
         self.used_channels = sorted(self.channels.index(name) for name in used)
         if self.mode is not None:
             require(len(self.features) == self.embedding.features and self.times_us[0] > 0, "plan")
-            require(len(self.baseline_limits) in (0, 2 * len(self.channels)), "baselines")
+            # These two have an entry for each of the used channels.
+            self.log_offsets: "Sequence[float]" = plan["log_offsets"]
+            self.limits: "dict[str, Any]" = sections["limits"]
+            self._check_limits(len(used))
+
+    def _check_limits(self, sensors: int) -> None:
+        limits = self.limits
+        require(len(self.log_offsets) == len(limits["stuck_samples"]) == sensors, "limits")
+        require(len(limits["credible"]) == len(limits["usual"]) == 2 * sensors, "limits")
+        classes, rest = divmod(len(limits["class_levels"]), sensors)
+        require(rest == 0 and -1 <= limits["clean_class"] < classes, "limits")
 
 
 def _filled(record: "Any", section: "dict[str, Any]") -> "Any":

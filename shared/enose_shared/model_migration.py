@@ -5,6 +5,9 @@ Those files hold the same numbers in one fixed order, so each array is still rea
 
 import struct
 
+from enose_shared.guard import NEVER_STUCK
+from enose_shared.portable import INFINITY
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, BinaryIO
@@ -16,6 +19,10 @@ _KINDS = {
     "sample_4 sample_5 sample_6 sample_7 sample_8 sample_9 dr dr_norm ema_rise_10 ema_rise_100 "
     "ema_rise_1000 ema_fall_10 ema_fall_100 ema_fall_1000 baseline",
     "window": "mean std slope min max",
+}
+_FAMILIES = {
+    "cycle": "ema integral levels peak rise_times samples slopes",
+    "window": "deviation extremes mean trend",
 }
 
 
@@ -36,7 +43,9 @@ def migrate(old: "dict[str, Any]", file: "BinaryIO") -> "dict[str, Any]":
     recipes_at = 4 * sum(counts[name] for name in ("shape", "scaling", "projection", "tables"))
     recipes_at += 2 * (counts["vectors"] + counts["curve"])
     recipes = numbers(recipes_at, "H", counts["recipes"])
-    stretch_at = recipes_at + 2 * (len(recipes) + counts["centres"]) + 4 * counts["baseline_limits"]
+    baselines_at = recipes_at + 2 * len(recipes)
+    baselines = numbers(baselines_at, "f", counts["baseline_limits"])
+    stretch_at = baselines_at + 4 * len(baselines) + 2 * counts["centres"]
     spread, ratio_permille = numbers(stretch_at, "i", counts["stretch"]) or (0, 0)
     file.seek(start)
 
@@ -53,6 +62,8 @@ def migrate(old: "dict[str, Any]", file: "BinaryIO") -> "dict[str, Any]":
         ]
         classifier.update(decision_unit=decision_unit, arrays=arrays)
     kinds = _KINDS.get(old["mode"], "").split()
+    used = sorted({recipes[at] for at in range(0, len(recipes), 3)})
+    no_limits = [-INFINITY, INFINITY] * len(used)
     old["sections"] = [
         {
             "stage": "embedding",
@@ -70,13 +81,18 @@ def migrate(old: "dict[str, Any]", file: "BinaryIO") -> "dict[str, Any]":
                 + kinds[recipes[at + 2]]
                 for at in range(0, len(recipes), 3)
             ],
+            "families": _FAMILIES.get(old["mode"], "").split(),
             "ready_us": old["ready_us"],
             "arrays": [array("recipes", "H")],
         },
+        {"stage": "channels", "names": old["channels"], "units": []},
         {
-            "stage": "channels",
-            "names": old["channels"],
-            "units": [],
+            "stage": "limits",
+            "stuck_samples": [NEVER_STUCK] * len(used),
+            "credible": no_limits,
+            "usual": [each for at in used for each in baselines[2 * at : 2 * at + 2]] or no_limits,
+            "class_levels": [],
+            "clean_class": -1,
             "arrays": [array("baseline_limits", "f")],
         },
         {
@@ -84,6 +100,7 @@ def migrate(old: "dict[str, Any]", file: "BinaryIO") -> "dict[str, Any]":
             "mode": old["mode"],
             "rate_hz": old["rate_hz"],
             "times_us": old["times_us"],
+            "log_offsets": [0.0] * len(used),
         },
         {
             "stage": "novelty",

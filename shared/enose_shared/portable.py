@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         def __setitem__(self, __index: int, __item: _Item) -> None: ...
 
     Int64: TypeAlias = int
+    Micros: TypeAlias = int  # of 32 bits in C, unless a sniff is too long for that
     Floats: TypeAlias = _Array[float]
     Ints: TypeAlias = _Array[int]
     Shorts: TypeAlias = _Array[int]  # unsigned, of 16 bits
@@ -39,7 +40,8 @@ if TYPE_CHECKING:
 
     ptr16: TypeAlias = ptr32
 else:
-    Int64 = Floats = Ints = Shorts = FloatTable = IntTable = ShortTable = Numbers = None
+    Int64 = Micros = int
+    Floats = Ints = Shorts = FloatTable = IntTable = ShortTable = Numbers = list
 
     def ptr32(numbers):
         return numbers
@@ -59,15 +61,3 @@ class micropython:
     @staticmethod
     def viper(function: "Any") -> "Any":
         return function
-
-
-def import_viper(name: str) -> "Any":
-    """Import a module of ours that has viper functions, as bytecode if there is no viper."""
-    try:
-        return getattr(__import__("enose_shared." + name), name)
-    except SyntaxError:  # such a build does not know the decorator
-        with open(__file__[: -len("portable.py")] + name + ".py") as file:
-            source = file.read().replace("@micropython.", "#")
-        names: "dict[str, Any]" = {}
-        exec(source, names)
-        return type(name, (), names)

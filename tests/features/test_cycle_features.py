@@ -7,8 +7,14 @@ from hypothesis import strategies as st
 
 from enose.datasets.recording import Dataset, Recording
 from enose.errors import EnoseError
-from enose.features.catalogue import PAPER_FEATURES, channel_features, mark_of, ready_at_s
-from enose.features.extraction import extract_baselines, extract_features
+from enose.features.catalogue import (
+    PAPER_FEATURES,
+    channel_features,
+    mark_of,
+    marks_day,
+    ready_at_s,
+)
+from enose.features.extraction import extract_features, extract_levels
 from enose.features.plan import SniffPlan, plan_for
 from support.models import sniffs
 from support.numpy_features import numpy_features, time_to_reach
@@ -61,7 +67,7 @@ def test_noisy_curves_match_numpy(depth, tau_s, noise, seed):
     found = measure(readings)
     phase = np.repeat([0, 1, 2], [100, 900, 600])
     expected = numpy_features(TIME_S, phase, readings[:, None])
-    assert set(found) == set(expected) and len(found) == 47
+    assert set(found) == set(expected) and len(found) == 51
     for name in found:
         if not name.endswith(("t30", "t60", "t90")):
             assert found[name] == pytest.approx(expected[name][0], rel=1e-6, abs=1e-9), name
@@ -74,10 +80,11 @@ def test_noisy_curves_match_numpy(depth, tau_s, noise, seed):
 
 
 @pytest.mark.parametrize("level", [0.0, -3.3, 0.1, 47_000.7])
-def test_a_flat_channel_is_zero_and_has_logs_only_above_zero(level):
-    found = measure(np.full(len(TIME_S), level))
-    assert set(found.values()) == {0.0}
-    assert ("log_t90" in found) == (level > 0)
+def test_a_flat_channel_has_no_response_on_either_scale(level):
+    readings = np.full(len(TIME_S), level)
+    found = measure(readings, plan=None)
+    assert {value for name, value in found.items() if not marks_day(f"a.{name}")} == {0.0}
+    assert found["baseline"] == found["level"] == level
 
 
 def test_a_step_between_baseline_and_exposure_is_seen():
@@ -118,7 +125,8 @@ def test_too_few_readings_give_no_feature(lost):
     kept[lost] = False
     readings = exponential(-600, 3)
     for found in measure(readings[kept], TIME_S[kept]), measure(np.where(kept, readings, np.nan)):
-        assert np.isnan([found[name] for name in found if "sample" not in name]).all()
+        late = [name for name in found if "sample" not in name and "baseline" not in name]
+        assert np.isnan([found[name] for name in late]).all()
         assert np.isnan(found["sample_9"])
 
 
@@ -182,4 +190,5 @@ def test_the_catalogue():
 def test_baselines_are_the_mean_before_the_gas():
     dataset = sniffs()
     expected = [each.values[:10].mean(axis=0) for each in dataset.recordings]
-    assert extract_baselines(dataset, plan_for(dataset)).values == pytest.approx(np.array(expected))
+    levels = extract_levels(dataset, plan_for(dataset), dataset.channels)
+    assert levels.values == pytest.approx(np.array(expected))

@@ -73,7 +73,7 @@ def test_windows_on_cycles_take_only_the_exposure():
 def test_impossible_plans_are_refused():
     dataset = sniffs(repeats=1, stream=True)
     for window_s in 0.01, 60, float("nan"):
-        with pytest.raises(EnoseError, match=r"--window from 0\.2 to 16 s"):
+        with pytest.raises(EnoseError, match=r"`window_s` from 0\.2 to 16 s"):
             plan_for(dataset, window_s)
     with pytest.raises(EnoseError, match="no usable recording"):
         plan_for(replace(dataset, recordings=()))

@@ -15,6 +15,8 @@ def numpy_features(time_s, phase, values):
     readings, time_s = readings[:, on - 1 :], time_s[on:] - time_s[on]
     plain = _of_response(time_s, readings - level, off - on)
     logged = _of_response(time_s, np.log(readings / level), off - on)
+    plain["baseline"], plain["level"] = level[:, 0], readings[:, off - on]
+    logged["baseline"], logged["level"] = np.log(level[:, 0]), np.log(readings[:, off - on])
     plain["dr_norm"] = plain["dr"] / np.abs(level[:, 0])
     return plain | {f"log_{name}": value for name, value in logged.items()}
 

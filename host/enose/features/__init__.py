@@ -1,1 +1,1 @@
-"""Feature tables from recordings, by numba drivers over the shared steps."""
+"""Feature tables from recordings, by batch loops over the shared steps."""

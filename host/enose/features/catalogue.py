@@ -1,14 +1,17 @@
-"""The names of the features, and what each needs."""
+"""The names of the features, and when each is measured."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from types import ModuleType
 from typing import NamedTuple
 
 from enose.errors import EnoseError
+from enose.features.families import added_files, families_for
 from enose.features.plan import SniffPlan
-from enose_shared.cycle_features import final_at_us
-
-LOG_PREFIX = "log_"
-BASELINE_FEATURE = "baseline"
+from enose_shared import climate
+from enose_shared.features import LOG_PREFIX, Feature
+from enose_shared.layout import Layout, find_feature
+from enose_shared.phases import BASELINE, RECOVERY
 
 # The ARGWO paper's Table 2, without the sample at gas-on.
 PAPER_FEATURES = (
@@ -21,23 +24,9 @@ PAPER_FEATURES = (
     "integral",
     *(f"sample_{number}" for number in range(1, 10)),
 )
-_EMA_RISE = ("ema_rise_10", "ema_rise_100", "ema_rise_1000")  # the number is 1 / alpha
-_EMA_FALL = ("ema_fall_10", "ema_fall_100", "ema_fall_1000")
-
-# A name's position is its kind in the shared steps.
-KINDS = {
-    "cycle": (*PAPER_FEATURES, "dr", "dr_norm", *_EMA_RISE, *_EMA_FALL, BASELINE_FEATURE),
-    "window": ("mean", "std", "slope", "min", "max"),
-}
-_NO_LOG_FORM = ("dr_norm", BASELINE_FEATURE)
-
-
-class Recipe(NamedTuple):
-    """A feature as the shared steps know it."""
-
-    channel: int
-    logged: int
-    kind: int
+# These lead a table's columns, and the rest follow by family.
+_FIRST = (*PAPER_FEATURES, "dr", "dr_norm", "mean", "std", "slope")
+_OF_CLIMATE = {"cycle": ("baseline", "max_response"), "window": ("mean",)}
 
 
 class Mark(NamedTuple):
@@ -48,52 +37,101 @@ class Mark(NamedTuple):
     end_s: float
 
 
-def channel_features(plan: SniffPlan, with_logs: bool = True) -> list[str]:
-    """The default features of one channel, without the channel's name."""
-    left_out = (BASELINE_FEATURE,) if plan.recovery_s else (BASELINE_FEATURE, *_EMA_FALL)
-    plain = [name for name in KINDS[plan.mode] if name not in left_out]
-    return plain + [LOG_PREFIX + name for name in plain if with_logs and name not in _NO_LOG_FORM]
+def families_of(plan: SniffPlan) -> tuple[ModuleType, ...]:
+    return families_for(plan.mode, plan.feature_files)
 
 
-def recipe_of(name: str, plan: SniffPlan) -> Recipe:
+def channel_features(plan: SniffPlan) -> list[str]:
+    """The features of one gas channel, without the channel's name. Levels come last."""
+    features = [
+        feature
+        for family in families_of(plan)
+        for feature in family.FEATURES
+        if plan.recovery_s or feature.phases != (RECOVERY,)
+    ]
+    features.sort(key=lambda each: _FIRST.index(each.name) if each.name in _FIRST else len(_FIRST))
+    return [
+        prefix + feature.name
+        for is_level in (False, True)
+        for prefix in ("", LOG_PREFIX)
+        for feature in features
+        if feature.is_level == is_level and (feature.has_log or not prefix)
+    ]
+
+
+def feature_names(plan: SniffPlan) -> list[str]:
+    """Every feature of every channel, as `CHANNEL.feature`."""
+    of_gas = channel_features(plan)
+    return [
+        f"{channel}.{feature}"
+        for channel in plan.channels
+        for feature in (_OF_CLIMATE[plan.mode] if channel in climate.CHANNELS else of_gas)
+    ]
+
+
+def feature_of(name: str, plan: SniffPlan) -> Feature:
+    """What its family says of `CHANNEL.feature`. Raises EnoseError if there is no such feature."""
     channel, _, feature = name.rpartition(".")
     if channel not in plan.channels:
         raise EnoseError(
             f"The feature {name!r} is of no channel here. Write CHANNEL.feature, "
             f"with one of: {', '.join(plan.channels)}."
         )
-    plain = feature.removeprefix(LOG_PREFIX)
-    if plain not in KINDS[plan.mode] or (plain != feature and plain in _NO_LOG_FORM):
+    found = _find(feature, families_of(plan))
+    if found is None:
         raise EnoseError(
             f"{name!r} is not a {plan.mode} feature. Choose from: "
             f"{', '.join(channel_features(plan))}."
         )
-    return Recipe(
-        plan.channels.index(channel), int(plain != feature), KINDS[plan.mode].index(plain)
-    )
+    return found
 
 
-def ready_at_s(name: str, plan: SniffPlan) -> float:
-    """Seconds after gas-on (or after a window opens) at which the feature is final."""
-    if plan.mode == "window":
-        return plan.window_s
-    return final_at_us(recipe_of(name, plan).kind, *plan.times_us[2:]) / 1e6
+def layout_for(names: Sequence[str], plan: SniffPlan) -> Layout:
+    """The tracks and states that these features need."""
+    for name in names:
+        feature_of(name, plan)
+    return Layout(names, families_of(plan))
+
+
+def sensors_of(names: Sequence[str], plan: SniffPlan) -> list[str]:
+    """The channels that these features use, in the plan's order."""
+    used = {name.rpartition(".")[0] for name in names}
+    return [channel for channel in plan.channels if channel in used]
 
 
 def state_bytes(names: Sequence[str], plan: SniffPlan) -> int:
     """The most heap that the state of these features takes on a 32-bit MicroPython board."""
-    tracks = {recipe_of(name, plan)[:2] for name in names}
-    return {"cycle": 1120, "window": 560}[plan.mode] * len(tracks)
+    return 1120 * len(layout_for(names, plan).tracks)
+
+
+def marks_day(name: str) -> bool:
+    """Whether a feature can tell when a sniff was taken: the climate, and a cycle's levels.
+
+    It goes by the name alone, so it serves for the columns of a table too. A window has no
+    baseline to be measured against, so nearly all its features are levels, and none counts.
+    """
+    channel, _, feature = name.rpartition(".")
+    found = _find(feature, families_for("cycle", added_files()))
+    return channel in climate.CHANNELS or (found is not None and found.is_level)
+
+
+def ready_at_s(name: str, plan: SniffPlan) -> float:
+    """Seconds after gas-on (or after a window opens) at which the feature is final."""
+    return feature_of(name, plan).final_us(plan.times_us) / 1e6
 
 
 def mark_of(name: str, plan: SniffPlan) -> Mark:
     """Where to draw a feature on its channel's curve."""
-    recipe = recipe_of(name, plan)
-    feature = KINDS[plan.mode][recipe.kind]
-    end_s = ready_at_s(name, plan)
-    start_s = 0.0
-    if feature.startswith("sample_"):
-        start_s = end_s
-    elif feature in _EMA_FALL:
-        start_s = plan.exposure_s
-    return Mark(plan.channels[recipe.channel], start_s, end_s)
+    feature, end_s = feature_of(name, plan), ready_at_s(name, plan)
+    starts_s = {BASELINE: -plan.baseline_s, RECOVERY: plan.exposure_s}
+    start_s = end_s if feature.at else starts_s.get(feature.phases[0], 0.0)
+    return Mark(name.rpartition(".")[0], start_s, end_s)
+
+
+@lru_cache(maxsize=1024)
+def _find(feature: str, families: tuple[ModuleType, ...]) -> Feature | None:
+    try:
+        family, kind, _ = find_feature(feature, families)
+    except ValueError:
+        return None
+    return family.FEATURES[kind]

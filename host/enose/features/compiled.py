@@ -20,21 +20,21 @@ Result = TypeVar("Result")
 
 
 # Nothing here allocates, so nothing needs reference counts.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-inlined = register_jitable(forceinline=True, **_OPTIONS)
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_inline_once = cache(register_jitable(forceinline=True, no_rewrites=True, **_OPTIONS))
 
 
 def share(*modules: ModuleType) -> None:
-    """Let drivers call the functions of these modules of enose_shared."""
+    """Let batch loops call the functions of these modules of enose_shared."""
     for module in modules:
         for _, function in inspect.getmembers(module, inspect.isfunction):
             if function.__module__ == module.__name__:
-                inlined(function)
+                _inline_once(function)
 
 
 @cache
 def _shared_digest() -> str:
-    sources = sorted(Path(enose_shared.__file__).parent.glob("*.py"))
+    sources = sorted(Path(enose_shared.__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 
 
@@ -51,7 +51,7 @@ def driver(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def on_all_cores(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
-    """Map in threads, which run side by side because drivers release the interpreter's lock."""
+    """Map in threads, which run side by side because batch loops release the interpreter's lock."""
     threads = min(numba.config.NUMBA_NUM_THREADS, len(jobs))  # type: ignore[attr-defined]
     if threads < 2:
         return [work(job) for job in jobs]

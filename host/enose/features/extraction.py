@@ -1,152 +1,156 @@
 """Feature tables from recordings."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from enose.datasets.loading import load_data
 from enose.datasets.recording import Dataset, Recording
-from enose.datasets.table import FeatureTable, sensor_of
+from enose.datasets.table import FeatureTable
 from enose.datasets.wording import listed
 from enose.errors import EnoseError
-from enose.features import drivers
-from enose.features.catalogue import BASELINE_FEATURE, channel_features, recipe_of
+from enose.features.catalogue import feature_names, sensors_of
 from enose.features.compiled import on_all_cores
+from enose.features.measuring import BatchMeter, Measured, Samples
 from enose.features.plan import SniffPlan, plan_for
-from enose_shared import cycle_features, timing, window_features
+from enose_shared import climate
+from enose_shared.board_fit import place_of
 from enose_shared.phases import EXPOSURE, STREAM
-from enose_shared.tracks import group_tracks
+
+Fault = tuple[int, str]  # a code of enose_shared.health, and the channel's name
 
 
-class Samples(NamedTuple):
-    """A recording as a board would meet it."""
-
-    times_us: NDArray[np.int64]
-    phases: NDArray[np.uint8]
-    readings: NDArray[np.float64]
+class Measurement(NamedTuple):
+    table: FeatureTable
+    faults: list[Fault | None]  # for each row, what `Sniff.fault()` would give
 
 
 def extract_features(
-    dataset: Dataset, plan: SniffPlan | None = None, names: Sequence[str] | None = None
+    dataset: Dataset | str | os.PathLike[str],
+    plan: SniffPlan | None = None,
+    names: Sequence[str] | None = None,
 ) -> FeatureTable:
-    """One row for each sniff, or for each window of a stream, with columns `CHANNEL.feature`.
+    """Compute the features of recordings.
 
-    A feature is NaN where the readings cover too little of the plan.
+    Parameters
+    ----------
+    dataset : what `load_data` returned, or the path of a dataset.
+    plan : the rate and lengths to measure over, such as a model's. By default the dataset's own.
+    names : the features, as `CHANNEL.feature`. By default all.
+
+    Returns
+    -------
+    A row for each sniff, or for each window of a stream. A feature is NaN where the readings
+    cover too little of the plan.
     """
-    plan = plan or plan_for(dataset)
-    names = tuple(_default_names(dataset, plan) if names is None else names)
-    recipes = np.array([recipe_of(name, plan) for name in names], np.int64).reshape(-1, 3)
-    recipes[:, 0] = columns_of(dataset.channels, [sensor_of(name) for name in names])
-    track_list, track_of = group_tracks(recipes.ravel().tolist())
-    tracks = np.array(track_list, np.int64).reshape(-1, 3)
-    outputs = np.column_stack([np.array(track_of, np.int64), recipes[:, 2]])
-    rows_of = _cycle_row if plan.mode == "cycle" else _window_rows
-    times_us = plan.times_us
-
-    recordings = dataset.recordings
-    blocks = on_all_cores(
-        lambda recording: rows_of(samples_of(recording, plan), times_us, tracks, outputs),
-        recordings,
-    )
-    numbers = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
-    return FeatureTable(
-        values=np.concatenate([np.empty((0, len(names))), *blocks]),
-        names=names,
-        labels=np.array([recording.label for recording in recordings], np.str_)[numbers],
-        groups=_groups(recordings, numbers),
-        recordings=numbers,
-    )
+    loaded = dataset if isinstance(dataset, Dataset) else load_data(dataset, need_labels=False)
+    if not isinstance(loaded, Dataset):
+        raise EnoseError(f"{dataset} holds features already. `load_data` reads it.")
+    plan = plan or plan_for(loaded)
+    return _extract(loaded, plan, feature_names(plan) if names is None else names, False)[0]
 
 
-def extract_baselines(dataset: Dataset, plan: SniffPlan) -> FeatureTable:
-    """Each channel's level before the gas arrives, row for row with `extract_features`."""
-    if plan.mode != "cycle":
-        raise EnoseError("A stream has no baseline. Record cycles to measure one.")
-    return extract_features(dataset, plan, [f"{name}.{BASELINE_FEATURE}" for name in plan.channels])
+def measure(dataset: Dataset, plan: SniffPlan, names: Sequence[str]) -> Measurement:
+    """A model's features, with its sensors judged by the plan's limits. A faulty row is all NaN."""
+    table, codes = _extract(dataset, plan, names, True)
+    sensors = sensors_of(names, plan)
+    faults: list[Fault | None] = [None] * len(codes)
+    for row in np.flatnonzero(codes.any(axis=1)):
+        sensor = np.flatnonzero(codes[row])[0]
+        faults[row] = int(codes[row, sensor]), sensors[sensor]
+        table.values[row] = np.nan
+    return Measurement(table, faults)
+
+
+def extract_levels(dataset: Dataset, plan: SniffPlan, channels: Iterable[str]) -> FeatureTable:
+    """Each channel's level before the gas arrives, or its mean in each window."""
+    feature = "baseline" if plan.mode == "cycle" else "mean"
+    return extract_features(dataset, plan, [f"{channel}.{feature}" for channel in channels])
 
 
 def columns_of(present: Sequence[str], needed: Iterable[str], what: str = "channel") -> list[int]:
-    """Where each needed name stands among those present, whatever their order."""
-    position = {name: number for number, name in enumerate(present)}
-    needed = list(needed)
-    missing = list(dict.fromkeys(name for name in needed if name not in position))
-    if missing:
+    """Where each needed name stands among those present, in any order and letter case."""
+    places = [(name, place_of(name, present)) for name in needed]
+    if missing := list(dict.fromkeys(name for name, place in places if place is None)):
         raise EnoseError(
             f"The data lacks the model's {what} {_some(missing)}. It has {_some(present)}. "
             "Give data with the same names as in training, or train a model on this data."
         )
-    return [position[name] for name in needed]
+    return [place for _, place in places if place is not None]
 
 
-def samples_of(recording: Recording, plan: SniffPlan) -> Samples:
-    """The samples that a plan applies to. Windows skip clean air, which is not of the label."""
+def samples_of(recording: Recording, plan: SniffPlan, columns: Sequence[int] = ()) -> Samples:
+    """The samples that a plan applies to. Windows skip clean air, which is not of the label.
+
+    `columns` picks among the gas channels and then the climate. By default it is the former.
+    """
+    readings = recording.values
+    if max(columns, default=0) >= readings.shape[1]:
+        unknown = np.full((len(readings), len(climate.CHANNELS)), np.nan)
+        readings = np.c_[readings, unknown if recording.climate is None else recording.climate]
+    if columns and list(columns) != list(range(readings.shape[1])):
+        readings = readings.take(columns, axis=1)
     kept: slice | NDArray[np.bool_] = slice(None)
-    if plan.mode == "window":
+    if plan.mode == "window" and recording.phase.min(initial=STREAM) != STREAM:
         kept = (recording.phase == STREAM) | (recording.phase == EXPOSURE)
     return Samples(
         np.rint(recording.time_s[kept] * 1e6).astype(np.int64),
-        np.require(recording.phase[kept], np.uint8, ["C", "W"]),
-        np.require(recording.values[kept], np.float64, ["C", "W"]),
+        _plain(recording.phase[kept], np.uint8),
+        _plain(readings[kept], np.float64),
     )
+
+
+def board_samples(dataset: Dataset, plan: SniffPlan, names: Sequence[str]) -> list[Samples]:
+    """Each recording with a column for each of the plan's channels, as `Sniff.add` takes them."""
+    sensors = sensors_of(names, plan)
+    column_of = dict(zip(sensors, _columns(dataset, sensors), strict=True))
+    # A board ignores the channels that the model does not use, so any column will do for them.
+    columns = [column_of.get(channel, 0) for channel in plan.channels]
+    return [samples_of(recording, plan, columns) for recording in dataset.recordings]
+
+
+def _plain(values: np.ndarray, dtype: type) -> np.ndarray:
+    """The one kind of array that the batch loops are compiled for."""
+    values = np.ascontiguousarray(values, dtype)
+    return values if values.flags.writeable else values.copy()
+
+
+def _columns(dataset: Dataset, channels: Sequence[str]) -> list[int]:
+    has_climate = any(recording.climate is not None for recording in dataset.recordings)
+    return columns_of(dataset.channels + climate.CHANNELS * has_climate, channels)
 
 
 def _some(names: Sequence[str]) -> str:
     return listed([repr(name) for name in names], 8)
 
 
-def _default_names(dataset: Dataset, plan: SniffPlan) -> list[str]:
-    """Every feature of every channel, with log forms where all the readings are above 0."""
-    no_log = np.zeros(len(dataset.channels), np.bool_)
-    for recording in dataset.recordings:
-        not_positive = recording.values <= 0
-        if not_positive.any():
-            no_log |= not_positive.any(axis=0)
-    columns = columns_of(dataset.channels, plan.channels)
-    return [
-        f"{channel}.{feature}"
-        for channel, column in zip(plan.channels, columns, strict=True)
-        for feature in channel_features(plan, with_logs=not no_log[column])
-    ]
+def _extract(
+    dataset: Dataset, plan: SniffPlan, names: Sequence[str], with_faults: bool
+) -> tuple[FeatureTable, NDArray[np.int64]]:
+    meter = BatchMeter(names, plan, with_faults)
+    columns, recordings = _columns(dataset, meter.sensors), dataset.recordings
+
+    def rows_of(recording: Recording) -> Measured:
+        return meter.measure(samples_of(recording, plan, columns))
+
+    measured = on_all_cores(rows_of, recordings)
+    numbers = np.repeat(np.arange(len(measured)), [len(each.values) for each in measured])
+    table = FeatureTable(
+        values=np.concatenate([np.empty((0, len(names))), *(each.values for each in measured)]),
+        names=tuple(names),
+        labels=np.array([recording.label for recording in recordings], np.str_)[numbers],
+        groups=_groups(recordings, numbers),
+        recordings=numbers,
+    )
+    faults = [each.faults for each in measured if each.faults is not None]
+    return table, np.concatenate([np.empty((0, len(columns)), np.int64), *faults])
 
 
 def _groups(recordings: Sequence[Recording], numbers: NDArray[np.intp]) -> NDArray[np.str_] | None:
-    """A recording with no group, among some that have one, is a group of its own."""
+    """The recordings with no group, among some that have one, are one group."""
     if all(recording.group is None for recording in recordings):
         return None
-    groups = [each.name if each.group is None else each.group for each in recordings]
-    return np.array(groups, np.str_)[numbers]
-
-
-def _logs(readings: NDArray[np.float64], tracks: NDArray[np.int64]) -> NDArray[np.float64]:
-    """The logs, if a track needs them. NumPy takes several at a time, where numba takes one."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.log(readings) if tracks[:, 1].any() else readings
-
-
-def _cycle_row(
-    samples: Samples, plan: tuple[int, ...], tracks: NDArray[np.int64], outputs: NDArray[np.int64]
-) -> NDArray[np.float64]:
-    clock = np.zeros(timing.CLOCK_SIZE, np.int64)
-    states = np.zeros((len(tracks), cycle_features.STATE_SIZE))
-    rows = np.empty((1, len(outputs)))
-    marks = np.zeros((len(tracks), cycle_features.MARKS_SIZE))
-    times_us, phases, readings = samples
-    inputs = times_us, phases.copy(), readings, _logs(readings, tracks)
-    drivers.run_cycle(*inputs, plan, tracks, outputs, clock, states, marks, rows[0])
-    return rows
-
-
-def _window_rows(
-    samples: Samples, plan: tuple[int, ...], tracks: NDArray[np.int64], outputs: NDArray[np.int64]
-) -> NDArray[np.float64]:
-    ends = np.empty_like(samples.times_us)
-    count = drivers.find_windows(samples.times_us, plan, ends)
-    # A recording shorter than one window still gets its row.
-    ends = ends[:count] if count else np.array([len(ends)], np.int64)
-    states = np.empty((len(tracks), window_features.STATE_SIZE))
-    rows = np.empty((len(ends), len(outputs)))
-    inputs = samples.times_us, samples.readings, _logs(samples.readings, tracks)
-    drivers.run_windows(*inputs, ends, plan, tracks, outputs, states, rows)
-    spoilt = np.isnan(rows).all(axis=1)  # by a hole in the stream
-    return rows[:1] if spoilt.all() else rows[~spoilt]
+    return np.array([each.group or "ungrouped" for each in recordings], np.str_)[numbers]

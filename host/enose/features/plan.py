@@ -1,6 +1,7 @@
 """The shape of a sniff that features are measured over, on the host and on the board."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Literal
 
 import msgspec
@@ -9,10 +10,23 @@ from msgspec.structs import replace
 
 from enose.datasets.recording import Dataset, Recording
 from enose.errors import EnoseError
+from enose.features.families import added_files
+from enose_shared import climate
 from enose_shared.phases import BASELINE, EXPOSURE, RECOVERY, STREAM
 
 DEFAULT_WINDOW_S = 4.0
 DEFAULT_WINDOW_SAMPLES = 8
+OPEN_RANGE = (-3e38, 3e38)  # JSON has no infinity
+
+
+class SensorLimits(msgspec.Struct, frozen=True):
+    """What a channel's readings were like in training. `enose.features.limits` learns them."""
+
+    channel: str
+    stuck_samples: int
+    credible: tuple[float, float]  # the lowest and highest level that is no fault
+    usual: tuple[float, float]  # and those between which its baseline has not moved
+    class_levels: tuple[float, ...] = ()  # of a stream; 0 if its baseline is not followed
 
 
 class SniffPlan(msgspec.Struct, frozen=True):
@@ -27,6 +41,13 @@ class SniffPlan(msgspec.Struct, frozen=True):
     window_s: float = 0.0
     units: tuple[str, ...] = ()  # of the gas channels, or none if the data names none
     text_format: str = ""  # the format file that the recordings were read with
+    log_offsets: tuple[float, ...] = ()  # added to each channel's readings before a log is taken
+    feature_files: tuple[tuple[str, str], ...] = ()  # the user's families: name and digest
+    limits: tuple[SensorLimits, ...] = ()
+    clean_class: int | None = None  # which of the class levels is that of clean air
+
+    def log_offset(self, channel: str) -> float:
+        return self.log_offsets[self.channels.index(channel)] if self.log_offsets else 0.0
 
     @property
     def times_us(self) -> tuple[int, ...]:
@@ -47,12 +68,15 @@ def plan_for(dataset: Dataset, window_s: float | None = None) -> SniffPlan:
         raise EnoseError(
             "No recording has an exposure phase. Import them again with --baseline and --exposure."
         )
+    climate_channels, offsets = _climate_channels(dataset), _log_offsets(recordings)
     plan = SniffPlan(
         "cycle",
-        dataset.channels,
+        dataset.channels + climate_channels,
         rate_hz=float(f"{1 / period_s:.6g}"),
         units=dataset.units,
         text_format=dataset.text_format,
+        log_offsets=offsets + (0.0,) * len(climate_channels) if any(offsets) else (),
+        feature_files=added_files(),
     )
     cycles = lengths_s[lengths_s[:, EXPOSURE] > 0]
     if window_s is None and len(cycles) >= np.count_nonzero(lengths_s[:, STREAM]):
@@ -76,6 +100,30 @@ def plan_for(dataset: Dataset, window_s: float | None = None) -> SniffPlan:
             f"Give a `window_s` from {period_s:.3g} to {streams_s.max():.3g} s."
         )
     return replace(plan, mode="window", window_s=window_s)
+
+
+def _climate_channels(dataset: Dataset) -> tuple[str, ...]:
+    """Those that every recording has. The lack of one could give a label away."""
+    present = np.array([name not in dataset.channels for name in climate.CHANNELS])
+    for recording in dataset.recordings:
+        if recording.climate is None:
+            return ()
+        present &= np.isfinite(recording.climate).any(axis=0)
+    return tuple(compress(climate.CHANNELS, present))
+
+
+def _log_offsets(recordings: Sequence[Recording]) -> tuple[float, ...]:
+    """0 for a channel that is always above 0. Others are lifted clear of it."""
+    touching = [each.values for each in recordings if (each.values <= 0).any()]
+    offsets = [0.0] * recordings[0].values.shape[1]
+    if touching:
+        lowest = np.fmin.reduce([np.fmin.reduce(values) for values in touching])
+        for channel in np.flatnonzero(np.isfinite(lowest) & (lowest <= 0)):
+            readings = np.concatenate([each.values[:, channel] for each in recordings])
+            positive = readings[np.isfinite(readings) & (readings > 0)]
+            smallest = positive.min() if len(positive) else 1.0
+            offsets[channel] = float(np.float32(smallest - 2 * lowest[channel]))
+    return tuple(offsets)
 
 
 def _period_s(recordings: Sequence[Recording]) -> float:

@@ -26,11 +26,13 @@ def write_features(
     if isinstance(loaded, Dataset):
         plan = plan_for(loaded, window_s)
         if paper and plan.mode == "window":
-            raise EnoseError("The paper's features need cycles, not windows. Leave out --paper.")
-        names = [f"{channel}.{name}" for channel in plan.channels for name in PAPER_FEATURES]
+            raise EnoseError("The paper's features need cycles, not windows. Leave out `paper`.")
+        names = [f"{channel}.{name}" for channel in loaded.channels for name in PAPER_FEATURES]
         table = extract_features(loaded, plan, names if paper else None)
     elif paper or window_s:
-        raise EnoseError(f"{data} holds features, not recordings. Leave out --window and --paper.")
+        raise EnoseError(
+            f"{data} holds features, not recordings. Leave out `window_s` and `paper`."
+        )
     else:
         table = loaded
     write_table(table, Path(out), force=force)

@@ -9,14 +9,13 @@ from enose.datasets.table import FeatureTable
 from enose.datasets.wording import counted, listed
 from enose.errors import EnoseError
 from enose.features.catalogue import ready_at_s
-from enose.features.extraction import extract_baselines, extract_features
+from enose.features.extraction import extract_features, extract_levels
+from enose.features.limits import with_limits, without_limits
 from enose.features.plan import SniffPlan, plan_for
-from enose.model.training_set import Values
 
 MAX_CLASSES = 200
 _MOST_MISSING_IN_A_COLUMN = 0.05
 _LARGEST_VALUE = 1e30  # the board's single floats end at 3e38
-_BASELINE_SLACK = 0.2  # of its level
 
 
 @dataclass(frozen=True)
@@ -27,20 +26,7 @@ class Prepared:
     plan: SniffPlan | None = None
     baselines: FeatureTable | None = None  # row for row with the table
 
-    @property
-    def baseline_range(self) -> Values | None:
-        """For each channel, the levels in clean air between which nothing counts as moved."""
-        if self.baselines is None:
-            return None
-        limits = np.tile([-np.inf, np.inf], (len(self.baselines.names), 1))
-        for channel, levels in enumerate(self.baselines.values.T):
-            if np.isfinite(levels).any():
-                low, high = np.nanquantile(levels, [0.01, 0.99])
-                limits[channel] = (
-                    low - _BASELINE_SLACK * abs(low),
-                    high + _BASELINE_SLACK * abs(high),
-                )
-        return limits
+    baseline_range = None
 
 
 def prepare(
@@ -71,9 +57,12 @@ def prepare(
 def from_recordings(
     dataset: Dataset, plan: SniffPlan, features: tuple[str, ...] | None = None
 ) -> Prepared:
-    has_baselines = plan.mode == "cycle" and set(plan.channels) <= set(dataset.channels)
-    baselines = extract_baselines(dataset, plan) if has_baselines else None
-    return Prepared(extract_features(dataset, plan, features), (), dataset, plan, baselines)
+    """The features as the sensors gave them, and the plan with these recordings' limits."""
+    table = extract_features(dataset, without_limits(plan), features)
+    plan, baselines = with_limits(plan, dataset), None
+    if plan.mode == "cycle":
+        baselines = extract_levels(dataset, plan, [each.channel for each in plan.limits])
+    return Prepared(table, (), dataset, plan, baselines)
 
 
 def missing_values(table: FeatureTable) -> np.ndarray:

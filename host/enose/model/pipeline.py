@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 
+import msgspec
 import numpy as np
 
 from enose.errors import EnoseError
-from enose.features.plan import SniffPlan
+from enose.features.plan import OPEN_RANGE, SensorLimits, SniffPlan
+from enose.features.sections import narrowed, sensing_sections
 from enose.model.deployed import DeployedModel
 from enose.model.device_file import build_device_file
 from enose.model.embedding import Embedding
@@ -14,9 +16,9 @@ from enose.model.heads.confidence import Confidence
 from enose.model.heads.knn import Knn
 from enose.model.heads.novelty import Novelty
 from enose.model.heads.svm import Svm
-from enose.model.sensing import sensing_sections
 from enose.model.training_set import Values
 from enose_shared.embedding import VECTOR_RADIUS
+from enose_shared.guard import NEVER_STUCK
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,12 @@ def deploy(
     """
     grid = _grid_for(pipeline)
     stages = (pipeline.embedding, pipeline.classifier, pipeline.confidence, pipeline.novelty)
-    sections = sensing_sections(plan, pipeline.features, baseline_range) if plan else []
+    if plan and baseline_range is not None:
+        ranges = zip(plan.channels, map(tuple, baseline_range.tolist()), strict=True)
+        limits = [SensorLimits(name, NEVER_STUCK, OPEN_RANGE, usual) for name, usual in ranges]
+        plan = msgspec.structs.replace(plan, limits=tuple(limits))
+    plan = plan and narrowed(plan, pipeline.features)
+    sections = sensing_sections(plan, pipeline.features) if plan else []
     sections += [stage.section(grid) for stage in stages if stage]
     device_bytes = build_device_file(pipeline.labels, sections, pipeline.features, plan)
     return DeployedModel(device_bytes, pipeline.features, plan, grid.steps_per_unit)

@@ -1,0 +1,75 @@
+"""The sections of the model file on channels and features. enose_shared/model.py reads them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from enose.features.catalogue import layout_for, ready_at_s, sensors_of
+from enose.features.families import name_of
+from enose.features.plan import OPEN_RANGE, SensorLimits, SniffPlan
+from enose_shared.following import NO_CLEAN_AIR
+from enose_shared.guard import NEVER_STUCK
+
+
+def narrowed(plan: SniffPlan, names: Sequence[str]) -> SniffPlan:
+    """The plan without the limits and feature files that these features have no use for."""
+    sensors, families = sensors_of(names, plan), _family_names(names, plan)
+    return replace(
+        plan,
+        limits=tuple(each for each in plan.limits if each.channel in sensors),
+        feature_files=tuple(each for each in plan.feature_files if each[0] in families),
+    )
+
+
+def sensing_sections(plan: SniffPlan, names: Sequence[str]) -> list[dict[str, Any]]:
+    offsets = [plan.log_offset(channel) for channel in sensors_of(names, plan)]
+    return [
+        {"stage": "channels", "names": plan.channels, "units": plan.units},
+        {"stage": "limits", **limit_tables(plan, names)},
+        {
+            "stage": "preprocessing",
+            "mode": plan.mode,
+            "rate_hz": plan.rate_hz,
+            "times_us": plan.times_us,
+            "log_offsets": np.array(offsets, "<f4"),
+        },
+        {
+            "stage": "features",
+            "names": names,
+            "families": _family_names(names, plan),
+            "ready_us": ready_us(names, plan),
+        },
+    ]
+
+
+def ready_us(names: Sequence[str], plan: SniffPlan) -> int:
+    return round(1e6 * max((ready_at_s(name, plan) for name in names), default=0))
+
+
+def limit_tables(plan: SniffPlan, names: Sequence[str]) -> dict[str, Any]:
+    """The limits of the sensors that these features use, as `Guard` and `Follower` take them."""
+    known = {each.channel: each for each in plan.limits}
+    limits = [
+        known.get(channel, SensorLimits(channel, NEVER_STUCK, OPEN_RANGE, OPEN_RANGE))
+        for channel in sensors_of(names, plan)
+    ]
+    # A sound sensor may rest for longer than it did in training, but not for half a verdict's time.
+    verdict_samples = int(plan.rate_hz * (plan.baseline_s + ready_us(names, plan) / 1e6))
+    classes = max((len(each.class_levels) for each in limits), default=0)
+    class_levels = [each.class_levels or (0.0,) * classes for each in limits]
+    follows = classes and plan.clean_class is not None
+    return {
+        "stuck_samples": np.array(
+            [max(each.stuck_samples, verdict_samples // 2) for each in limits], "<i4"
+        ),
+        "credible": np.array([each.credible for each in limits], "<f4").ravel(),
+        "usual": np.array([each.usual for each in limits], "<f4").ravel(),
+        "class_levels": np.array(class_levels, "<f4").T.ravel(),
+        "clean_class": plan.clean_class if follows else NO_CLEAN_AIR,
+    }
+
+
+def _family_names(names: Sequence[str], plan: SniffPlan) -> list[str]:
+    return sorted({name_of(family) for _, family, _, _ in layout_for(names, plan).outputs})

@@ -1,0 +1,60 @@
+"""The extremes of y, the exponential moving average of the change. The setting is 1 / alpha."""
+
+from enose_shared.features import Feature
+from enose_shared.phases import RECOVERY
+from enose_shared.portable import Micros
+from enose_shared.response import Step, Track
+from enose_shared.timing import Plan
+
+MODE = "cycle"
+FEATURES = (
+    Feature("ema_rise_10", setting=10),
+    Feature("ema_rise_100", setting=100),
+    Feature("ema_rise_1000", setting=1000),
+    Feature("ema_fall_10", (RECOVERY,), setting=10),
+    Feature("ema_fall_100", (RECOVERY,), setting=100),
+    Feature("ema_fall_1000", (RECOVERY,), setting=1000),
+)
+
+
+class State:
+    setting: int
+    average: float
+    step_us: Micros  # that the weight is for
+    weight: float
+    exposed_high: float
+    exposed_low: float
+    recovery_high: float
+    recovery_low: float
+
+
+def start(state: State) -> None:
+    state.step_us = 0
+    state.average = state.weight = state.exposed_high = state.exposed_low = 0.0
+    state.recovery_high = state.recovery_low = 0.0
+
+
+def add(state: State, step: Step, plan: Plan) -> None:
+    """y = (lag y + change) / (lag + periods): for one period, (1 - alpha) y + alpha change."""
+    lag = state.setting - 1
+    if step.step_us != state.step_us:
+        state.step_us = step.step_us
+        state.weight = plan.period_us / (lag * float(plan.period_us) + step.step_us)
+    state.average = average = (state.average * lag + step.change) * state.weight
+    if step.exposed:
+        if average > state.exposed_high:
+            state.exposed_high = average
+        if average < state.exposed_low:
+            state.exposed_low = average
+    else:
+        if average > state.recovery_high:
+            state.recovery_high = average
+        if average < state.recovery_low:
+            state.recovery_low = average
+
+
+def value(state: State, track: Track, plan: Plan, kind: int) -> float:
+    rose = track.high >= -track.low
+    if kind < 3:
+        return state.exposed_high if rose else state.exposed_low
+    return state.recovery_low if rose else state.recovery_high

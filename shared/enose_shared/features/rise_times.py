@@ -1,0 +1,65 @@
+"""The seconds until the response's size first reaches 30, 60 and 90% of its peak.
+
+The peak is not known until the end. So a ring keeps the time at which the response passed each of
+the top rungs of a geometric ladder of levels, and any share of the peak lies between two of them.
+"""
+
+from math import exp, floor, log
+
+from enose_shared.features import Feature
+from enose_shared.portable import Floats
+from enose_shared.response import Step, Track
+from enose_shared.timing import Plan
+
+MODE = "cycle"
+# The slots reach from the peak to below the share.
+FEATURES = (Feature("t30", slots=44), Feature("t60", slots=20), Feature("t90", slots=6))
+
+_LOG_RUNG = log(2.0) / 24  # each rung is 2.9% above the one below
+_RUNG_RATIO = exp(_LOG_RUNG)
+
+
+class State:
+    slots: int
+    kept: Floats  # microseconds since gas-on
+    next_rung: int
+    next_level: float  # of that rung, or 0 before the first response
+
+
+def start(state: State) -> None:
+    state.next_rung = 0
+    state.next_level = 0.0
+
+
+def add(state: State, step: Step, plan: Plan) -> None:
+    if abs(step.response) > state.next_level:
+        _climb(state, step)
+
+
+def _climb(state: State, step: Step) -> None:
+    size = abs(step.response)
+    rise = size - (step.before if step.response > 0.0 else -step.before)
+    step_us = step.step_us if step.step_us < step.time_us else step.time_us
+    us_per_unit = step_us / rise if rise > 0.0 else 0.0
+    top = floor(log(size) / _LOG_RUNG)
+    rung = top - state.slots + 1
+    if state.next_level > 0.0 and rung < state.next_rung:
+        rung = state.next_rung
+    level = exp(rung * _LOG_RUNG)
+    while rung <= top:
+        state.kept[rung % state.slots] = step.time_us - floor((size - level) * us_per_unit)
+        level *= _RUNG_RATIO
+        rung += 1
+    state.next_rung = rung
+    state.next_level = level
+
+
+def value(state: State, track: Track, plan: Plan, kind: int) -> float:
+    level = 0.3 * (kind + 1) * (track.high if track.high > -track.low else -track.low)
+    if level == 0.0:
+        return 0.0
+    height = log(level) / _LOG_RUNG
+    rung = floor(height)
+    below_us = state.kept[rung % state.slots]
+    above_us = state.kept[(rung + 1) % state.slots]
+    return (below_us + (height - rung) * (above_us - below_us)) * 1e-6

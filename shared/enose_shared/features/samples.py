@@ -1,0 +1,45 @@
+"""The response at each ninth of the exposure, interpolated."""
+
+from enose_shared.features import Feature
+from enose_shared.portable import Floats, Int64, Micros, const
+from enose_shared.response import Step, Track
+from enose_shared.timing import Plan
+
+_PARTS = const(9)
+
+MODE = "cycle"
+# The last is the track's last response, and takes no slot.
+FEATURES = tuple(
+    Feature("sample_" + str(part), at=(part, _PARTS), slots=part % _PARTS)
+    for part in range(1, _PARTS + 1)
+)
+
+
+class State:
+    slots: int
+    kept: Floats
+    taken: int
+    due_us: Micros
+
+
+def start(state: State) -> None:
+    state.taken = state.due_us = 0
+
+
+def add(state: State, step: Step, plan: Plan) -> None:
+    if step.time_us < state.due_us:
+        return
+    before_us = step.time_us - step.step_us if step.time_us > step.step_us else 0
+    exposure_us: Int64 = plan.exposure_us
+    while state.taken < state.slots:
+        state.due_us = exposure_us * (state.taken + 1) // _PARTS
+        if not before_us < state.due_us <= step.time_us:
+            return
+        share = (state.due_us - before_us) / (step.time_us - before_us)
+        state.kept[state.taken] = step.before + share * (step.response - step.before)
+        state.taken += 1
+    state.due_us = plan.exposure_us
+
+
+def value(state: State, track: Track, plan: Plan, kind: int) -> float:
+    return state.kept[kind] if kind < state.taken else track.end

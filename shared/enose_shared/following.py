@@ -1,0 +1,134 @@
+"""Following the baseline of a stream, which has no phase of clean air to measure it in.
+
+Each sensor has a gain that brings its readings back to those of training. While the levels look
+like clean air, the gains creep toward those that would make them its levels. A smell is a step too
+large and too quick for that, and holds them still.
+"""
+
+from math import exp, isfinite, log
+
+from enose_shared.guard import ALL_SOUND, Guard, first_faulty, is_unusual
+from enose_shared.portable import INFINITY, NAN, Floats, FloatTable, Ints, Micros, const
+from enose_shared.timing import Plan
+
+NO_CLEAN_AIR = const(-1)
+INTERVAL_US = const(300_000_000)  # between two moves of the gains
+LARGEST_MOVE = 0.005  # in logs. 6% an hour: about thrice what the day's swing of humidity does
+NEAR = 0.2  # the log of a level over a class's, up to which it is like that class
+PATIENCE = const(72)  # intervals: levels like no class for six hours are the new clean air
+
+
+class Follower:
+    sensors: int
+    classes: int
+    clean_class: int  # or NO_CLEAN_AIR, and then the gains stay 1
+    class_levels: FloatTable  # classes x sensors; 0 for a sensor that is not followed
+    gains: Floats
+    sums: Floats  # of the readings of the window in the first lane
+    counts: Ints
+    waited_us: Micros
+    strange_intervals: int
+
+
+def new_follower(sensors: int, class_levels: FloatTable, clean_class: int) -> Follower:
+    follower = Follower()
+    follower.sensors, follower.classes = sensors, len(class_levels) // sensors
+    follower.class_levels, follower.clean_class = class_levels, clean_class
+    follower.gains, follower.sums, follower.counts = [1.0] * sensors, [0.0] * sensors, [0] * sensors
+    return follower
+
+
+def start_follower(follower: Follower) -> None:
+    follower.waited_us = follower.strange_intervals = 0
+    for sensor in range(follower.sensors):
+        follower.gains[sensor] = 1.0
+
+
+def start_levels(follower: Follower) -> None:
+    for sensor in range(follower.sensors):
+        follower.sums[sensor] = 0.0
+        follower.counts[sensor] = 0
+
+
+def add_to_level(follower: Follower, sensor: int, reading: float) -> None:
+    if isfinite(reading):
+        follower.sums[sensor] += reading
+        follower.counts[sensor] += 1
+
+
+def end_window(follower: Follower, guard: Guard, plan: Plan) -> None:
+    """Take the levels of the window that has closed in the first lane."""
+    for sensor in range(follower.sensors):
+        count = follower.counts[sensor]
+        guard.levels[sensor] = follower.sums[sensor] / count if count > 0 else NAN
+    if is_due(follower, plan) and first_faulty(guard) == ALL_SOUND:
+        follow(follower, guard.levels)
+
+
+def is_due(follower: Follower, plan: Plan) -> bool:
+    """Count a window of the first lane, and say whether it ends an interval."""
+    follower.waited_us += plan.window_us
+    if follower.waited_us < INTERVAL_US:
+        return False
+    follower.waited_us = 0
+    return follower.clean_class != NO_CLEAN_AIR
+
+
+def follow(follower: Follower, levels: Floats) -> None:
+    """Move the gains, if the levels of this window, from sound sensors, are of clean air."""
+    nearest = 0
+    least = INFINITY
+    for number in range(follower.classes):
+        distance = _distance(follower, levels, number, 0.0)
+        if distance < least:
+            nearest = number
+            least = distance
+    if least <= NEAR and nearest == follower.clean_class:
+        follower.strange_intervals = 0
+    elif follower.strange_intervals < PATIENCE:
+        if least > NEAR:
+            follower.strange_intervals += 1
+        return
+    for sensor in range(follower.sensors):
+        if follower.class_levels[sensor] > 0.0:
+            excess = _log_ratio(follower, levels, follower.clean_class, sensor)
+            follower.gains[sensor] *= exp(-max(-LARGEST_MOVE, min(excess, LARGEST_MOVE)))
+
+
+def has_shifted(follower: Follower, guard: Guard, unknown: bool) -> bool:
+    """Whether the baseline has moved further than the gains have followed it.
+
+    It has if a level is outside those of training, or if an `unknown` window would be like a
+    class but for one factor on all the sensors. A smell moves some more than others.
+    """
+    followed = 0
+    for sensor in range(follower.sensors):
+        if is_unusual(guard, sensor, guard.levels[sensor] * follower.gains[sensor]):
+            return True
+        if follower.classes > 0 and follower.class_levels[sensor] > 0.0:
+            followed += 1
+    if followed == 0 or not unknown:
+        return False
+    for number in range(follower.classes):
+        shift = 0.0
+        for sensor in range(follower.sensors):
+            shift += _log_ratio(follower, guard.levels, number, sensor) / followed
+        if abs(shift) > NEAR and _distance(follower, guard.levels, number, shift) < abs(shift) / 3:
+            return True
+    return False
+
+
+def _distance(follower: Follower, levels: Floats, number: int, shift: float) -> float:
+    """How far the sensor that differs most is from a class, in logs, less a common shift."""
+    distance = 0.0
+    for sensor in range(follower.sensors):
+        if follower.class_levels[sensor] > 0.0:
+            distance = max(distance, abs(_log_ratio(follower, levels, number, sensor) - shift))
+    return distance
+
+
+def _log_ratio(follower: Follower, levels: Floats, number: int, sensor: int) -> float:
+    """A sensor's level, after its gain, over a class's. It is 0 where either has no log."""
+    level = levels[sensor] * follower.gains[sensor]
+    of_class = follower.class_levels[number * follower.sensors + sensor]
+    return log(level / of_class) if level > 0.0 and of_class > 0.0 else 0.0
