@@ -1,8 +1,8 @@
 """A model on a board: its file's sections as stages, and a verdict on a row of features."""
 
+import struct
 import sys
 
-from enose_shared.embedding import Embedding, embed
 from enose_shared.heads import Verdict
 from enose_shared.model_file import new_array, read_header, require
 from enose_shared.portable import const
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
 MAX_DIMENSIONS = const(65535)
-_BEFORE_HEADS = ("channels", "limits", "preprocessing", "features", "embedding")
+_BEFORE_HEADS = ("channels", "limits", "preprocessing", "features", "embedding", "float_embedding")
 
 
 def load(path: str) -> "Model":
@@ -30,7 +30,7 @@ class Model:
             self.labels: "list[str]" = header["labels"]
             self.unknown_label: str = header["unknown_label"]
             sections = {section["stage"]: section for section in header["sections"]}
-            self._take_embedding(sections["embedding"])
+            self._take_embedding(sections)
             self._take_heads(header["sections"])
             self._take_sensing(sections)
         except (AttributeError, KeyError, IndexError, TypeError):
@@ -50,42 +50,44 @@ class Model:
 
     def judge(self, values: "Sequence[float]") -> Verdict:
         """All that the heads make of a row of the model's features."""
-        singles = self._singles  # so that a port with double floats sees what a board would
-        scaled, point = self._scaled, self._point
-        if len(values) != len(scaled):
-            raise ValueError(f"the model takes {len(scaled)} features, not {len(values)}")
-        for feature in range(len(scaled)):
-            singles[0] = values[feature]
-            scaled[feature] = singles[0]
-        verdict = Verdict()
-        if embed(self.embedding, scaled, point):
+        features, scaled, point = self.embedding.features, self._scaled, self._point
+        if len(values) != features:
+            raise ValueError(f"the model takes {features} features, not {len(values)}")
+        self.verdict = verdict = Verdict()
+        try:
+            struct.pack_into(self._layout, self._bits, 0, *values)
+        except OverflowError:  # CPython's word for a value that is infinite as a single float
+            return verdict
+        if self.embed(self.embedding, self._bits, scaled, point):
             verdict.unknown = False
             for judge, head in self._judges:
                 judge(head, scaled, point, verdict)
         return verdict
 
-    def _take_embedding(self, section: "dict[str, Any]") -> None:
-        self.embedding = embedding = _filled(Embedding(), section)
-        features, dimensions = embedding.features, embedding.dimensions
-        require(0 < dimensions <= MAX_DIMENSIONS, "dimensions")
-        require(len(embedding.scaling) == 3 * features > 0, "scaling")
-        embedding.projected = len(embedding.projection) > 0
-        if embedding.projected:
-            require(len(embedding.projection) == features * dimensions, "projection")
+    def _take_embedding(self, sections: "dict[str, Any]") -> None:
+        module = _import_stage("embedding")  # which heads import, so it must be there first
+        if "float_embedding" in sections:
+            module, section = _import_stage("float_embedding"), sections["float_embedding"]
         else:
-            require(features == dimensions, "dimensions")
-        embedding.offsets = [0.0] * dimensions
-        self._singles = new_array("f", 1)
-        self._scaled: "Any" = [0.0] * features
+            section = sections["embedding"]
+        self.embed, self.embedding = module.embed, _filled(module.Embedding(), section)
+        features, dimensions = self.embedding.features, self.embedding.dimensions
+        require(features > 0 and 0 < dimensions <= MAX_DIMENSIONS, "dimensions")
+        module.prepare(self.embedding)
+        self._layout = f"<{features}f"
+        self._bits, self._scaled = new_array("i", features), new_array("i", features)
         self._point = new_array("H", dimensions)
+        self.verdict = Verdict()  # the latest
 
     def _take_heads(self, sections: "list[dict[str, Any]]") -> None:
         self.heads: "list[tuple[str, Any]]" = []  # each one's name and record, in order
         self._judges = []
-        _import_head("election")  # which others import, so it must be there without viper too
+        _import_stage(
+            "heads.election"
+        )  # which others import, so it must be there without viper too
         for section in sections:
             if section["stage"] not in _BEFORE_HEADS:
-                module = _import_head(section["stage"])
+                module = _import_stage("heads." + section["stage"])
                 head = _filled(module.Head(), section)
                 head.classes, head.dimensions = len(self.labels), self.embedding.dimensions
                 module.prepare(head, self.embedding.features)
@@ -134,15 +136,15 @@ def _filled(record: "Any", section: "dict[str, Any]") -> "Any":
     return record
 
 
-def _import_head(name: str) -> "Any":
-    """A module of enose_shared.heads, as bytecode if this MicroPython has no viper."""
-    dotted = "enose_shared.heads." + name
+def _import_stage(name: str) -> "Any":
+    """A module of enose_shared, as bytecode if this MicroPython has no viper."""
+    dotted = "enose_shared." + name
     try:
         __import__(dotted)
     except ImportError:
-        raise ValueError(f"model file has a {name} head: upgrade enose")
+        raise ValueError(f"model file needs {name}: upgrade enose")
     except SyntaxError:  # such a build does not know the decorator
-        with open(__file__[: -len("model.py")] + "heads/" + name + ".py") as file:
+        with open(__file__[: -len("model.py")] + name.replace(".", "/") + ".py") as file:
             source = file.read().replace("@micropython.", "#")
         names: "dict[str, Any]" = {}
         exec(source, names)

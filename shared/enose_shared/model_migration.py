@@ -66,7 +66,7 @@ def migrate(old: "dict[str, Any]", file: "BinaryIO") -> "dict[str, Any]":
     no_limits = [-INFINITY, INFINITY] * len(used)
     old["sections"] = [
         {
-            "stage": "embedding",
+            "stage": "float_embedding",
             "features": counts["scaling"] // 3,
             "dimensions": dimensions,
             "arrays": [array("shape", "i"), array("scaling", "f"), array("projection", "f")],

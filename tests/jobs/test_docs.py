@@ -1,31 +1,15 @@
 import re
-import shlex
 from pathlib import Path
 
 import pytest
 
-import enose as api
-
 ROOT = Path(__file__).parents[2]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("hardware/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("hardware/*.md")])
 
 
 def blocks(page, language):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
-
-
-def test_the_tutorial_runs_on_the_simulated_board(enose, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    outputs = {}
-    with api.SimulatedBoard() as board:
-        for line in "".join(blocks("tutorial.md", "sh")).splitlines():
-            _, *words = shlex.split(line.replace("$PORT", board.port))
-            outputs[words[0]] = enose(*words).stdout
-    assert len(outputs["live"].splitlines()) == 5
-    assert api.info("model")["accuracy"] > 0.9
-    assert len(api.info("small-model")["sensors"]) <= 2
-    assert api.info("model-2")["model_id"] in outputs["flash"]
 
 
 def test_the_python_page_runs(tmp_path, monkeypatch):

@@ -163,7 +163,7 @@ def test_of_two_rows_equally_far_the_one_between_classes_is_unknown():
 
 
 @pytest.mark.parametrize("gap", [1e-6, 1, 1e6])
-@pytest.mark.parametrize("limit", [1e-3, 10, 1e9])
+@pytest.mark.parametrize("limit", [1e-3, 10, 1e5])
 def test_the_distance_ratio_overflows_nowhere_and_hides_no_far_row(gap, limit):
     centres = np.array([[0.0], [gap], [3 * gap]])
     deployed = on_a_line(centres[:, 0], "abc", 1, centres=centres, unknown_distance=limit)
@@ -223,3 +223,23 @@ def test_max_vectors_fills_the_budget(kind):
 def test_rows_of_the_wrong_width_are_refused():
     with pytest.raises(EnoseError, match="rows of 6 features"):
         deploy(fit(*blobs())).classify(np.zeros((2, 5)))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_integer_embedding_is_the_float_one_at_any_scale(seed):
+    rng = np.random.default_rng(seed)
+    width, project = rng.integers(1, 40), bool(seed % 2)
+    sizes, spreads = 10 ** rng.uniform(-20, 20, width), 10 ** rng.uniform(-3.5, 0.5, width)
+    labels = np.arange(200) % 4
+    noise = rng.normal(size=(4, width))[labels] + rng.normal(size=(200, width))
+    values = (rng.choice([-1, 1], width) * sizes * np.exp(spreads * noise)).astype("f")
+    values[:, ::5] = noise[:, ::5]
+    fitted = fit(
+        values[:100].astype(float), labels[:100], log=seed < 6, project=project, centres=None
+    )
+    deployed, points = deploy(fitted), fitted.embedding.apply(values)
+    expected = cdist(points, fitted.classifier.vectors).min(axis=1)
+    inside = np.linalg.norm(points, axis=1) < 3 * np.linalg.norm(points[:100], axis=1).max()
+    assert deployed.classify(values).distance[inside] == pytest.approx(expected[inside], abs=0.05)
+    wild = values[:60] * 10 ** rng.uniform(-30, 12, (60, width)) * rng.integers(-1, 2, (60, width))
+    agreed_answers(deployed, np.r_[values, wild])

@@ -82,8 +82,8 @@ for sample in {samples(recording, deployed)}:
 def test_the_kernels_run_with_viper_and_without(run, tmp_path, kind, viper):
     if not viper:  # a build without it refuses the decorator, as this one refuses any it lacks
         refused = "@micropython.viper_that_is_missing\ndef refused():\n    pass\n"
-        for path in (tmp_path / "enose_shared" / "heads").glob("*.py"):
-            if "@micropython" in (source := path.read_text(encoding="utf-8")):
+        for path in (tmp_path / "enose_shared").rglob("*.py"):
+            if "@micropython.viper\n" in (source := path.read_text(encoding="utf-8")):
                 path.write_text(source + refused, encoding="utf-8")
     values, labels = blobs()
     deployed = deploy(fit(values[:100], labels[:100], kind))
@@ -156,7 +156,7 @@ def test_sizes_that_do_not_add_up_are_refused_despite_a_good_checksum(kind):
     ]
     assert pack(header, sections) == whole
     for section in sections:
-        changes = [{name: of[1:]} for name, of in section.items() if isinstance(of, np.ndarray)]
+        changes = [{name: of[1:]} for name, of in section.items() if np.ndim(of) and len(of)]
         for name in {"features", "dimensions", "count", "k", "margin_k", "steps"} & set(section):
             changes += [{name: section[name] + 999}, {name: -section[name]}]
         changes += [{name: section[name] + 4} for name in {"prototypes", "vectors"} & set(section)]

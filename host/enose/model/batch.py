@@ -13,11 +13,11 @@ from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
 from enose.features.compiled import driver, on_all_cores, share
-from enose_shared import embedding, portable
+from enose_shared import portable
 from enose_shared.heads import Verdict, election
 from enose_shared.model import Model
 
-share(embedding, election)
+share(election)
 
 OPTIONS: Any = {"_nrt": False, "forceinline": True}
 _ROWS_PER_JOB = 2048
@@ -48,12 +48,14 @@ def _cast_to_pointer(numbers: Any) -> Any:
 def judge_rows(model: Model, rows: NDArray[np.float32]) -> np.ndarray:
     """A structured array with the fields of `Verdict`, an entry for each row."""
     verdicts = np.full(len(rows), _NO_VERDICT)
+    embed_rows = _embedding_loop(model.embed.__module__)
     loops = [(_head_loop(name), head) for name, head in model.heads]
 
     def judge(job: slice) -> None:
-        scaled = rows[job].astype(np.float64)
-        points = np.empty((len(scaled), model.embedding.dimensions), np.int32)
-        _embed_rows(_as_tuple(model.embedding), scaled, points, verdicts[job])
+        bits = rows[job].view(np.int32).astype(np.int64)
+        scaled = np.empty_like(bits)
+        points = np.empty((len(bits), model.embedding.dimensions), np.int32)
+        embed_rows(_as_tuple(model.embedding), bits, scaled, points, verdicts[job])
         for loop, head in loops:
             loop(_as_tuple(head), scaled, points, verdicts[job])
 
@@ -63,12 +65,20 @@ def judge_rows(model: Model, rows: NDArray[np.float32]) -> np.ndarray:
     return verdicts
 
 
-@driver
-def _embed_rows(record: Any, rows: Any, points: Any, verdicts: Any) -> None:
-    for row in range(len(rows)):
-        if embedding.embed(record, rows[row], points[row]):
-            verdicts[row].nearest = 0
-            verdicts[row].unknown = False
+@cache
+def _embedding_loop(module_name: str) -> Callable[..., None]:
+    module = import_module(module_name)
+    share(module)
+    embed = module.embed
+
+    def loop(embedding: Any, bits: Any, scaled: Any, points: Any, verdicts: Any) -> None:
+        for row in range(len(verdicts)):
+            if embed(embedding, bits[row], scaled[row], points[row]):
+                verdicts[row].nearest = 0
+                verdicts[row].unknown = False
+
+    loop.__qualname__ = f"{module_name}_loop"
+    return driver(loop)
 
 
 @cache

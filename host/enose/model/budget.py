@@ -8,10 +8,10 @@ from enose.features.plan import SniffPlan
 from enose_shared.heads.svm import BASE, DIGITS
 
 # Upper bounds on a 32-bit board; benchmarks/pico_model.py sets them beside the heap it measures.
-FIXED_BYTES = 2048  # the objects, their attributes, and each array's rounding to whole blocks
+FIXED_BYTES = 2560  # the objects, the table of logs, and each array's rounding to whole blocks
 NAME_BYTES = 40  # beside the text of a label or a channel's name
-FEATURE_BYTES = 52
-DIMENSION_BYTES = 22
+FEATURE_BYTES = 30
+DIMENSION_BYTES = 6
 MOST_NEIGHBOURS = 32
 
 
@@ -42,7 +42,7 @@ def heap_bytes(
         size += (2 * (dimensions + 1) + 4 * (n_classes - 1)) * vectors
         size += 4 * (DIGITS * BASE + n_classes * (n_classes - 1))
     if projected:
-        size += 4 * n_features * dimensions
+        size += 2 * n_features * dimensions
     if plan is not None:
         size += _text_bytes(plan.channels) + state_bytes(features, plan)
     return size

@@ -6,10 +6,9 @@ from typing import Literal
 import numpy as np
 import scipy.linalg
 
-from enose.model.graph import DOUBLE, INT64, Graph, Tensors
-from enose.model.grid import Grid, Section, singles
+from enose.model.fixed_point import LARGEST_WEIGHT, embedding_section, scaling_table
+from enose.model.grid import Grid, Section
 from enose.model.training_set import Indices, TrainingSet, Values
-from enose_shared import embedding as shared
 
 Projection = Literal["none", "lda", "whiten"]
 
@@ -20,6 +19,7 @@ _OWN_SHARE = 0.1  # of a feature's drift; it has the rest in common with its nea
 _LIKENESS_POWER = 17  # a correlation of 0.96 becomes a half. Odd, so a covariance stays one
 _ROWS_FOR_HALF_TRUST = 50  # among few rows, a search finds features that correlate by chance
 _KNEE = 0.3  # of a feature's median size. Above the knee, ratios count; below it, noise would
+_LEAST_SCALED_PER_SD = 1024  # for heads that read a feature which the point hardly depends on
 
 
 @dataclass(frozen=True)
@@ -40,45 +40,30 @@ class Embedding:
         """The nearest point that some row is embedded at."""
         return point if self.projection is None else self._row_at(point) @ self.projection
 
+    def grid(self, origin: Values, steps_per_unit: float) -> Grid:
+        """The grid about `origin`, with the features scaled finely enough for it."""
+        row = self._row_at(origin)
+        steps_per_sd = np.abs(self._directions()).max(axis=1) * steps_per_unit
+        centre = self.centre + row * self.scale
+        least_per_sd = np.maximum(steps_per_sd / LARGEST_WEIGHT, _LEAST_SCALED_PER_SD)
+        return Grid(
+            origin,
+            steps_per_unit,
+            row,
+            *scaling_table(self.log_knee, centre, self.scale, least_per_sd),
+        )
+
     def section(self, grid: Grid) -> Section:
-        """The grid's origin and step are folded into the features' centres and gains."""
-        projection = np.empty(0) if self.projection is None else self.projection
-        largest = np.abs(projection).max(initial=0) or 1.0
-        knee = np.where(self.log_knee > 0, np.maximum(self.log_knee, np.finfo("f").tiny), 0.0)
-        centre = self.centre + self._row_at(grid.origin) * self.scale
-        gain = grid.steps_per_unit / self.scale * largest
-        return {
-            "stage": "embedding",
-            "features": len(knee),
-            "dimensions": len(grid.origin),
-            "scaling": singles(np.column_stack([knee, centre, gain])),
-            "projection": singles(projection / largest),
-        }
+        weights = self._directions() * grid.steps_per_unit / grid.scaled_per_sd[:, None]
+        return embedding_section(grid, weights, self.projection is not None)
+
+    def _directions(self) -> Values:
+        return np.ones((len(self.centre), 1)) if self.projection is None else self.projection
 
     def _row_at(self, point: Values) -> Values:
         if self.projection is None:
             return point
         return np.asarray(np.linalg.lstsq(self.projection.T, point, rcond=1e-6)[0], np.float64)
-
-
-def add_to_graph(graph: Graph, embedding: shared.Embedding, features: str) -> Tensors:
-    knee, centre, gain = np.array(embedding.scaling, np.float64).reshape(-1, 3).T
-    values = graph.Cast(features, to=DOUBLE)
-    finite = graph.Less(graph.Abs(values), 1e39)  # false for NaN too
-    valid = graph.Greater(graph.ReduceMin(graph.Cast(finite, to=DOUBLE), axes=[1]), 0.0)
-    values = graph.Where(finite, values, 0.0)
-    if knee.any():
-        logs = graph.Log(graph.Add(graph.Div(graph.Abs(values), np.where(knee, knee, 1.0)), 1.0))
-        values = graph.Where(knee > 0, graph.Mul(graph.Sign(values), logs), values)
-    scaled = graph.Mul(graph.Sub(values, centre), gain)
-    offsets = scaled = graph.Clip(scaled, -shared.LARGEST_OFFSET, shared.LARGEST_OFFSET)
-    if embedding.projected:
-        offsets = graph.MatMul(scaled, np.array(embedding.projection, float).reshape(len(knee), -1))
-    radius = float(shared.POINT_RADIUS)
-    length = graph.Sqrt(graph.ReduceSumSquare(offsets, axes=[1]))
-    offsets = graph.Mul(offsets, graph.Div(radius, graph.Max(length, radius)))
-    point = graph.Cast(graph.Cast(graph.Add(offsets, shared.MIDDLE + 0.5), to=INT64), to=DOUBLE)
-    return Tensors(valid, scaled, graph.Sub(point, float(shared.MIDDLE)))
 
 
 def drift_variance(rows: TrainingSet) -> float:

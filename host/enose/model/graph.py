@@ -54,6 +54,19 @@ class Graph:
     def whole_part(self, numerator: Any, denominator: Any) -> str:
         return self.Cast(self.Cast(self.Div(numerator, denominator), to=INT64), to=DOUBLE)
 
+    def looked_up(self, table: np.ndarray, index: str) -> str:
+        return self.Gather(table, self.Cast(index, to=INT64))
+
+    def power_of_two(self, exponent: str) -> str:
+        return self.Pow(2.0, exponent)
+
+    def shifted_right(self, number: Any, bits: str) -> str:
+        return self.Floor(self.Div(number, self.power_of_two(bits)))
+
+    def bit_length(self, number: str) -> str:
+        """Of a whole number with 30 significant bits at most."""
+        return self.Floor(self.Add(self.Div(self.Log(self.Max(number, 0.5)), np.log(2)), 1 + 1e-11))
+
     def square_distances(self, points: str, vectors: np.ndarray, squares: np.ndarray) -> str:
         """From each point to each vector, given the vectors' squared lengths."""
         products = self.Gemm(points, -2 * vectors.T, squares)

@@ -11,13 +11,14 @@ from enose_shared.embedding import MIDDLE
 # `stage` is its tag. A value that is a NumPy array is stored in binary, in that array's type.
 Section = dict[str, Any]
 
-BIAS = 1 << 29  # added to signed numbers, since viper loads them unsigned
-
 
 @dataclass(frozen=True)
 class Grid:
     origin: NDArray[np.float64]  # the embedded point at the grid's middle
     steps_per_unit: float
+    origin_row: NDArray[np.float64]  # the standardised features there, where `scaled` is 0
+    scaling: NDArray[np.int32]  # the board's table from features to `scaled`
+    scaled_per_sd: NDArray[np.float64]
 
     def place(self, points: NDArray[np.float64]) -> NDArray[np.int64]:
         steps = (points - self.origin) * self.steps_per_unit

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from onnx import TensorProto, helper, numpy_helper
 
-from enose.model import embedding
+from enose.model import fixed_point
 from enose.model.deployed import DeployedModel
 from enose.model.graph import FLOAT, OPSET, Graph, Tensors
 from enose_shared.model import Model
@@ -15,7 +15,7 @@ INPUT = "features"
 
 def add_stages(graph: Graph, model: Model, features: str) -> Tensors:
     """The stages that follow the features, from the very numbers in the board's file."""
-    tensors = embedding.add_to_graph(graph, model.embedding, features)
+    tensors = fixed_point.add_to_graph(graph, model.embedding, features)
     for name, head in model.heads:
         import_module(f"enose.model.heads.{name}").add_to_graph(graph, head, tensors)
     return tensors

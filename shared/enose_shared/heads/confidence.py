@@ -5,7 +5,7 @@ from enose_shared.model_file import require
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from enose_shared.heads import Verdict
-    from enose_shared.portable import Floats, Shorts, ShortTable
+    from enose_shared.portable import Ints, Shorts, ShortTable
 
 
 class Head:
@@ -17,7 +17,7 @@ def prepare(head: Head, features: int) -> None:
     require(len(head.curve) - 1 == head.steps > 0, "curve")
 
 
-def judge(head: Head, scaled: "Floats", point: "Shorts", verdict: "Verdict") -> None:
+def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> None:
     permille = confidence_at(head, verdict.margin_permille)
     verdict.confidence_permille = permille
     verdict.nearest_confidence_permille = permille

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import TypeAlias
 
     from enose_shared.heads import Verdict
-    from enose_shared.portable import Floats, Ints, IntTable, Shorts, ShortTable
+    from enose_shared.portable import Ints, IntTable, Shorts, ShortTable
 
 _FAR = const(0x3FFFFFFF)
 _NO_MORE = const(1 << 16)  # more than any gap between keys
@@ -47,7 +47,7 @@ def prepare(head: Head, features: int) -> None:
     head.distances, head.neighbours = (new_array("i", head.margin_k) for _ in range(2))
 
 
-def judge(head: Head, scaled: "Floats", point: "Shorts", verdict: "Verdict") -> None:
+def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> None:
     verdict.square_distance = find_neighbours(point, head)
     voters = count_votes(head.k, head)
     winner = elect(head.classes, head.votes, head.closest)

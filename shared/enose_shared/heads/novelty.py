@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import TypeAlias
 
     from enose_shared.heads import Verdict
-    from enose_shared.portable import Floats, Int64, Ints, Shorts, ShortTable
+    from enose_shared.portable import Int64, Ints, Shorts, ShortTable
 
 
 class Head:
@@ -34,7 +34,7 @@ def prepare(head: Head, features: int) -> None:
     head.squares = new_array("i", head.classes)
 
 
-def judge(head: Head, scaled: "Floats", point: "Shorts", verdict: "Verdict") -> None:
+def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> None:
     """The score is the distance to the nearest vector, times the distance ratio.
 
     A known smell that has drifted still lies clearly toward its own class. A novel one seldom does.

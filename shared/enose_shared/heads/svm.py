@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import TypeAlias
 
     from enose_shared.heads import Verdict
-    from enose_shared.portable import Floats, Int64, Ints, IntTable, Shorts, ShortTable
+    from enose_shared.portable import Int64, Ints, IntTable, Shorts, ShortTable
 
 # The kernel is a product of one factor for each base-64 digit of a squared distance.
 DIGITS = const(5)
@@ -51,7 +51,7 @@ def prepare(head: Head, features: int) -> None:
     head.decisions = new_array("i", pairs)
 
 
-def judge(head: Head, scaled: "Floats", point: "Shorts", verdict: "Verdict") -> None:
+def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> None:
     verdict.square_distance = sum_decisions(point, head)
     count_votes(head.classes, head.votes, head.decisions)
     winner = elect(head.classes, head.votes, head.closest)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 
-from enose.model.graph import INT64, Graph, Tensors
+from enose.model.graph import Graph, Tensors
 from enose.model.grid import Grid, Section, shorts
 from enose.model.training_set import Values
 from enose_shared.heads.confidence import Head, confidence_at
@@ -36,5 +36,5 @@ class Confidence:
 
 def add_to_graph(graph: Graph, head: Head, tensors: Tensors) -> None:
     curve = np.array([confidence_at(head, margin) for margin in range(1001)], float)
-    permille = graph.Gather(curve, graph.Cast(tensors.margin_permille, to=INT64))
+    permille = graph.looked_up(curve, tensors.margin_permille)
     tensors.confidence_permille = tensors.nearest_confidence_permille = permille

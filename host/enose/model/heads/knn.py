@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from enose.model.graph import DOUBLE, Graph, Tensors
-from enose.model.grid import BIAS, Grid, Section, ints, shorts
+from enose.model.grid import Grid, Section, ints, shorts
 from enose.model.heads.election import Election
 from enose.model.training_set import Indices, Values
 from enose.selection.splits import even_sample
-from enose_shared.embedding import MIDDLE
+from enose_shared.embedding import BIAS, MIDDLE
 from enose_shared.heads.knn import Head
 
 _MARGIN_K = 5  # fewer votes than this say little about how clear a win was

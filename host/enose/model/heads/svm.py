@@ -11,11 +11,11 @@ from sklearn import config_context
 from sklearn.svm import SVC
 
 from enose.model.graph import DOUBLE, INT64, Graph, Tensors
-from enose.model.grid import BIAS, Grid, Section, ints, shorts
+from enose.model.grid import Grid, Section, ints, shorts
 from enose.model.heads.election import Election
 from enose.model.training_set import Indices, Values
 from enose.selection.splits import even_sample
-from enose_shared.embedding import FAR
+from enose_shared.embedding import BIAS, FAR
 from enose_shared.heads.svm import BASE, DIGITS, Head
 
 C = 100.0
