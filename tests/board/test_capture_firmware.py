@@ -13,8 +13,9 @@ import pytest
 from enose.board.capture import capture
 from enose.board.serial_port import open_port, read_waiting
 from enose.board.simulator import SMELLS, SimulatedBoard
-from enose.datasets.index import read_header, read_index
-from enose.datasets.store import open_dataset, read_recording
+from enose.datasets.editing import read_chosen
+from enose.datasets.index import read_index
+from enose.datasets.store import open_dataset
 from enose_shared import protocol
 from support.printing_board import UNPLUG, PrintingBoard
 
@@ -153,7 +154,7 @@ def test_a_pulled_cable(board, clean_sniff, tmp_path):
     with Cable(tmp_path / "tty", board, lambda n, f: UNPLUG if n == 50 else f, sound) as cable:
         facts = capture(cable.port, out, SMELLS[0], 2)
     assert (facts["recordings"], facts["cut"]) == (2, 1)
-    cut = read_recording(out, read_header(out), read_index(out)[0])
+    cut = read_chosen(out, [1]).recordings[0]
     assert np.array_equal(cut.values, clean_sniff.values[:50])
 
 

@@ -10,13 +10,16 @@ import sys
 import threading
 import time
 from collections import Counter
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
 from enose.board.capture import capture, plan_order
-from enose.datasets.index import read_header, read_index
-from enose.datasets.store import describe_dataset, open_dataset, read_recording
+from enose.datasets.editing import list_recordings, read_chosen
+from enose.datasets.index import read_index
+from enose.datasets.store import describe_dataset, open_dataset
+from enose.datasets.writer import Part
 from enose.errors import EnoseError
 from enose_shared.phases import EXPOSURE
 from support.printing_board import UNPLUG, PrintingBoard
@@ -86,7 +89,7 @@ def test_the_rate_of_batched_pairs_is_measured_after_a_silent_start(port, out):
 
     with PrintingBoard(port, script):
         capture(str(port), out, "air", seconds=3)
-    recording = read_recording(out, read_header(out), read_index(out)[0])
+    recording = read_chosen(out, [1]).recordings[0]
     assert recording.values[:20].tolist() == [reading(row) for row in range(20)]
     assert np.median(np.diff(recording.time_s)) == pytest.approx(0.05, rel=0.3)
 
@@ -113,7 +116,7 @@ def test_a_recording_with_too_many_gaps_is_kept_but_not_trained_on(enose, port, 
         open_dataset(out)
 
 
-def test_opening_resets_the_board_and_a_second_session_is_another_group(port, out):
+def test_opening_resets_the_board_and_a_second_capture_joins_the_sitting(port, out):
     def script():
         yield from rows(range(5000, 5010), first=b"01,5002\r\n")
         yield from (b"98765,3001,50", b"\xfe\x00\xff", 2.0)
@@ -123,7 +126,7 @@ def test_opening_resets_the_board_and_a_second_session_is_another_group(port, ou
         capture(str(port), out, "air", seconds=1)
         time.sleep(0.2)
         facts = capture(str(port), out, "tea", seconds=1)
-    assert list(facts["groups"].values()) == [1, 1]
+    assert list(facts["groups"].values()) == [2]
     for recording in open_dataset(out).recordings:
         assert recording.values.tolist() == [reading(row) for row in range(50)]
 
@@ -148,7 +151,7 @@ def test_a_baseline_that_never_settles_is_named(port, out):
     def drifting():
         return rows(itertools.count(), lambda row: [3000 + row % 2, 100 + row**1.2])
 
-    with PrintingBoard(port, drifting), pytest.raises(EnoseError, match=r"MQ3.*--settle"):
+    with PrintingBoard(port, drifting), pytest.raises(EnoseError, match=r"MQ3.*`settle_s`"):
         capture(str(port), out, "a", baseline_s=1, settle_s=1)
     assert not out.exists()
 
@@ -197,7 +200,7 @@ def test_a_pulled_cable_cuts_one_recording_which_is_then_taken_again(port, out):
         facts = capture(str(port), out, "air", cycles=2, seconds=6)
     assert statuses(out) == ["ok", "cut", "ok"]
     assert (facts["samples"], facts["cut"]) == (600, 1)
-    cut = read_recording(out, read_header(out), read_index(out)[1])
+    cut = read_chosen(out, [2]).recordings[0]
     assert cut.values.tolist() == [reading(row) for row in range(300, 450)]
 
 
@@ -245,8 +248,8 @@ def start_capture(port, out, seconds, prelude=""):
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (9, -9)])
 def test_ctrl_c_and_kill_lose_no_sample_and_lock_out_a_second_capture(port, out, stop, status):
     def second_file_lines():
-        files = sorted(out.glob("data/*.csv"))
-        return files[1].read_bytes().count(b"\n") if len(files) > 1 else 0
+        rows = list_recordings(out) if (out / "dataset.json").exists() else []
+        return 1 + rows[1]["samples"] if rows[1:] and rows[0]["status"] == "ok" else 0
 
     prelude = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
     with (
@@ -263,7 +266,7 @@ def test_ctrl_c_and_kill_lose_no_sample_and_lock_out_a_second_capture(port, out,
     assert process.returncode == status
     assert statuses(out) == ["ok", "cut"]
     assert open_dataset(out).recordings[0].values.tolist() == [reading(r) for r in range(1500)]
-    cut = read_recording(out, read_header(out), read_index(out)[1])
+    cut = read_chosen(out, [2]).recordings[0]
     assert cut.values.tolist() == [reading(row) for row in range(1500, 1550)]
 
 
@@ -277,8 +280,9 @@ def test_the_port_is_drained_while_the_disk_stalls(port, out, monkeypatch):
         stalled.set()
         assert printed.wait(60)
 
+    finish = Part.finish
     stalled, printed = threading.Event(), threading.Event()
-    monkeypatch.setattr(os, "fsync", stall)
+    monkeypatch.setattr(Part, "finish", lambda *given: (stall(), finish(*given))[1])
     with PrintingBoard(port, script):
         assert capture(str(port), out, "air", seconds=1)["samples"] == 50
     assert printed.is_set()
@@ -295,7 +299,7 @@ def test_a_full_disk_leaves_the_finished_recordings_whole(port, out):
     assert "Make room on the disk" in errors
     assert statuses(out) == ["ok", "cut"]
     assert describe_dataset(out)["samples"] == 50
-    cut = read_recording(out, read_header(out), read_index(out)[1])
+    cut = read_chosen(out, [2]).recordings[0]
     assert cut.values.tolist() == [reading(row) for row in range(len(cut.values))]
 
 
@@ -351,15 +355,53 @@ def test_the_order_is_shuffled_in_rounds_that_each_hold_every_label():
     assert plan_order(["a", "b"], 2, shuffle=False, seed=None) == list("aabb")
 
 
-def test_recordings_with_a_faulty_sensor_are_named_with_the_cure(enose, port, out):
-    def pinned(row):
-        return [3000 + row % 7, 1023 if 60 <= row < 90 else 500 + row % 11]
+def test_a_dead_sensor_is_stored_with_its_recordings(enose, port, out):
+    def dying(row):
+        return [3000 + row % 7, 0 if 50 <= row < 100 else 500 + row % 11]
 
-    with PrintingBoard(port, lambda: rows(itertools.count(), pinned)):
+    with PrintingBoard(port, lambda: rows(itertools.count(), dying)):
         options = ("--port", port, "--out", out, "--label", "a", "--seconds", 1, "--cycles", 3)
-        result = enose("capture", *options)
-    assert "MQ3 had a fault in recording 2." in result.stdout
-    assert f"enose recordings '{out}' 2 --exclude" in result.stdout
+        facts = json.loads(enose("capture", *options, "--json").stdout)
+    assert facts["flagged"] == [{"number": 2, "sensors": ["MQ3"]}]
+    assert statuses(out) == ["ok", "fault", "ok"]
+
+
+def test_kill_during_the_first_listen_leaves_its_rows(port, out):
+    def stored():
+        with suppress(EnoseError, OSError):  # not yet made, or just being replaced
+            return read_chosen(out, [1]).recordings[0].values.tolist()
+
+    printed = [reading(row) for row in range(3)]  # too few for the listening to end
+    with PrintingBoard(port, lambda: rows(range(3))), start_capture(port, out, 60, "") as process:
+        while stored() != printed:
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.05)
+        process.kill()
+    assert stored() == printed
+
+
+def test_climate_and_amount_are_kept_and_other_units_and_rates_refused(port, out, tmp_path):
+    def script(step=1):
+        header = b"millis,alcohol,smoke,temp_F,humidity\r\n"
+        numbers = itertools.count(step=step)
+        return rows(numbers, lambda row: [2 + row % 7 / 10, 1 + row % 11 / 10, 68, 40], header)
+
+    board_file = tmp_path / "uno.toml"
+    board_file.write_text(BOARD_FILE, encoding="utf-8")
+    with PrintingBoard(port, script):
+        capture(str(port), out, "air", seconds=1, board=board_file, amount=5, amount_unit="ppm")
+        time.sleep(0.2)
+        with pytest.raises(EnoseError, match=r"no stated unit.*in ohm"):
+            capture(str(port), out, "tea", seconds=1)
+        time.sleep(0.2)
+        capture(str(port), out, "tea", seconds=1, unit="kOhm", amount=500, amount_unit="ppb")
+    with PrintingBoard(port, lambda: script(10)), pytest.raises(EnoseError, match="5 Hz"):
+        capture(str(port), out, "tea", seconds=1, board=board_file)
+    air, tea = open_dataset(out).recordings
+    assert statuses(out) == ["ok", "ok"]
+    assert tea.values[0] == pytest.approx([2000, 1000])
+    assert (air.amount, tea.amount) == (5, 0.5)
+    assert air.climate == pytest.approx(np.tile([20, 40], (50, 1)))
 
 
 def test_a_board_that_goes_during_the_first_listen_leaves_its_rows(port, out):
@@ -369,7 +411,7 @@ def test_a_board_that_goes_during_the_first_listen_leaves_its_rows(port, out):
     ):
         capture(str(port), out, "air", seconds=60)
     assert statuses(out) == ["cut"]
-    assert read_recording(out, read_header(out), read_index(out)[0]).values.tolist() == [[100, 200]]
+    assert read_chosen(out, [1]).recordings[0].values.tolist() == [[100, 200]]
 
 
 def test_ctrl_c_during_the_first_listen_leaves_its_rows(enose, port, out, monkeypatch):
@@ -382,5 +424,5 @@ def test_ctrl_c_during_the_first_listen_leaves_its_rows(enose, port, out, monkey
     with PrintingBoard(port, lambda: rows(range(3))):
         enose("capture", "--port", port, "--out", out, "--label", "a", "--seconds", 60, status=130)
     assert statuses(out) == ["cut"]
-    cut = read_recording(out, read_header(out), read_index(out)[0])
+    cut = read_chosen(out, [1]).recordings[0]
     assert cut.values.tolist() == [reading(row) for row in range(3)]

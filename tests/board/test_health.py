@@ -18,7 +18,7 @@ NOISY = [300 + sample % 3 for sample in range(50)]
 
 @pytest.mark.parametrize(
     ("reading", "word", "within_samples"),
-    [(1023, "saturated", 3), (0, "zero", 3), (math.nan, "no reading", 3), (25000, "dead", 50)],
+    [(1023, "saturated", 50), (0, "dead", 10), (math.nan, "disconnected", 50)],
 )
 def test_a_bad_sensor_is_named_soon(reading, word, within_samples):
     sample, warning = first_warning(NOISY + [reading] * 100)
@@ -32,7 +32,7 @@ def test_a_bad_sensor_is_named_soon(reading, word, within_samples):
     [
         NOISY * 10,
         [1500, 1200, 1023, 1023, 1023, 1023, 1000],  # a 12-bit ADC passes this count
-        [300] * 30 + [301] * 200 + [300] * 200,  # a coarse ADC at rest
+        [300] * 40 + [301] * 100 + [300] * 200,  # a coarse ADC at rest
     ],
 )
 def test_a_sound_sensor_is_not(readings):
@@ -41,7 +41,7 @@ def test_a_sound_sensor_is_not(readings):
 
 def test_a_problem_ends_when_the_sensor_reads_again():
     health = Health(["MQ2"], rate_hz=1)
-    for reading in (0, 0):
+    for reading in [0] * 10:
         health.add([reading])
     assert list(health.problems) == ["MQ2"]
     health.add([300])

@@ -177,6 +177,7 @@ def test_drift_preset(tmp_path):
     assert_array_equal(table.values, values)
     assert table.labels.tolist() == ["ammonia", "toluene"]
     assert table.groups.tolist() == ["batch2", "batch10"]
+    assert_array_equal(table.amounts, [50, np.nan])
     assert table.names[8:10] == ("S2.dR", "S2.dR_norm")
 
 

@@ -77,9 +77,10 @@ def test_na_among_numbered_labels_is_no_label(tmp_path):
     assert table.labels.tolist() == ["1", "2"]
 
 
-def test_labels_spelled_in_two_ways_are_pointed_out(tmp_path, capsys):
-    load_data(write(tmp_path / "table.csv", "a,b,label\n5,7,Tea\n6,9,rum\n2,4,tea\n"))
-    assert "spell them alike: Tea, tea" in capsys.readouterr().err
+def test_labels_spelled_in_two_ways_are_one(tmp_path, capsys):
+    table = load_data(write(tmp_path / "table.csv", "a,b,label\n5,7,Tea\n6,9,rum\n2,4,tea\n"))
+    assert table.labels.tolist() == ["Tea", "rum", "Tea"]
+    assert '"tea" as "Tea"' in capsys.readouterr().err
 
 
 def test_a_model_knows_its_numbered_features_in_a_table_with_no_label(tmp_path):

@@ -173,7 +173,7 @@ def test_a_file_whose_row_was_removed_is_not_overwritten(folder):
 @pytest.mark.parametrize(
     ("name", "content", "said"),
     [
-        ("dataset.json", json.dumps({"version": 2}), "Upgrade enose"),
+        ("dataset.json", json.dumps({"version": 3}), "Upgrade enose"),
         ("dataset.json", '{"version": 1, "chan', "damaged"),
         ("index.csv", "file,name,label,status\na.csv,a,tea,fine\n", "line 2"),
         ("index.csv", "file,name,label\n../a.csv,a,tea\n", "line 2"),

@@ -4,19 +4,22 @@ import math
 import random
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from enose.board.bench_view import BenchView
+from enose.board.destination import Destination
 from enose.board.messages import Begin, End, Fault, Sample, Status
 from enose.board.source import LOST, Connection, OwnBoard, PortOptions
-from enose.datasets.index import Entry, is_dataset, read_header
+from enose.datasets.folder import DatasetFolder
+from enose.datasets.index import Entry
 from enose.datasets.store import describe_dataset
-from enose.datasets.wording import counted, listed, tidy
-from enose.datasets.writer import DatasetWriter, Part, check_destination, locked
+from enose.datasets.wording import counted, tidy
+from enose.datasets.writer import Part
 from enose.errors import EnoseError
-from enose.paths import quoted
 from enose.terminal import note
 
 DEFAULT_CYCLES = 5
@@ -41,14 +44,17 @@ def capture(
     exposure_s: float | None = None,
     recovery_s: float | None = None,
     onset: bool = False,
+    amount: float | None = None,
+    amount_unit: str | None = None,
+    unit: str | None = None,
     **port_options: Any,
 ) -> dict[str, Any]:
     """Record `cycles` sniffs of each label, or streams of `seconds`, and describe the dataset.
 
     `guided` waits for Enter before each. `settle_s` is the longest wait for a settled baseline,
-    and 0 is none. The phases' lengths and `onset` are for foreign boards, and `port_options` are
-    the fields of `PortOptions`. `flagged` in the result has the `number` and `sensors` of each
-    recording in which a sensor was saturated, dead or disconnected.
+    and 0 is none. Each recording gets the `amount`. The phases' lengths, `onset` and the `unit` of
+    readings that name none are for foreign boards. `port_options` are the fields of `PortOptions`.
+    `flagged` in the result has the `number` and `sensors` of each recording with a dead sensor.
     """
     out = Path(out)
     if cycles is None:
@@ -57,31 +63,48 @@ def capture(
     timing = _timing(
         seconds, onset, baseline_s=baseline_s, exposure_s=exposure_s, recovery_s=recovery_s
     )
-    expected = _channels_of_free_dataset(out)
-    with Connection(port, PortOptions(**port_options), expected, timing, seconds) as connection:
-        source = connection.source
-        if timing and isinstance(source, OwnBoard):
-            raise EnoseError(
-                f"The board on {connection.port} times its own sniffs. Leave out --baseline, "
-                "--exposure, --recovery and --onset, or flash it with another --board."
+    if amount is not None and not math.isfinite(amount):
+        raise EnoseError(f"Give `amount` a number, not {amount}.")
+    destination = Destination(out, group or "", unit or "", amount, amount_unit or "")
+    keep_draft = None if seconds is None else partial(destination.keep_draft, order[0])
+    options = PortOptions(**port_options)
+    with ExitStack() as stack:
+        try:
+            connection = stack.enter_context(
+                Connection(port, options, destination.channels, timing, seconds, keep_draft)
             )
-        if seconds is None and source.cycle.mode == "window" and not timing:
-            seconds = source.cycle.exposure_s
-        with (
-            DatasetWriter(
-                out, source.channels, source.simulated, "cycles" if seconds is None else "streams"
-            ) as writer,
-            BenchView(source) as view,
-        ):
-            group = tidy(group or "") or _new_session_name(writer)
-            session = _Session(connection, writer, view, group, seconds, settle_s, guided)
-            for number, label in enumerate(order, 1):
-                session.take(label, f"{label} ({number} of {len(order)})")
-    warnings = list(view.warnings)
-    return describe_dataset(out) | {
-        "group": group,
-        "warnings": warnings,
-        "flagged": session.flagged,
+            source = connection.source
+            if timing and isinstance(source, OwnBoard):
+                raise EnoseError(
+                    f"The board on {connection.port} times its own sniffs. Leave out `baseline_s`, "
+                    "`exposure_s`, `recovery_s` and `onset`, or flash it with another board file."
+                )
+            if seconds is None and source.cycle.mode == "window" and not timing:
+                seconds = source.cycle.exposure_s
+            destination.check_rate(source)
+            stack.enter_context(
+                destination.writing(source, "cycles" if seconds is None else "streams")
+            )
+        except EnoseError:
+            destination.give_up()
+            raise
+        view = stack.enter_context(BenchView(source))
+        session = _Session(connection, destination, view, seconds, settle_s, guided)
+        taken = [
+            session.take(label, f"{label} ({number} of {len(order)})")
+            for number, label in enumerate(order, 1)
+        ]
+    facts = _facts_of_session(destination.writer.folder, {entry.file for entry in taken})
+    return describe_dataset(out) | facts | {"warnings": list(view.warnings)}
+
+
+def _facts_of_session(folder: DatasetFolder, files: set[str]) -> dict[str, Any]:
+    folder.notes.tell()
+    own = {number: entry for number, entry in enumerate(folder.entries, 1) if entry.file in files}
+    sensors = {number: list(folder.faults_of(entry)) for number, entry in own.items()}
+    return {
+        "group": own[max(own)].group,
+        "flagged": [{"number": n, "sensors": names} for n, names in sensors.items() if names],
     }
 
 
@@ -89,9 +112,9 @@ def plan_order(labels: Sequence[str], cycles: int, shuffle: bool, seed: int | No
     """Rounds that each hold every label once, so that drift falls on all labels alike."""
     distinct = list(dict.fromkeys(map(tidy, labels)))
     if not distinct or not all(distinct):
-        raise EnoseError("Name each smell to record, as in --label coffee.")
+        raise EnoseError("Name each smell to record with `labels`.")
     if not 1 <= cycles <= MAX_CYCLES:
-        raise EnoseError(f"Give --cycles from 1 to {MAX_CYCLES:,}, not {cycles}.")
+        raise EnoseError(f"Give `cycles` from 1 to {MAX_CYCLES:,}, not {cycles}.")
     if not shuffle:
         return [label for label in distinct for _ in range(cycles)]
     chance = random.Random(seed)
@@ -102,43 +125,25 @@ def _timing(seconds: float | None, onset: bool, **lengths_s: float | None) -> di
     given = {name: length_s for name, length_s in lengths_s.items() if length_s is not None}
     for name, length_s in {"seconds": 1 if seconds is None else seconds, **given}.items():
         if not (0 < length_s < math.inf or (name, length_s) == ("recovery_s", 0)):
-            raise EnoseError(f"Give --{name.removesuffix('_s')} a time above 0, not {length_s:g}.")
+            raise EnoseError(f"Give `{name}` a time above 0, not {length_s:g}.")
     if seconds is not None and (given or onset):
         raise EnoseError(
-            "--seconds records a stream with no phases. Leave it out to record sniffs, "
-            "or leave out --baseline, --exposure, --recovery and --onset."
+            "`seconds` records a stream with no phases. Leave it out to record sniffs, "
+            "or leave out `baseline_s`, `exposure_s`, `recovery_s` and `onset`."
         )
     return given | ({"mode": "onset"} if onset else {})
-
-
-def _channels_of_free_dataset(out: Path) -> tuple[str, ...]:
-    """Refuses a wrong or busy --out before the port is opened, which resets some boards."""
-    check_destination(out)
-    if not is_dataset(out):
-        return ()
-    with locked(out):
-        return read_header(out).channels
-
-
-def _new_session_name(writer: DatasetWriter) -> str:
-    name = time.strftime("session-%Y%m%d-%H%M%S")
-    while any(entry.group == name for entry in writer.entries):
-        name += "b"
-    return name
 
 
 @dataclass
 class _Session:
     connection: Connection
-    writer: DatasetWriter
+    destination: Destination
     view: BenchView
-    group: str
     seconds: float | None
     settle_s: float
     guided: bool
-    flagged: list[dict[str, Any]] = field(default_factory=list)
 
-    def take(self, label: str, title: str) -> None:
+    def take(self, label: str, title: str) -> Entry:
         """Record one label, again if the recording is cut."""
         self.view.title = title
         for tries_left in reversed(range(MAX_TRIES)):
@@ -149,7 +154,7 @@ class _Session:
                             self.view.show(message)
                 if entry := self._record(label):
                     note(f"{title}: {_outcome(entry)}")
-                    return
+                    return entry
             except LOST as lost:
                 if not tries_left:
                     raise
@@ -164,7 +169,6 @@ class _Session:
         part: Part | None = None
         entry, status, faults, cut = None, Status("idle"), 0, False
         since_s = time.monotonic()
-        faulty: dict[str, str] = {}
         try:
             for message in self.connection.source.record(label, self.seconds, self.settle_s > 0):
                 self.view.show(message)
@@ -172,14 +176,12 @@ class _Session:
                     return None
                 match message:
                     case Sample() if part:
-                        part.append(message.time_s, message.phase, message.values)
-                        faulty |= self.view.health.problems
+                        self.destination.append(part, message)
                     case Begin():
-                        part = self.writer.begin(label, self.group)
+                        part = self.destination.begin(label)
                     case End() if part and message.complete:
                         entry = part.finish(message.missed_samples)
-                        if faulty and entry.status == "ok":
-                            self._flag(list(faulty))
+                        self.destination.discard_draft()
                     case End():
                         cut = True
                     case Fault() if (faults := faults + 1) >= MAX_TRIES and not self.guided:
@@ -191,8 +193,8 @@ class _Session:
                 if status.state == "settling" and time.monotonic() - since_s > self.settle_s > 0:
                     raise EnoseError(
                         f"{status.channel or 'The baseline'} has not settled in {self.settle_s:g} "
-                        "s. Let the sensors warm up in clean air, give a longer --settle, or "
-                        "record as they are with --settle 0."
+                        "s. Let the sensors warm up in clean air, give a longer `settle_s`, or "
+                        "record as they are with `settle_s=0`."
                     )
         except LOST:
             if entry is None:  # else it is whole, and the next recording finds the board gone
@@ -201,22 +203,6 @@ class _Session:
             if part:
                 part.close()
         return entry
-
-    def _flag(self, sensors: list[str]) -> None:
-        """Not excluded unasked: a spare input is flagged in every recording."""
-        number = len(self.writer.entries)
-        self.flagged.append({"number": number, "sensors": sensors})
-        self.view.warn(flagged_text(self.writer.path, self.flagged[-1:]))
-
-
-def flagged_text(dataset: Path, flagged: Sequence[dict[str, Any]]) -> str:
-    """Which recordings were taken with a faulty sensor, and how to leave them out."""
-    numbers = [str(each["number"]) for each in flagged]
-    sensors = list(dict.fromkeys(sensor for each in flagged for sensor in each["sensors"]))
-    return (
-        f"{listed(sensors)} had a fault in recording {listed(numbers)}. It is trained on unless "
-        f"you run: enose recordings {quoted(dataset)} {' '.join(numbers)} --exclude"
-    )
 
 
 def _outcome(entry: Entry) -> str:

@@ -6,6 +6,7 @@ at least once a second.
 
 import time
 from collections import deque
+from collections.abc import Callable
 
 import serial
 
@@ -28,13 +29,20 @@ SLOWEST_SURVEY_S = 45.0  # a few rows at 0.1 Hz
 
 
 def listen(
-    inflow: Inflow, wait_s: float, warmup_s: float, seconds: float | None
+    inflow: Inflow,
+    wait_s: float,
+    warmup_s: float,
+    seconds: float | None,
+    on_survey: Callable[[Survey], None],
 ) -> tuple[LineReader, Survey] | None:
-    """What a foreign board prints, with the reader to go on with. None if the board is ours."""
+    """What a foreign board prints, with the reader to go on with. None if the board is ours.
+
+    `on_survey` is given what has been understood so far, a few times a second.
+    """
     reader, start_s = LineReader(), time.monotonic()
     heard: deque[Heard] = deque(maxlen=MAX_HEARD_LINES)
     try:
-        survey = _survey(inflow, reader, heard, start_s, wait_s, warmup_s, seconds)
+        survey = _survey(inflow, reader, heard, start_s, wait_s, warmup_s, seconds, on_survey)
     except (KeyboardInterrupt, PortError) as stop:
         # The rows so far begin a stream. It stores them, and then meets the same stop.
         if seconds is None or not (survey := Survey.after_opening(list(heard), start_s)):
@@ -53,6 +61,7 @@ def _survey(
     wait_s: float,
     warmup_s: float,
     seconds: float | None,
+    on_survey: Callable[[Survey], None],
 ) -> Survey | None:
     connection = inflow.connection
     decoder, trouble = Decoder(), _Trouble(connection)
@@ -81,6 +90,8 @@ def _survey(
                 )
             if survey and survey.is_enough(now_s, seconds) and not trouble.is_noise:
                 return survey
+            if survey and not trouble.is_noise:
+                on_survey(survey)
         trouble.add(data, now_s)
         give_up_s = start_s + warmup_s + wait_s + (SLOWEST_SURVEY_S if survey else 0)
         if trouble.is_certain or now_s > give_up_s:

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, Self
@@ -31,6 +32,7 @@ RETRY_INTERVAL_S = 0.2
 
 class Source(Protocol):
     channels: tuple[str, ...]
+    units: tuple[str, ...]  # "" where the board names none
     cycle: Cycle
     simulated: bool
 
@@ -97,7 +99,8 @@ class Connection:
     """An open port with the source on it. Use it in a `with` block.
 
     For a foreign board, `expected` names columns that have no names, and `timing` holds the fields
-    of its `Cycle` that are not to be the board file's or the defaults.
+    of its `Cycle` that are not to be the board file's or the defaults. `on_first_rows` is given
+    such a board while it is still being understood, so that its rows can be kept.
     """
 
     def __init__(
@@ -107,6 +110,7 @@ class Connection:
         expected: Sequence[str] = (),
         timing: dict[str, float | str] | None = None,
         seconds: float | None = None,
+        on_first_rows: Callable[[ForeignBoard], None] | None = None,
     ) -> None:
         self._board = None if options.board is None else load_board(options.board)
         self._options = options
@@ -114,11 +118,17 @@ class Connection:
         self._serial_number = usb_serial_number(self.port)
         self._serial = open_port(self.port, options.baud)
         inflow = Inflow(self._serial)
+
+        def on_survey(survey: Survey) -> None:
+            if on_first_rows:
+                with suppress(EnoseError):  # raised again if it holds once the board is known
+                    on_first_rows(self._foreign(inflow, LineReader(), survey, expected, timing))
+
         try:
-            heard = listen(inflow, options.wait_s, options.warmup_s, seconds)
+            heard = listen(inflow, options.wait_s, options.warmup_s, seconds, on_survey)
             self._hardly_heard = bool(heard and heard[1].cut_short)
             if heard:
-                self.source = self._foreign(inflow, *heard, expected, timing or {})
+                self.source = self._announced(self._foreign(inflow, *heard, expected, timing))
             else:
                 inflow.stop()
                 self.source = self._own()
@@ -175,15 +185,15 @@ class Connection:
         reader: LineReader,
         survey: Survey,
         expected: Sequence[str],
-        timing: dict[str, float | str],
-    ) -> Source:
+        timing: dict[str, float | str] | None,
+    ) -> ForeignBoard:
         board, options = self._board, self._options
         expected = board.channel_names if board else expected
         columns = survey.choose(options.channels, expected, self.port)
         planned = board.cycle if board else parts.Cycle()
         fields: dict[str, Any] = {name: getattr(planned, name) for name in Cycle.__struct_fields__}
-        fields.update(timing)
-        source = ForeignBoard(
+        fields.update(timing or {})
+        return ForeignBoard(
             inflow,
             reader,
             survey,
@@ -193,10 +203,13 @@ class Connection:
             options.wait_s,
             options.warmup_s,
         )
-        unit = ", in ohms" if board else ""
+
+    def _announced(self, source: ForeignBoard) -> Source:
+        survey = source.survey
+        unit = ", in ohms" if self._board else ""
         rate = f"{source.rate_hz:.4g} Hz" if survey.measured_period_s else "a rate not yet measured"
         note(f"{self.port} prints {listed(source.channels, 24)} at {rate}{unit}.")
         for column, (name, role) in enumerate(zip(survey.names, survey.roles(), strict=True)):
-            if column not in columns.values() and options.channels is None:
+            if column not in source.kept_columns and self._options.channels is None:
                 note(f"Left out {name}: {role}. `channels` chooses other columns.")
         return source

@@ -20,7 +20,9 @@ INTERRUPTED = 130
 )
 @click.option("--cycles", type=int, help="Recordings of each label.  [default: 5 sniffs, 1 stream]")
 @click.option("--seconds", type=SECONDS, metavar="S", help="Record plain streams of this length.")
-@click.option("--group", help="The group of the recordings.  [default: a name for this session]")
+@click.option("--group", help="The group of the recordings.  [default: one for each sitting]")
+@click.option("--amount", type=float, metavar="NUMBER", help="How much of the smell there is.")
+@click.option("--amount-unit", metavar="UNIT", help="The unit of that amount, such as ppm.")
 @click.option("--shuffle/--no-shuffle", default=True, help="Mix the labels (the default), or not.")
 @click.option("--seed", type=int, help="Repeat a shuffled order.")
 @click.option(
@@ -50,6 +52,7 @@ INTERRUPTED = 130
 @click.option(
     "--onset", is_flag=True, help="Foreign boards: the exposure starts when the sensors respond."
 )
+@click.option("--unit", metavar="UNIT", help="Foreign boards: the unit of the readings, as kohm.")
 @json_option
 def command(
     out: Path, labels: tuple[str, ...], guided: bool | None, as_json: bool, **options: Any
@@ -64,7 +67,7 @@ def command(
       enose capture --out kitchen --label coffee --label tea --cycles 10
       enose capture --port COM3 --baud 9600 --out rooms --label air --seconds 60
     """
-    from enose.board.capture import capture, flagged_text
+    from enose.board.capture import capture
     from enose.datasets.store import describe_dataset, is_dataset, summary_text
 
     if guided and not sys.stdin.isatty():
@@ -80,8 +83,7 @@ def command(
         sys.exit(INTERRUPTED)
     next_step = (
         f"enose train {quoted(out)} --out my-model"
-        if len(facts["labels"]) > 1
+        if len(facts["labels"]) > 1 or "amounts" in facts
         else "capture another --label into the same --out"
     )
-    flagged = [flagged_text(out, facts["flagged"])] if facts["flagged"] else []
-    show(as_json, facts, "\n".join([summary_text(facts), *flagged]), next_step)
+    show(as_json, facts, summary_text(facts), next_step)

@@ -41,6 +41,10 @@ from enose.paths import quoted
 @click.option("--group", metavar="REGEX", help="Likewise for the group: the bottle, day or place.")
 @click.option("--set-label", metavar="TEXT", help="One label for all the files.")
 @click.option("--set-group", metavar="TEXT", help="One group for all the files.")
+@click.option("--amount", metavar="REGEX", help="Its first capture in the path is the amount.")
+@click.option("--amount-column", metavar="NAME", help="The column that holds the amount.")
+@click.option("--amount-unit", metavar="UNIT", help="The unit of the amounts, such as ppm.")
+@click.option("--unit", metavar="UNIT", help="The unit of readings that name none, such as kohm.")
 @click.option(
     "--preset", type=click.Choice(list(PRESETS)), help="The options for a public data set."
 )

@@ -7,7 +7,7 @@ import click
 from enose.cli.common import EXISTING_PATH, json_option, show
 from enose.paths import quoted
 
-SHOWN = ("number", "status", "samples", "label", "group", "name")
+SHOWN = ("number", "status", "samples", "label", "amount", "group", "name", "faults")
 
 
 @click.command("recordings")
@@ -18,7 +18,9 @@ SHOWN = ("number", "status", "samples", "label", "group", "name")
 @click.option("--relabel", metavar="LABEL", help="Give them this label.")
 @click.option("--regroup", metavar="GROUP", help="Put them in this group.")
 @click.option(
-    "--exclude/--include", default=None, help="Leave them out of training, or take them in again."
+    "--exclude/--include",
+    default=None,
+    help="Leave them out of training, or take them in: again, or in spite of a fault.",
 )
 @json_option
 def command(
@@ -53,4 +55,5 @@ def command(
             dataset, which, label, group, relabel=relabel, regroup=regroup, exclude=exclude
         )
         next_step = f"enose train {typed} --out model"
-    show(as_json, {"recordings": rows}, aligned(SHOWN, rows), next_step)
+    columns = [name for name in SHOWN if any(row[name] is not None for row in rows)]
+    show(as_json, {"recordings": rows}, aligned(columns, rows), next_step)

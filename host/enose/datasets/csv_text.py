@@ -20,7 +20,9 @@ def from_text(cell: str) -> str:
 
 
 def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
-    """Rows of text as guarded CSV."""
+    """Rows as guarded CSV. None is an empty cell."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([as_text(str(c)) for c in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(
+        [as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
     return text.getvalue().encode()

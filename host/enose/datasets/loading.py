@@ -1,12 +1,14 @@
 """Whatever a user gives as DATA, as a Dataset or a FeatureTable."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from enose.datasets.columns import Role, is_clock, role_of_name, words_of
+from enose.datasets.conforming import in_amount_unit, in_model_terms, respelled
 from enose.datasets.importing.clock import looks_like_time
 from enose.datasets.importing.onset import Timing
 from enose.datasets.importing.raw_logs import read_raw_logs
@@ -15,11 +17,11 @@ from enose.datasets.reading.matrices import frame_sheet, is_libsvm, read_libsvm,
 from enose.datasets.reading.sheet import Sheet, parse_sheet, read_pages
 from enose.datasets.recording import Dataset
 from enose.datasets.store import open_dataset
-from enose.datasets.table import FeatureTable
+from enose.datasets.table import FeatureTable, spelled_alike
 from enose.datasets.table_reading import table_of
-from enose.datasets.wording import Notes, listed, lookalikes
+from enose.datasets.units import unit_named
+from enose.datasets.wording import Notes, listed
 from enose.errors import EnoseError
-from enose.terminal import note
 
 MIN_ROWS_A_LABEL_IN_A_LOG = 10
 _FEATURE_WORDS = {"to", "peak", "rise", "fall", "decay", "response", "recovery", "constant"}
@@ -29,20 +31,32 @@ def load_data(
     path: Any,
     label_column: str | None = None,
     group_column: str | None = None,
+    amount_column: str | None = None,
+    amount_unit: str | None = None,
     *,
     need_labels: bool = True,
 ) -> Dataset | FeatureTable:
-    """Open a dataset folder, a feature table file or a DataFrame. Loaded data passes through."""
-    data = _opened(path, label_column, group_column)
-    if not isinstance(data, Sheet):
-        return data
-    notes = Notes()
-    table = table_of(data, notes, label_column, group_column, need_labels=need_labels)
-    _refuse_log(data, table)
-    if alike := lookalikes(table.labels.tolist()):
-        notes.add("These count as different labels, unless you spell them alike", *alike)
-    _tell(notes)
-    return table
+    """Open a dataset folder, a feature table file or a DataFrame. Loaded data passes through.
+
+    The columns are those of a table, by name or position. Amounts come in `amount_unit`, if given.
+    """
+    data = _opened(path, label_column, group_column, amount_column)
+    if isinstance(data, Sheet):
+        notes, sheet = Notes(), data
+        data = table_of(
+            sheet,
+            notes,
+            label_column,
+            group_column,
+            need_labels=need_labels,
+            amount_column=amount_column,
+        )
+        _refuse_log(sheet, data)
+        data = spelled_alike(data, notes)
+        notes.tell()
+    if amount_unit:
+        return in_amount_unit(data, unit_named(amount_unit), "The data", "`amount_unit`")
+    return data
 
 
 def load_for_model(
@@ -52,6 +66,7 @@ def load_for_model(
     group_column: str | None = None,
     *,
     features: Sequence[str] = (),
+    units: Sequence[str] = (),
     rate_hz: float | None = None,
     phases_s: tuple[float, float] | None = None,
     board: str | Path | None = None,
@@ -61,26 +76,39 @@ def load_for_model(
 
     The model's `channels` are None if it was trained on a table. A file that has its `features`
     is a table. A log with no clock gets its `rate_hz`, and one with no phases its `phases_s`
-    (baseline, exposure; None for a model of windows). Other options are the importer's.
+    (baseline, exposure; None for a model of windows). Recordings come with the model's names,
+    `units` and rate, or are refused. Other options are the importer's.
     """
     notes = Notes()
     is_folder = isinstance(path, str | Path) and Path(path).is_dir() and not is_dataset(path)
-    data = None if is_folder and channels else _opened(path, label_column, group_column)
-    if isinstance(data, Dataset | FeatureTable):
-        return data
-    if data and (not channels or not isinstance(path, str | Path) or _has_features(data, channels)):
-        data = data.headed_by(features)
-        data = table_of(data, notes, label_column, group_column, need_labels=False, wanted=features)
-    else:
+    columns = label_column, group_column, options.get("amount_column")
+    data = None if is_folder and channels else _opened(path, *columns)
+    if isinstance(data, Sheet) and (
+        not channels or not isinstance(path, str | Path) or _has_features(data, channels)
+    ):
+        data = table_of(
+            data.headed_by(features),
+            notes,
+            label_column,
+            group_column,
+            need_labels=False,
+            wanted=features,
+            amount_column=options.get("amount_column"),
+        )
+    elif not isinstance(data, Dataset | FeatureTable):
         timing = Timing(*phases_s) if phases_s else None
         options |= {"label_column": label_column, "group_column": group_column, "board": board}
         data = read_raw_logs(Path(path), channels or (), rate_hz, timing, notes, **options)
-    _tell(notes)
+    if isinstance(data, FeatureTable):
+        data = replace(data, names=respelled(data.names, features))
+    elif channels:
+        data = in_model_terms(data, channels, units, rate_hz, notes)
+    notes.tell()
     return data
 
 
 def _opened(
-    data: Any, label_column: str | None, group_column: str | None
+    data: Any, label_column: str | None, group_column: str | None, amount_column: str | None
 ) -> Dataset | FeatureTable | Sheet:
     if isinstance(data, Dataset | FeatureTable):
         return data
@@ -90,10 +118,11 @@ def _opened(
         raise EnoseError(f"The data is a {type(data).__name__}. Give a path or a DataFrame.")
     path = Path(data)
     if not path.is_file():
-        if label_column not in (None, "label") or group_column not in (None, "group"):
+        given = {"label": label_column, "group": group_column, "amount": amount_column}
+        for role in (role for role, column in given.items() if column not in (None, role)):
             raise EnoseError(
-                f"--label-column and --group-column are for a table file, and {path} is not one. "
-                "Leave them out, or give them to `enose import`."
+                f"`{role}_column` is for a table file, and {path} is not one. "
+                "Leave it out, or give it to `enose import`."
             )
         return open_dataset(path)
     if path.suffix.lower() == ".mat":
@@ -109,7 +138,10 @@ def _opened(
 
 
 def _has_features(sheet: Sheet, channels: Sequence[str]) -> bool:
-    return any(name.rpartition(".")[0] in channels for name in sheet.names if name not in channels)
+    known = {name.casefold() for name in channels}
+    return any(
+        name.rpartition(".")[0] in known for name in {*map(str.casefold, sheet.names)} - known
+    )
 
 
 def _refuse_log(sheet: Sheet, table: FeatureTable) -> None:
@@ -131,8 +163,3 @@ def _refuse_log(sheet: Sheet, table: FeatureTable) -> None:
                 f"{sheet.source} is a log of readings in time ({name}), not a table with one row "
                 "a sniff. Make a dataset of it with `enose import` (with --table if it is one)."
             )
-
-
-def _tell(notes: Notes) -> None:
-    for line in notes.lines():
-        note(line)

@@ -1,9 +1,8 @@
-"""One recording as a CSV file: time_s, phase, then a column for each channel."""
+"""One recording as a CSV file: time_s, phase, a column for each channel, then any extras."""
 
-import re
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,15 +14,15 @@ from enose.datasets.files import read_text
 from enose.datasets.reading.sheet import parse_sheet
 from enose.datasets.recording import Recording
 from enose.errors import EnoseError
-from enose_shared import phases
+from enose_shared import climate, phases
 
-SAMPLES_FOR_A_RATE = 1000
-_STAMP = re.compile(rb"\d+(\.\d+)?(e[-+]?\d+)?")
-Samples = tuple[NDArray[np.float64], NDArray[np.uint8], NDArray[np.float64]]
+AMOUNT_COLUMN = "sample_amount"
+_EXTRAS = (*climate.CHANNELS, AMOUNT_COLUMN)
+_Columns = tuple[NDArray[np.float64], pa.Array, dict[str, NDArray[np.float64]]]
 
 
-def header_line(channels: Sequence[str]) -> bytes:
-    return csv_lines([["time_s", "phase", *channels]])
+def header_line(columns: Sequence[str]) -> bytes:
+    return csv_lines([["time_s", "phase", *columns]])
 
 
 def sample_line(time_s: float, phase: int, values: Sequence[float]) -> bytes:
@@ -32,10 +31,16 @@ def sample_line(time_s: float, phase: int, values: Sequence[float]) -> bytes:
 
 
 def write_recording(path: Path, channels: Sequence[str], recording: Recording) -> None:
-    columns = [recording.time_s, pa.array(phases.NAMES).take(recording.phase), *recording.values.T]
-    table = pa.table(columns, names=[""] * len(columns))
-    with path.open("xb") as file:
-        file.write(header_line(channels))
+    columns = dict(zip(channels, recording.values.T, strict=True))
+    if recording.climate is not None:
+        for name, column in zip(climate.CHANNELS, recording.climate.T, strict=True):
+            columns.setdefault(name, column)
+    if recording.sample_amounts is not None:
+        columns.setdefault(AMOUNT_COLUMN, recording.sample_amounts)
+    arrays = [recording.time_s, pa.array(phases.NAMES).take(recording.phase), *columns.values()]
+    table = pa.table(arrays, names=[""] * len(arrays))
+    with path.open("wb") as file:
+        file.write(header_line(list(columns)))
         csv.write_csv(table, file, csv.WriteOptions(include_header=False, quoting_style="none"))
 
 
@@ -44,29 +49,26 @@ def count_samples(path: Path) -> int:
     return max(path.read_bytes().count(b"\n") - 1, 0) if path.exists() else 0
 
 
-def sampling_rate_hz(path: Path, channels: Sequence[str]) -> float | None:
-    """The usual rate of the first samples. A long file is not read to its end."""
+def ends_in_a_cell(path: Path) -> bool:
+    """Whether the file's last line is not ended, so that its last number may lack digits."""
     with path.open("rb") as file:
-        header, *rows = list(islice(file, SAMPLES_FOR_A_RATE)) or [b""]
-    stamps = [row.partition(b",")[0] for row in rows]
-    # Arrow imports pandas to make an array, which would double the time of `enose info`.
-    as_written = header == header_line(channels) and all(map(_STAMP.fullmatch, stamps))
-    steps_s = np.diff(list(map(float, stamps)) if as_written else read_samples(path, channels)[0])
-    steps_s = steps_s[steps_s > 0]
-    return float(f"{1 / np.median(steps_s):.4g}") if len(steps_s) else None
+        file.seek(max(path.stat().st_size - 1, 0))
+        return file.read() not in b"\r\n\0"
 
 
-def read_samples(path: Path, channels: Sequence[str], cut: bool = False) -> Samples:
-    """Time, phase and values. Of a cut recording, the lines that are whole."""
+def read_samples(path: Path, channels: Sequence[str], cut: bool = False) -> dict[str, Any]:
+    """The fields of a `Recording` that its file holds. Of a cut one, the lines that are whole."""
     content = path.read_bytes()
     if cut:
         content = content[: content.rfind(b"\n") + 1]
         if content.count(b"\n") < 2:
-            return np.empty(0), np.empty(0, np.uint8), np.empty((0, len(channels)))
+            empty = np.empty((0, len(channels)))
+            return {"time_s": empty[:, 0], "phase": np.empty(0, np.uint8), "values": empty}
+    extras = [name for name in _EXTRAS if name not in channels]
     try:
-        time_s, names, values = _as_written(content, channels)
+        time_s, names, columns = _as_written(content, channels, extras)
     except pa.ArrowInvalid:
-        time_s, names, values = _as_saved_again(path, channels)
+        time_s, names, columns = _as_saved_again(path, channels, extras)
     phase = compute.index_in(names, pa.array(phases.NAMES))
     if phase.null_count:
         raise EnoseError(f"{path}: each phase must be one of {', '.join(phases.NAMES)}. Mend it.")
@@ -74,27 +76,40 @@ def read_samples(path: Path, channels: Sequence[str], cut: bool = False) -> Samp
         raise EnoseError(
             f"{path}: time_s must be filled in and must not fall. Sort the rows by it."
         )
-    return time_s - time_s[0], phase.to_numpy().astype(np.uint8), values
+    values = np.column_stack([columns.pop(name) for name in channels])
+    air = np.column_stack([columns.get(name, time_s * np.nan) for name in climate.CHANNELS])
+    return {
+        "time_s": time_s - time_s[0],
+        "phase": phase.to_numpy().astype(np.uint8),
+        "values": values,
+        "climate": None if np.isnan(air).all() else air,
+        "sample_amounts": columns.get(AMOUNT_COLUMN),
+    }
 
 
-def _as_written(content: bytes, channels: Sequence[str]) -> tuple[NDArray, pa.Array, NDArray]:
-    header = header_line(channels)
-    if not content.startswith(header) or content[len(header) : len(header) + 1] in b"\r\n":
+def _as_written(content: bytes, channels: Sequence[str], extras: Sequence[str]) -> _Columns:
+    header = content[: content.find(b"\n") + 1]
+    names = [*channels, *(name for name in extras if name.encode() in header)]
+    if header != header_line(names) or content[len(header) : len(header) + 1] in b"\r\n":
         raise pa.ArrowInvalid("another header, or no rows")
     types = {"time_s": pa.float64(), "phase": pa.string()}
-    types |= {str(place): pa.float64() for place in range(len(channels))}
-    time_s, names, *columns = csv.read_csv(
+    types |= {str(place): pa.float64() for place in range(len(names))}
+    time_s, phase, *columns = csv.read_csv(
         pa.BufferReader(pa.py_buffer(content).slice(len(header))),
         csv.ReadOptions(column_names=list(types), use_threads=False),
         convert_options=csv.ConvertOptions(column_types=types),
     ).columns
-    values = np.column_stack([column.to_numpy() for column in columns])
-    return time_s.to_numpy(), names.combine_chunks(), values
+    if time_s.null_count:
+        raise pa.ArrowInvalid("rows of empty cells")
+    arrays = {name: column.to_numpy() for name, column in zip(names, columns, strict=True)}
+    return time_s.to_numpy(), phase.combine_chunks(), arrays
 
 
-def _as_saved_again(path: Path, channels: Sequence[str]) -> tuple[NDArray, pa.Array, NDArray]:
+def _as_saved_again(path: Path, channels: Sequence[str], extras: Sequence[str]) -> _Columns:
     """By the importer's reader, which knows what spreadsheets make of a file."""
     sheet = parse_sheet(read_text(path), str(path))
-    time, phase, *columns = sheet.find_all(["time_s", "phase", *channels])
+    names = [*channels, *(name for name in extras if name in map(str.lower, sheet.names))]
+    time, phase, *columns = sheet.find_all(["time_s", "phase", *names])
     sheet.require_whole([time, *columns])
-    return sheet.values[:, time], compute.ascii_lower(sheet.cells(phase)), sheet.values[:, columns]
+    arrays = dict(zip(names, sheet.values[:, columns].T, strict=True))
+    return sheet.values[:, time], compute.ascii_lower(sheet.cells(phase)), arrays

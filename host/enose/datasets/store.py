@@ -1,93 +1,73 @@
-"""A dataset folder: opening it, and saying what it holds."""
+"""Opening a dataset folder, and saying what it holds."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from natsort import natsorted
+from numpy.typing import NDArray
 
-from enose.datasets.index import (
-    INDEX_FILE,
-    Entry,
-    Header,
-    data_path,
-    is_dataset,
-    read_header,
-    read_index,
-)
-from enose.datasets.recording import Dataset, Recording
-from enose.datasets.recording_file import read_samples, sampling_rate_hz
-from enose.datasets.table import FeatureTable, join_tables, sensor_of
-from enose.datasets.table_reading import read_stored_table
+from enose.datasets.folder import DatasetFolder
+from enose.datasets.index import INDEX_FILE, is_dataset
+from enose.datasets.recording import Dataset
+from enose.datasets.table import UNGROUPED, FeatureTable, join_tables, sensor_of, spelled_alike
 from enose.datasets.wording import counted, listed
 from enose.datasets.writer import DatasetWriter
 from enose.errors import EnoseError
 
-__all__ = [
-    "DatasetWriter",
-    "describe_dataset",
-    "is_dataset",
-    "open_dataset",
-    "read_recording",
-    "summary_text",
-]
+__all__ = ["DatasetWriter", "describe_dataset", "is_dataset", "open_dataset", "summary_text"]
 
 _WHY_LEFT_OUT = {"cut": "cut short", "gaps": "with too many gaps", "excluded": "excluded"}
 
 
 def open_dataset(path: str | Path) -> Dataset | FeatureTable:
-    """What the folder holds that is fit to train on, in the order it was added."""
-    folder = Path(path)
-    header, entries = read_header(folder), read_index(folder)
-    usable = [entry for entry in entries if entry.status == "ok"]
-    if not usable:
+    """The folder's whole recordings or its table, in the order they were added."""
+    folder = DatasetFolder(path)
+    if not (entries := folder.whole_entries):
         raise EnoseError(
-            f"{folder} has no recording to use. `enose recordings` lists those left out; "
+            f"{path} has no recording to use. `enose recordings` lists those left out; "
             "add some with `enose capture` or `enose import`."
         )
-    if header.kind == "table":
-        return _read_tables(folder, header, usable)
-    if unlabelled := [entry.name for entry in usable if not entry.label]:
-        raise EnoseError(
-            f"{folder / INDEX_FILE} has no label for {listed(unlabelled)}. Fill it in."
-        )
-    recordings = tuple(read_recording(folder, header, entry) for entry in usable)
-    return Dataset(header.channels, recordings, header.simulated)
+    if folder.header.kind != "table" and (bare := [e.name for e in entries if not e.label]):
+        raise EnoseError(f"{folder.path / INDEX_FILE} has no label for {listed(bare)}. Fill it in.")
+    data = _table_of(folder) if folder.header.kind == "table" else folder.dataset(entries)
+    folder.notes.tell()
+    return data
 
 
-def read_recording(folder: Path, header: Header, entry: Entry) -> Recording:
-    samples = read_samples(data_path(folder, entry), header.channels, cut=entry.status == "cut")
-    return Recording(entry.name, entry.label, entry.group or None, *samples)
-
-
-def _read_tables(folder: Path, header: Header, entries: list[Entry]) -> FeatureTable:
-    return join_tables(
-        [read_stored_table(data_path(folder, entry), header.channels) for entry in entries]
-    )
+def _table_of(folder: DatasetFolder) -> FeatureTable:
+    return spelled_alike(join_tables(list(map(folder.table, folder.whole_entries))), folder.notes)
 
 
 def describe_dataset(path: str | Path) -> dict[str, Any]:
-    """The facts that `enose info` prints. The counts are of what is fit to train on."""
-    folder = Path(path)
-    header, entries = read_header(folder), read_index(folder)
-    usable = [entry for entry in entries if entry.status == "ok"]
+    """The facts that `enose info` prints. The counts are of the whole recordings."""
+    folder = DatasetFolder(path)
+    header, entries, whole = folder.header, folder.entries, folder.whole_entries
+    for entry in whole:
+        folder.require_file(entry)
+    folder.check([entry for entry in whole if not entry.faults], {})
+    grouped = any(entry.group for entry in whole)
     facts: dict[str, Any] = {
-        "path": str(folder),
+        "path": str(folder.path),
         "version": header.version,
         "kind": header.kind,
         "simulated": header.simulated,
-        "recordings": len(usable),
-        "samples": sum(entry.samples for entry in usable),
+        "recordings": len(whole),
+        "samples": sum(entry.samples for entry in whole),
         "channels": list(header.channels),
-        "labels": _tally(entry.label for entry in usable),
-        "groups": _tally(entry.group for entry in usable if entry.group),
+        "units": list(header.units),
+        "labels": _tally(entry.label for entry in whole),
+        "groups": _tally(entry.group or UNGROUPED for entry in whole if grouped),
+        "faults": _tally(name for entry in whole for name in folder.faults_of(entry)),
         "missed_samples": sum(entry.missed_samples for entry in entries),
         **{status: sum(entry.status == status for entry in entries) for status in _WHY_LEFT_OUT},
+        **_amount_facts([entry.amount for entry in whole], header.amount_unit),
     }
-    if header.kind == "table" and usable:
-        facts |= describe_table(_read_tables(folder, header, usable))
-    elif usable and (rate_hz := sampling_rate_hz(data_path(folder, usable[0]), header.channels)):
+    if header.kind == "table" and whole:
+        facts |= describe_table(_table_of(folder))
+    elif rate_hz := folder.rate_hz():
         facts["rate_hz"] = rate_hz
     return facts
 
@@ -102,7 +82,18 @@ def describe_table(table: FeatureTable) -> dict[str, Any]:
         "features": len(table.names),
         "labels": _tally(table.labels.tolist()),
         "groups": {} if table.groups is None else _tally(table.groups.tolist()),
+        **_amount_facts([] if table.amounts is None else table.amounts, table.amount_unit),
     }
+
+
+def _amount_facts(
+    amounts: Sequence[float | None] | NDArray[np.float64], unit: str
+) -> dict[str, Any]:
+    known = np.ma.masked_invalid(np.array(amounts, float)).compressed()
+    if not len(known):
+        return {}
+    span = {"count": len(known), "lowest": float(known.min()), "highest": float(known.max())}
+    return {"amounts": span, "amount_unit": unit}
 
 
 def _tally(names: Iterable[str]) -> dict[str, int]:
@@ -118,13 +109,22 @@ def summary_text(facts: Mapping[str, Any]) -> str:
         size = f"{counted(facts['recordings'], noun)}, {counted(facts['samples'], 'sample')}"
     if "rate_hz" in facts:
         size += f" at {facts['rate_hz']:g} Hz"
+    units = " and ".join(filter(None, dict.fromkeys(facts.get("units", ()))))
     lines = [
         f"{facts['path']}: {size}{' (simulated)' if facts.get('simulated') else ''}",
-        f"Channels: {listed(facts['channels'], 24)}",
+        f"Channels: {listed(facts['channels'], 24)}{units and f' (in {units})'}",
     ]
     for title in ("labels", "groups"):
         if counts := [f"{name} ({count:,})" for name, count in facts[title].items()]:
             lines.append(f"{title.title()}: {listed(counts, 50 if title == 'labels' else 12)}")
+    if amounts := facts.get("amounts"):
+        span = f"{amounts['lowest']:g} to {amounts['highest']:g} {facts['amount_unit']}"
+        lines.append(f"Amounts: {span.strip()}, in {amounts['count']:,}")
+    if faults := [f"{name} ({count:,})" for name, count in facts.get("faults", {}).items()]:
+        lines.append(
+            f"Dead or stuck sensors, kept out of training: {listed(faults)}. "
+            "`enose recordings` shows where."
+        )
     if left_out := [f"{facts[s]:,} {why}" for s, why in _WHY_LEFT_OUT.items() if facts.get(s)]:
         lines.append(f"Not trained on: {', '.join(left_out)}")
     if facts.get("missed_samples"):

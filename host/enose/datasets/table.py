@@ -6,6 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from enose.datasets.wording import Notes, common_spellings
+
+UNGROUPED = "ungrouped"  # the one group of all rows that have none, where others have one
+
 
 def sensor_of(feature_name: str) -> str:
     """The sensor of a column `SENSOR.FEATURE`. A column with no dot is a sensor of its own."""
@@ -35,14 +39,26 @@ class FeatureTable:
         )
 
 
+def spelled_alike(table: FeatureTable, notes: Notes) -> FeatureTable:
+    """The table with one spelling for each label and each group."""
+
+    def alike(names: NDArray[np.str_]) -> NDArray[np.str_]:
+        spellings = common_spellings(names.tolist())
+        notes.add_respellings(spellings)
+        return np.array([spellings[name] for name in names.tolist()], np.str_)
+
+    groups = None if table.groups is None else alike(table.groups)
+    return replace(table, labels=alike(table.labels), groups=groups)
+
+
 def join_tables(tables: Sequence[FeatureTable]) -> FeatureTable:
-    """Tables with the same columns, one below the other."""
+    """Tables with the same columns and unit of amounts, one below the other."""
     if len(tables) == 1:
         return tables[0]
-    groups = recordings = None
+    groups = recordings = amounts = None
     if any(table.groups is not None for table in tables):
         groups = np.concatenate(
-            [np.full(len(t.values), "") if t.groups is None else t.groups for t in tables]
+            [np.full(len(t.values), UNGROUPED) if t.groups is None else t.groups for t in tables]
         )
     if any(table.recordings is not None for table in tables):
         numbers = [
@@ -52,6 +68,11 @@ def join_tables(tables: Sequence[FeatureTable]) -> FeatureTable:
         recordings = np.concatenate(
             [own + start for own, start in zip(numbers, starts, strict=True)]
         )
+    if any(table.amounts is not None for table in tables):
+        amounts = np.concatenate(
+            [np.full(len(t.values), np.nan) if t.amounts is None else t.amounts for t in tables]
+        )
     values = np.concatenate([table.values for table in tables])
     labels = np.concatenate([table.labels for table in tables])
-    return FeatureTable(values, tables[0].names, labels, groups, recordings)
+    unit = next((table.amount_unit for table in tables if table.amount_unit), "")
+    return FeatureTable(values, tables[0].names, labels, groups, recordings, amounts, unit)

@@ -1,4 +1,4 @@
-"""A feature table as a CSV file: label, group, recording, then the features."""
+"""A feature table as a CSV file: label, group, recording, amount, then the features."""
 
 from pathlib import Path
 
@@ -21,6 +21,10 @@ def write_table(table: FeatureTable, path: str | Path, force: bool = False) -> N
         keys["group"] = pa.array(map(as_text, table.groups.tolist()), pa.string())
     if table.recordings is not None and len(np.unique(table.recordings)) < len(table.recordings):
         keys["recording"] = pa.array(table.recordings)
+    if table.amounts is not None:
+        keys["amount"] = pa.array(table.amounts, from_pandas=True)  # NaN as an empty cell
+        if table.amount_unit:
+            keys["amount_unit"] = pa.repeat(as_text(table.amount_unit), len(table.amounts))
     names = [*keys, *table.names]
     columns = pa.table([*keys.values(), *table.values.T], names=names)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 """From a sheet to a feature table: which column is the label, the group, a feature, or none."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from enose.datasets.columns import Role, choose_columns, find_column, is_counter
 from enose.datasets.files import read_text
 from enose.datasets.reading.sheet import Sheet, parse_sheet
 from enose.datasets.table import FeatureTable
+from enose.datasets.units import split_unit, units_of
 from enose.datasets.wording import Notes, listed
 from enose.errors import EnoseError
 
@@ -25,10 +27,33 @@ def read_stored_table(path: Path, names: Sequence[str]) -> FeatureTable:
     sheet = parse_sheet(read_text(path), str(path))
     label, *features = sheet.find_all(["label", *names])
     sheet.require_whole(features)
-    keys = {
-        name: sheet.names.index(name) for name in {"group", "recording"} & {*sheet.names} - {*names}
-    }
-    return _table(sheet, features, label, keys.get("group"), keys.get("recording"))
+    group, recording, amount = (
+        sheet.names.index(name) if name in sheet.names and name not in names else None
+        for name in ("group", "recording", "amount")
+    )
+    return _table(sheet, features, label, group, recording, amount)
+
+
+def amount_column_of(sheet: Sheet, given: str | None = None) -> int | None:
+    """The column of amounts that an option gives, or else the one that is called `amount`."""
+    if given is None:
+        names = [split_unit(name)[0].lower() for name in sheet.names]
+        return names.index("amount") if "amount" in names else None
+    column = find_column(given, sheet.names, "`amount_column`", sheet.source)
+    if np.isnan(sheet.values[:, column]).all():
+        raise EnoseError(f"{sheet.source}: `amount_column` {sheet.names[column]} holds no number.")
+    return column
+
+
+def amount_unit_of(sheet: Sheet, column: int) -> str:
+    """As the table states it: in a column `amount_unit`, beside the numbers, or in the name."""
+    name = sheet.names[column]
+    units = re.findall(r"[(\[](.+)[)\]]$", name) or [sheet.units.get(column, "")]
+    if "amount_unit" in sheet.names:
+        units = sorted({*sheet.texts(sheet.names.index("amount_unit")).tolist()} - {""}) or units
+    if len(units) > 1:
+        raise EnoseError(f"{sheet.source} has amounts in {listed(units)}. Use one unit.")
+    return units_of([name], units)[0]
 
 
 def named_column(sheet: Sheet, role: Role, given: str | None = None) -> int | None:
@@ -55,25 +80,34 @@ def table_of(
     need_labels: bool = True,
     channels: str | Sequence[str | int] | None = None,
     wanted: Sequence[str] = (),
+    amount_column: str | None = None,
 ) -> FeatureTable:
     """The sheet as a table. Columns in `wanted` are features whatever they look like."""
     group = named_column(sheet, Role.GROUP, group_column)
     label = named_column(sheet, Role.LABEL, label_column)
+    amount = amount_column_of(sheet, amount_column)
+    chosen = [] if channels is None else choose_columns(channels, sheet.names, sheet.source)
+    if amount is not None and not amount_column:
+        amount = None if amount in chosen or sheet.names[amount] in wanted else amount
+    need_labels &= amount is None or (label is not None and any(sheet.texts(label)))
     if label is None and need_labels:
         label = _only_text_column(sheet, group, notes)
     if label is not None and label == group:
         raise EnoseError("--label-column and --group-column are the same column. Change one.")
     recording = sheet.names.index("recording") if "recording" in sheet.names else None
     if channels is None:
-        features = _feature_columns(sheet, {label, group, recording}, label, set(wanted), notes)
+        unit = sheet.names.index("amount_unit") if "amount_unit" in sheet.names else None
+        keys = {label, group, recording, amount, unit}
+        features = _feature_columns(sheet, keys, label, set(wanted), notes)
     else:
-        features = choose_columns(channels, sheet.names, sheet.source)
-        features = [column for column in features if column not in (label, group)]
+        features = [column for column in chosen if column not in (label, group, amount)]
     if not features:
         raise EnoseError(f"{sheet.source} has no column of features. Check that it is the table.")
-    sheet.require_whole(features)
+    sheet.require_whole(features if amount is None else [*features, amount])
     notes.add_lines("Skipped lines that are not rows", sheet.source, sheet.asides)
-    table = _table(sheet, features, label, group, recording)
+    table = _table(sheet, features, label, group, recording, amount)
+    if amount is not None:
+        notes.add("Amounts from the column", sheet.names[amount])
     if not need_labels:
         return table
     labelled = ~np.isin(table.labels, NO_TEXT)
@@ -93,7 +127,12 @@ def table_of(
 
 
 def _table(
-    sheet: Sheet, features: list[int], label: int | None, group: int | None, recording: int | None
+    sheet: Sheet,
+    features: list[int],
+    label: int | None,
+    group: int | None,
+    recording: int | None,
+    amount: int | None,
 ) -> FeatureTable:
     groups = None if group is None else sheet.texts(group)
     values = np.empty((len(sheet.values), len(features)))
@@ -106,6 +145,8 @@ def _table(
         np.full(len(sheet.values), "") if label is None else sheet.texts(label),
         None if groups is None or (groups == "").all() else groups,
         None if recording is None else _numbered_in_order(sheet.texts(recording)),
+        None if amount is None else sheet.values[:, amount].copy(),
+        "" if amount is None else amount_unit_of(sheet, amount),
     )
 
 

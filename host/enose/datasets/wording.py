@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 
+from enose.terminal import note
+
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff]+")
 
@@ -24,18 +26,26 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def lookalikes(labels: Iterable[str]) -> list[str]:
-    """The labels that differ from another only as `Tea` from `tea`, or `1.0` from `1`."""
-    keys = {label: label.casefold().removesuffix(".0") for label in labels}
-    counts = Counter(keys.values())
-    return [label for label, key in keys.items() if counts[key] > 1]
+def common_spellings(names: Iterable[str]) -> dict[str, str]:
+    """For each name, the commonest of those that differ only as `Tea` from `tea` or `1.0` from `1`.
+
+    Of equally common ones it is the first.
+    """
+    counts = Counter(names)
+    keys = {name: " ".join(name.casefold().split()).removesuffix(".0") for name in counts}
+    commonest = {keys[name]: name for name, _ in reversed(counts.most_common())}
+    return {name: commonest[key] for name, key in keys.items()}
 
 
 def aligned(columns: Sequence[str], rows: Sequence[Mapping[str, object]]) -> str:
     """A plain table with one line a row, however wide, so that it can be searched and piped."""
-    lines = [columns, *([tidy(str(row[name] or "")) for name in columns] for row in rows)]
+    lines = [columns, *([tidy(_shown(row[name])) for name in columns] for row in rows)]
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def _shown(cell: object) -> str:
+    return "" if cell is None else str(cell)
 
 
 class Notes:
@@ -50,6 +60,19 @@ class Notes:
     def add_lines(self, remark: str, source: str, lines: Iterable[tuple[int, str]]) -> None:
         for number, text in lines:
             self.add(remark, f"{PurePath(source).name}:{number} {text[:30]!r}")
+
+    def extend(self, other: "Notes") -> None:
+        for remark, cases in other._cases.items():
+            self.add(remark, *cases)
+
+    def add_respellings(self, spellings: Mapping[str, str]) -> None:
+        for name, common in spellings.items():
+            if name != common:
+                self.add("Taken as the same name", f'"{name}" as "{common}"')
+
+    def tell(self) -> None:
+        for line in self.lines():
+            note(line)
 
     def lines(self) -> list[str]:
         return [

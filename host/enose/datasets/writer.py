@@ -4,20 +4,33 @@ The index is the only record of what a dataset holds, and it is replaced in one 
 recording is listed as cut before its first sample, and as whole after its last is on the disk.
 """
 
+import math
 import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime
+from itertools import zip_longest
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
 import filelock
-import msgspec
 
 from enose.datasets import index
-from enose.datasets.index import DATA_FOLDER, Entry, Header, Kind
+from enose.datasets.conforming import usual_rate_hz
+from enose.datasets.files import replacing
+from enose.datasets.folder import OVERRULED, DatasetFolder
+from enose.datasets.index import (
+    DATA_FOLDER,
+    FORMAT_FILE,
+    HEADER_FILE,
+    INDEX_FILE,
+    Entry,
+    Header,
+    Kind,
+)
 from enose.datasets.limits import MAX_MISSED_SHARE, check_channels
 from enose.datasets.recording import Recording
 from enose.datasets.recording_file import header_line, sample_line, write_recording
@@ -25,6 +38,7 @@ from enose.datasets.table import FeatureTable
 from enose.datasets.table_file import write_table
 from enose.datasets.wording import listed, tidy
 from enose.errors import EnoseError
+from enose_shared import climate
 from enose_shared.phases import STREAM
 
 LOCK_FILE = ".lock"
@@ -55,9 +69,12 @@ def kind_of(phase: int) -> Kind:
 class DatasetWriter:
     """Creates a dataset or adds to one. Use it in a `with` block.
 
-    What `add` and `add_table` are given joins the dataset when the block ends without an error.
-    What `begin` starts is in the dataset at once.
+    What `add` is given joins the dataset when the block ends without an error. What `begin` starts
+    is in the dataset at once. The caller brings the data to the units of a dataset that has some.
+    `draft` is an entry that is about to be discarded, and so has no say.
     """
+
+    folder: DatasetFolder  # inside the block
 
     def __init__(
         self,
@@ -65,28 +82,44 @@ class DatasetWriter:
         channels: Sequence[str],
         simulated: bool = False,
         kind: Kind | None = None,
+        draft: Entry | None = None,
+        *,
+        units: Sequence[str] = (),
+        amount_unit: str = "",
+        text_format: str = "",
     ) -> None:
         self.path = Path(path)
-        self.header = Header(index.VERSION, tuple(channels), kind, simulated)
-        self.entries: list[Entry] = []
-        self._stored_header: Header | None = None
+        self.header = Header(
+            index.VERSION, tuple(channels), kind, simulated, tuple(units), None, amount_unit
+        )
+        self._text_format = text_format
+        self._draft_file = draft and draft.file
         self._incoming: list[Entry] = []
+        self._recordings: dict[str, Recording] = {}  # of the incoming entries, by file
         self._last_number = 0
+        self._parts: list[Part] = []
         self._exits = ExitStack()
         if kind != "table":
             check_channels(len(channels), "The new data")
 
     def __enter__(self) -> Self:
-        check_destination(self.path)
+        destination(self.path)
         with ExitStack() as exits:
-            if not self.path.exists():
+            if not self.path.exists() or self._draft_file:
                 self.path.mkdir(parents=True, exist_ok=True)
                 exits.callback(self._remove_if_unused)
             exits.enter_context(locked(self.path))
             exits.callback(shutil.rmtree, self.path / INCOMING_FOLDER, ignore_errors=True)
             shutil.rmtree(self.path / INCOMING_FOLDER, ignore_errors=True)  # of a killed import
-            if index.is_dataset(self.path):
-                self._join(index.read_header(self.path))
+            self.folder = DatasetFolder(self.path, self.header)
+            if any(entry.file != self._draft_file for entry in self.folder.entries):
+                self.folder = DatasetFolder(self.path)
+                self._join(self.folder.header)
+            # Files count too, since one whose row was removed must not be overwritten.
+            files = [entry.file for entry in self.folder.entries]
+            files += [path.name for path in (self.path / DATA_FOLDER).glob("*")]
+            numbers = (int(found[0]) for name in files if (found := re.match(r"[0-9]+", name)))
+            self._last_number = max(numbers, default=0)
             self._exits = exits.pop_all()
         return self
 
@@ -94,10 +127,11 @@ class DatasetWriter:
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         with self._exits:
-            if error is None and self._incoming:
-                self._admit_incoming()
+            if error is None and (self._incoming or any(p.entry.is_whole for p in self._parts)):
+                self._admit()
 
-    def add(self, recording: Recording, digests: str = "") -> None:
+    def add(self, recording: Recording, digests: str = "", instead_of: Entry | None = None) -> None:
+        """Add a recording, or put its samples in the place of a stored one's."""
         samples = len(recording.time_s)
         if not samples or recording.values.shape != (samples, len(self.header.channels)):
             raise EnoseError(
@@ -105,94 +139,117 @@ class DatasetWriter:
                 f"for each of its times, and has the shape {recording.values.shape}."
             )
         self.require_kind(kind_of(recording.phase[0]))
-        entry = self._new_entry(recording.name, recording.label, recording.group)
-        entry.samples, entry.digests = samples, digests
-        write_recording(self._incoming_path(entry), self.header.channels, recording)
-        self._incoming.append(entry)
+        entry = instead_of or self._new_entry(
+            recording.name, recording.label, recording.group, recording.made
+        )
+        entry.amount = entry.amount if recording.amount is None else float(recording.amount)
+        write_recording(self._place(entry, samples, digests), self.header.channels, recording)
+        self._recordings[entry.file] = recording
 
-    def add_table(self, table: FeatureTable, name: str, digests: str = "") -> None:
+    def add_table(
+        self, table: FeatureTable, name: str, digests: str = "", instead_of: Entry | None = None
+    ) -> None:
         self.require_kind("table")
-        entry = self._new_entry(name, "", None)
-        entry.samples, entry.digests = len(table.values), digests
-        write_table(table, self._incoming_path(entry))
-        self._incoming.append(entry)
+        entry = instead_of or self._new_entry(name, "", None, None)
+        write_table(table, self._place(entry, len(table.values), digests))
 
-    def begin(self, label: str, group: str | None = None) -> "Part":
+    def begin(self, label: str, group: str | None = None, amount: float | None = None) -> "Part":
         """Start a recording whose samples arrive one by one."""
-        entry = self._new_entry(label, label, group)
-        entry.name, entry.status = f"{entry.label} {self._last_number}", "cut"
+        entry = self._new_entry(label, label, group, datetime.now().astimezone())
+        entry.name, entry.status, entry.amount = f"{entry.label} {self._last_number}", "cut", amount
+        self._lay_out()
         part = Part(self, entry)
+        self._parts.append(part)
         self._exits.callback(part.close)
-        self.entries.append(entry)
-        self.save()
+        self.folder.save([entry])
         return part
+
+    def discard(self, entry: Entry) -> None:
+        """Remove a draft, and the dataset with it if that was all."""
+        self.folder.save(removed=[entry])
+        self.folder.file_of(entry).unlink(missing_ok=True)
+        if not self.folder.entries:
+            with suppress(OSError):
+                (self.path / DATA_FOLDER).rmdir()
+                (self.path / INDEX_FILE).unlink()
+                (self.path / HEADER_FILE).unlink()
 
     def require_kind(self, kind: Kind) -> None:
         if self.header.kind not in (None, kind):
             raise EnoseError(
                 f"{self.path} holds {KIND_TEXT[self.header.kind]}, and cannot also hold "
-                f"{KIND_TEXT[kind]}. Give another --out."
+                f"{KIND_TEXT[kind]}. Give another `out`."
             )
         self.header.kind = kind
 
-    def save(self) -> None:
-        # The header marks the folder as a dataset, so a new one gets it last.
-        index.write_index(self.path, self.entries)
-        if self.header != self._stored_header:
-            index.write_header(self.path, self.header)
-            self._stored_header = msgspec.structs.replace(self.header)
-
     def _join(self, stored: Header) -> None:
-        wanted, self.header = self.header, msgspec.structs.replace(stored)
-        if wanted.kind:
-            self.require_kind(wanted.kind)
-        if stored.channels != wanted.channels:
-            raise EnoseError(
-                f"{self.path} has the channels {listed(stored.channels)}, and the new data has "
-                f"{listed(wanted.channels)}. Give another --out."
-            )
-        if stored.simulated != wanted.simulated:
-            held, new = ("simulated", "real") if stored.simulated else ("real", "simulated")
-            raise EnoseError(f"{self.path} holds {held} data, not {new}. Give another --out.")
-        self._stored_header = stored
-        self.entries = index.read_index(self.path)
-        # Files count too, since one whose row was removed must not be overwritten.
-        files = [entry.file for entry in self.entries]
-        files += [path.name for path in (self.path / DATA_FOLDER).glob("*")]
-        numbers = (int(found[0]) for name in files if (found := re.match(r"[0-9]+", name)))
-        self._last_number = max(numbers, default=0)
+        new, self.header = self.header, stored
+        if new.kind:
+            self.require_kind(new.kind)
+        for what in ("channels", "units"):
+            held, given = getattr(stored, what), getattr(new, what)
+            # A unit may be given to readings that had none.
+            if held and given and any(a not in ("", b) for a, b in zip_longest(held, given)):
+                raise EnoseError(
+                    f"{self.path} has the {what} {listed(held)}, and the new data has "
+                    f"{listed(given)}. Give another `out`."
+                )
+        if stored.simulated != new.simulated:
+            held, given = ("simulated", "real") if stored.simulated else ("real", "simulated")
+            raise EnoseError(f"{self.path} holds {held} data, not {given}. Give another `out`.")
+        stored.units = new.units or stored.units
+        stored.amount_unit = stored.amount_unit or new.amount_unit
 
-    def _new_entry(self, name: str, label: str, group: str | None) -> Entry:
+    def _new_entry(self, name: str, label: str, group: str | None, made: datetime | None) -> Entry:
         self._last_number += 1
         slug = re.sub(r"[^A-Za-z0-9-]+", "_", name)[-40:].strip("_")
         return Entry(
-            f"{self._last_number:05}_{slug}.csv", tidy(name), tidy(label), tidy(group or "")
+            f"{self._last_number:05}_{slug}.csv",
+            tidy(name),
+            tidy(label),
+            tidy(group or ""),
+            made=made.isoformat(timespec="seconds") if made else "",
         )
 
-    def _incoming_path(self, entry: Entry) -> Path:
+    def _place(self, entry: Entry, samples: int, digests: str) -> Path:
+        """Where the entry's file waits until the block ends."""
         if not self._incoming:
             (self.path / INCOMING_FOLDER).mkdir(exist_ok=True)
+        entry.samples, entry.digests = samples, digests
+        entry.faults = OVERRULED if entry.faults == OVERRULED else ""
+        self._incoming.append(entry)
         return self.path / INCOMING_FOLDER / entry.file
 
-    def data_folder(self) -> Path:
-        """The folder of recordings, made after the files that make this a dataset."""
-        if self._stored_header is None:
-            self.save()
+    def _lay_out(self) -> None:
+        """Make the folder a dataset, and then give it its other files."""
+        if not (self.path / INDEX_FILE).is_file():
+            self.folder.save()
         (self.path / DATA_FOLDER).mkdir(exist_ok=True)
-        return self.path / DATA_FOLDER
+        if self._text_format:
+            with replacing(self.path / FORMAT_FILE) as file:
+                file.write(self._text_format.encode())
+            self._text_format = ""
 
-    def _admit_incoming(self) -> None:
-        folder = self.data_folder()
+    def _admit(self) -> None:
+        folder = self.folder
+        self.header.rate_hz = folder.rate_hz() or usual_rate_hz(list(self._recordings.values()))
+        # Earlier faults are judged again, since the new recordings may show a sensor to be coarse.
+        doubtful = [
+            entry
+            for entry in index.updated(folder.entries, self._incoming)
+            if entry.status == "fault" or (entry.status == "ok" and not entry.faults)
+        ]
+        folder.check(doubtful, self._recordings)
+        self._lay_out()
         try:
             for entry in self._incoming:
-                self._incoming_path(entry).replace(folder / entry.file)
-            self.entries += self._incoming
-            self.save()
+                (self.path / INCOMING_FOLDER / entry.file).replace(folder.file_of(entry))
+            folder.save([*self._incoming, *doubtful])
         except BaseException:
             listed_files = {entry.file for entry in index.read_index(self.path)}
             for entry in self._incoming:
                 if entry.file not in listed_files:
-                    (folder / entry.file).unlink(missing_ok=True)
+                    folder.file_of(entry).unlink(missing_ok=True)
             raise
 
     def _remove_if_unused(self) -> None:
@@ -208,28 +265,34 @@ class Part:
 
     def __init__(self, writer: DatasetWriter, entry: Entry) -> None:
         self.entry = entry
+        self.samples = 0
         self._writer = writer
-        self._samples = 0
-        self._kind: Kind | None = None
-        self._file = (writer.data_folder() / entry.file).open("xb")
-        self._write(header_line(writer.header.channels))
+        self._has_climate = False
+        self._file = writer.folder.file_of(entry).open("xb")
 
-    def append(self, time_s: float, phase: int, values: Sequence[float]) -> None:
-        if self._kind is None:
-            self._kind = kind_of(phase)
-            self._writer.require_kind(self._kind)
+    def append(
+        self, time_s: float, phase: int, values: Sequence[float], air: Sequence[float] | None = None
+    ) -> None:
+        """Write a sample. `air` is its climate, which is kept if the first sample has one."""
+        if not self.samples:
+            self._writer.require_kind(kind_of(phase))
+            channels = self._writer.header.channels
+            self._has_climate = bool(air) and {*channels}.isdisjoint(climate.CHANNELS)
+            self._write(header_line([*channels, *climate.CHANNELS * self._has_climate]))
+        if self._has_climate:
+            values = [*values, *(air or [math.nan] * len(climate.CHANNELS))]
         self._write(sample_line(time_s, phase, values))
-        self._samples += 1
+        self.samples += 1
 
     def finish(self, missed_samples: int = 0) -> Entry:
         """Mark the recording whole. Its status is `gaps` if it missed too many samples."""
         os.fsync(self._file.fileno())
         self.close()
-        self.entry.samples, self.entry.missed_samples = self._samples, missed_samples
-        if self._samples:
-            gappy = missed_samples > MAX_MISSED_SHARE * (self._samples + missed_samples)
+        self.entry.samples, self.entry.missed_samples = self.samples, missed_samples
+        if self.samples:
+            gappy = missed_samples > MAX_MISSED_SHARE * (self.samples + missed_samples)
             self.entry.status = "gaps" if gappy else "ok"
-        self._writer.save()
+        self._writer.folder.save([self.entry])
         return self.entry
 
     def close(self) -> None:
@@ -248,9 +311,15 @@ class Part:
             ) from error
 
 
-def check_destination(path: Path) -> None:
-    """Refuse a path that holds anything but a dataset."""
-    if not path.exists() or index.is_dataset(path):
-        return
-    if not path.is_dir() or any(not p.name.startswith(".") for p in path.iterdir()):
-        raise EnoseError(f"{path} exists and is not a dataset. Give --out a new or empty folder.")
+def destination(path: Path) -> DatasetFolder | None:
+    """The dataset that an addition joins, or None if it is the first. Other files are refused."""
+    if not path.exists():
+        return None
+    if index.is_dataset(path):
+        return folder if (folder := DatasetFolder(path)).entries else None
+    if path.is_dir():
+        names = {each.name for each in path.iterdir() if not each.name.startswith(".")}
+        with suppress(EnoseError):
+            if names <= {INDEX_FILE} and not index.read_index(path):
+                return None  # 0.2.0 wrote the index first, and may have been stopped there
+    raise EnoseError(f"{path} exists and is not a dataset. Give `out` a new or empty folder.")

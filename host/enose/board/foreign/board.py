@@ -4,17 +4,22 @@ import math
 import time
 from collections import deque
 from collections.abc import Iterator
+from typing import TypeVar
 
 import numpy as np
 import serial
+from msgspec import structs
 
 from enose.board.foreign.host_cycle import HostCycle
 from enose.board.foreign.inflow import Inflow
 from enose.board.foreign.lines import LineReader
 from enose.board.foreign.row_clock import Row, Timed
 from enose.board.foreign.survey import Survey
-from enose.board.messages import Begin, Cycle, End, Message, Sample, Status
+from enose.board.messages import Begin, Cycle, End, Message, Reading, Sample, Status
 from enose.board.serial_port import PortError
+from enose.datasets.climate import find_climate
+from enose.datasets.columns import Role
+from enose.datasets.units import units_of
 from enose.errors import EnoseError
 from enose.hardware.board import BoardFile
 from enose_shared import phases
@@ -23,6 +28,7 @@ SILENCE_S = 12.0  # with no row for this long, and for some periods, the board i
 SILENCE_PERIODS = 4
 LAST_ROW_GRACE_S = 1.0
 MAX_OTHER_LINES = 50
+AnyMessage = TypeVar("AnyMessage", bound=Message)
 
 
 class ForeignBoard:
@@ -40,11 +46,18 @@ class ForeignBoard:
         warmup_s: float,
     ) -> None:
         self.channels = board.channel_names if board else tuple(columns)
+        self.units = ("ohm",) * len(columns) if board else units_of(self.channels)
+        self.text_format = ""
         self.cycle = cycle
+        spare = [c for c, role in enumerate(survey.roles()) if role is Role.CLIMATE]
+        self._climate = find_climate(
+            survey.names, [c for c in spare if c not in columns.values()], survey.values
+        )
         self._inflow = inflow
         self._reader = reader
-        self._survey = survey
+        self.survey = survey
         self._columns = list(columns.values())
+        self.kept_columns = {*self._columns, *(self._climate.columns if self._climate else ())}
         self._board = board
         self._wait_s = wait_s
         self._warmup_s = warmup_s
@@ -59,7 +72,7 @@ class ForeignBoard:
     def attach(self, connection: serial.Serial) -> None:
         self._inflow = Inflow(connection)
         self._reader = LineReader()
-        self._survey.layout.forget_unfinished_row()
+        self.survey.layout.forget_unfinished_row()
         warm_at_s = time.monotonic() + self._warmup_s
         while time.monotonic() < warm_at_s:
             self._reader.feed(self._inflow.read()[1])
@@ -67,14 +80,20 @@ class ForeignBoard:
         self._await_row(math.inf)
 
     def record(self, label: str | None, seconds: float | None, settle: bool) -> Iterator[Message]:
-        if seconds is not None:
-            return self._stream(seconds)
-        return self._sniff(settle)
+        messages = self._sniff(settle) if seconds is None else self._stream(seconds)
+        return map(self._with_climate_apart, messages)
+
+    def first_samples(self) -> list[Sample]:
+        """The rows that wait to be recorded, as a stream. They go on waiting."""
+        start_s = self._queue[0].time_s if self._queue else 0
+        samples = (Sample(round(t.time_s - start_s, 6), phases.STREAM, t.row) for t in self._queue)
+        return list(map(self._with_climate_apart, samples))
 
     def idle(self) -> list[Message]:
         if not self._queue:
             self._read()
-        return [self._host_cycle.watch(self._queue.popleft()) for _ in range(len(self._queue))]
+        readings = [self._host_cycle.watch(self._queue.popleft()) for _ in range(len(self._queue))]
+        return list(map(self._with_climate_apart, readings))
 
     def close(self) -> None:
         self._inflow.stop()
@@ -83,8 +102,15 @@ class ForeignBoard:
     def _silence_s(self) -> float:
         return max(SILENCE_S, SILENCE_PERIODS * self._clock.period_s)
 
+    def _with_climate_apart(self, message: AnyMessage) -> AnyMessage:
+        """A queued row ends with its climate, if the board prints one."""
+        count = len(self.channels)
+        if isinstance(message, Sample | Reading) and (climate := message.values[count:]):
+            return structs.replace(message, values=message.values[:count], climate=climate)
+        return message
+
     def _start_afresh(self) -> None:
-        self._clock = self._survey.new_clock()
+        self._clock = self.survey.new_clock()
         self._queue: deque[Timed] = deque()
         self._host_cycle = HostCycle(self.cycle, self.channels, self.rate_hz, self._next_row)
         self._last_row_s = time.monotonic()
@@ -128,7 +154,7 @@ class ForeignBoard:
         port = self._inflow.connection.port
         now_s, data = self._inflow.read()
         lines = self._reader.feed(data)
-        rows = self._survey.layout.rows(lines)
+        rows = self.survey.layout.rows(lines)
         others = [line.text for line in lines if line.values]
         self._other_lines = 0 if any(rows) else self._other_lines + len(others)
         self._queue_rows(rows, now_s)
@@ -148,9 +174,12 @@ class ForeignBoard:
             self._last_row_s, self._patience_s = arrival_s, self._silence_s
         if not (timed := self._clock.stamp(rows, arrival_s)):
             return
-        values = np.array([each.row for each in timed])[:, self._columns]
+        cells = np.array([each.row for each in timed])
+        values = cells[:, self._columns]
         if self._board:
             values = self._board.resistance_ohm(values)
+        if self._climate:
+            values = np.hstack([values, self._climate.of(cells)])
         self._queue.extend(
             Timed(each.time_s, tuple(row), each.missed_before)
             for each, row in zip(timed, values.tolist(), strict=True)

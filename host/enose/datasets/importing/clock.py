@@ -1,7 +1,9 @@
 """The time of each row in seconds, from whichever columns keep it."""
 
 import re
+import time
 import warnings
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,11 +19,12 @@ Times = NDArray[np.float64]
 _DATE = re.compile(r"\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4}|[A-Za-z]{3,9} +\d\d?,? \d")
 _TIME_OF_DAY = re.compile(r"(?:(\d+):)?(\d+):(\d\d?)(?:([.,:])(\d*))? ?([AaPp][Mm])?")
 _UNIX_2001_S = 1e9
+_EXCEL_1970 = 25569
 _EXCEL_DAYS = (36526, 73051)  # the years 2000 to 2100
 
 
 class Clock(NamedTuple):
-    time_s: Times  # NaN where a row has none
+    time_s: Times  # NaN where a row has none; Unix time where the file gives dates
     description: str
 
 
@@ -81,11 +84,11 @@ def _from_numbers(sheet: Sheet, column: int, unit: str | None) -> Clock:
         for scale, known in ((1e-9, "ns"), (1e-6, "us"), (1e-3, "ms"), (1.0, "s")):
             # A board's own counter passes 1e9 too, but not in steps of a few seconds.
             if 1 <= first * scale / _UNIX_2001_S < 4 and (scale < 1 or step < 100):
-                return Clock((values - first) * scale, f"{name}, Unix time in {known}")
+                return Clock(values * scale, f"{name}, Unix time in {known}")
         if _EXCEL_DAYS[0] < first < _EXCEL_DAYS[1] and step < 0.001:
-            return Clock(np.round((values - first) * 86400, 3), f"{name}, spreadsheet days")
+            return Clock(np.round((values - _EXCEL_1970) * 86400, 3), f"{name}, spreadsheet days")
         unit = _likely_unit(name, first, step)
-    return Clock((values - first) * SECONDS_IN[unit], f"{name}, in {unit}")
+    return Clock(values * SECONDS_IN[unit], f"{name}, in {unit}")
 
 
 def _unpacked(values: Times, certain: bool) -> Times | None:
@@ -146,11 +149,11 @@ def _from_dates(cells: list[str]) -> Times:
     elif None in guesses:
         trials = [{"format": "mixed", "dayfirst": first} for first in (False, True)]
     else:
-        trials = [{"format": form} for form in guesses]
+        trials = [{"format": form} for form in sorted(map(str, guesses))]
     readings = []
     for trial in trials:
         moments = pd.to_datetime(pd.Series(cells), errors="coerce", utc=True, **trial)
-        readings.append((moments - moments.min()).dt.total_seconds().to_numpy(float))
+        readings.append((moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(float))
     time_s = min(readings, key=lambda t: (np.isnan(t).sum(), np.nansum(np.abs(np.diff(t)))))
     if 2 * np.isnan(time_s).sum() > len(time_s):
         raise EnoseError(f"{example!r} is no time. Give --time-column, or --rate HZ.")
@@ -200,6 +203,12 @@ def in_order(time_s: Times) -> NDArray[np.intp]:
     before, own, after = time_s[rows[:-2]], time_s[rows[1:-1]], time_s[rows[2:]]
     garbled = (before < after) & ((own < before) | (own > after))
     return np.delete(rows, 1 + np.flatnonzero(garbled))
+
+
+def moment_of(time_s: float) -> datetime | None:
+    """The date and time, if this is one: from 2001 until tomorrow. A board's uptime is not."""
+    is_date = _UNIX_2001_S <= time_s < time.time() + 86400
+    return datetime.fromtimestamp(time_s, UTC) if is_date else None
 
 
 def from_zero(time_s: Times) -> Times:

@@ -5,11 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from enose.datasets.importing.gathering import Found, with_columns
+from enose.datasets.conforming import in_units, renamed, respelled
+from enose.datasets.importing.amounts import with_one_amount
+from enose.datasets.importing.gathering import Found
 from enose.datasets.importing.onset import Timing, timing_of
 from enose.datasets.importing.options import ImportOptions
 from enose.datasets.importing.phasing import give_phases
 from enose.datasets.recording import Recording
+from enose.datasets.units import unit_named
 from enose.datasets.wording import Notes, listed
 from enose.errors import EnoseError
 from enose.hardware.board_file import load_board
@@ -20,7 +23,7 @@ MIN_SAMPLES_TO_MOVE = 200  # a real sensor flickers within so many
 
 def without_idle_channels(found: list[Found], notes: Notes) -> list[Found]:
     """Drop columns that are empty, or only tell the recordings apart as a class number does."""
-    recordings = [recording for each in found for recording in each.recordings]
+    recordings = [recording for each in found for recording in each.dataset.recordings]
     lowest = np.array([np.fmin.reduce(recording.values) for recording in recordings])
     steady = lowest == [np.fmax.reduce(recording.values) for recording in recordings]
     enough = sum(len(recording.time_s) for recording in recordings) >= MIN_SAMPLES_TO_MOVE
@@ -39,15 +42,15 @@ def without_idle_channels(found: list[Found], notes: Notes) -> list[Found]:
                 notes.add("Channels with no reading in some recordings", f"{name} ({empty:,})")
     if not kept:
         raise EnoseError(f"{found[0].source.path} has no gas readings. Name some with --channels.")
-    return [with_columns(each, tuple(kept)) for each in found]
+    return [each.with_columns(kept) for each in found]
 
 
 def as_resistance(found: list[Found], board_name: str | Path, notes: Notes) -> list[Found]:
     """Counts or volts as ohms, under the board file's names."""
     board = load_board(board_name)
     names, columns = tuple(board.channel_names), found[0].columns
-    if set(names) <= set(columns):
-        found = [with_columns(each, names) for each in found]
+    if set(names) <= set(respelled(columns, names)):
+        found = [each.with_columns(names) for each in found]
     elif len(names) != len(columns) or any(
         n in columns and n != c for n, c in zip(names, columns, strict=True)
     ):
@@ -56,14 +59,16 @@ def as_resistance(found: list[Found], board_name: str | Path, notes: Notes) -> l
             f"has {listed(columns)}. Choose the same number, in its order, with --channels."
         )
     notes.add(f"Converted to ohms by the board file {board_name}")
-    converted = [
-        each._replace(
-            columns=names,
-            recordings=[replace(r, values=board.resistance_ohm(r.values)) for r in each.recordings],
+    converted = []
+    for each in found:
+        data = renamed(each.dataset, names)
+        wanted = [unit and unit_named(board.readings) for unit in data.units]
+        data = in_units(data, wanted, str(each.source.path), f"`board` {board_name}")
+        ohms = tuple(replace(r, values=board.resistance_ohm(r.values)) for r in data.recordings)
+        converted.append(
+            Found(each.source, replace(data, recordings=ohms, units=("ohm",) * len(names)))
         )
-        for each in found
-    ]
-    if all(np.isnan(r.values).all() for each in converted for r in each.recordings):
+    if all(np.isnan(r.values).all() for each in converted for r in each.parts):
         raise EnoseError(
             f"No reading of {found[0].source.path} is within the range of --board {board_name}. "
             "Check `readings` and the converter in the board file."
@@ -75,7 +80,7 @@ def with_all_phases(
     found: list[Found], options: ImportOptions, usual: Timing | None, notes: Notes
 ) -> list[Found]:
     """All recordings as sniffs, or all as streams. Sniffs that lack a phase are left out."""
-    recordings = [recording for each in found for recording in each.recordings]
+    recordings = [recording for each in found for recording in each.dataset.recordings]
     bare = [each for each in recordings if each.phase[0] == STREAM]
     phased = [each for each in recordings if _is_whole_sniff(each)]
     results = iter([[each] for each in bare])
@@ -85,13 +90,13 @@ def with_all_phases(
     kept = []
     for each in found:
         whole = []
-        for read in each.recordings:
+        for read in each.dataset.recordings:
             for recording in next(results) if read.phase[0] == STREAM else [read]:
                 if recording.phase[0] == STREAM or _is_whole_sniff(recording):
-                    whole.append(recording)
+                    whole.append(with_one_amount(recording))
                 else:
                     notes.add("Skipped sniffs that lack a baseline or an exposure", recording.name)
-        kept += [each._replace(recordings=whole)] if whole else []
+        kept += [each.with_recordings(whole)] if whole else []
     if not kept:
         raise EnoseError(
             f"{found[0].source.path} has no sniff with both a baseline and an exposure: its first "

@@ -12,7 +12,7 @@ from enose.datasets.importing.cycles import phases_in
 from enose.datasets.importing.options import ImportOptions
 from enose.datasets.limits import MAX_CHANNELS, check_channels
 from enose.datasets.reading.sheet import Sheet
-from enose.datasets.table_reading import named_column
+from enose.datasets.table_reading import amount_column_of, named_column
 from enose.datasets.wording import Notes
 from enose.errors import EnoseError
 
@@ -32,9 +32,17 @@ class Layout:
     phase: int | None
     cycles: list[int]
     unused: dict[int, Role]
+    amount: int | None
+    climate: list[int]
 
     def report(self, sheet: Sheet, notes: Notes) -> None:
-        for role, column in {"Label": self.label, "Group": self.group, "Phase": self.phase}.items():
+        keys = {
+            "Label": self.label,
+            "Group": self.group,
+            "Phase": self.phase,
+            "Amount": self.amount,
+        }
+        for role, column in keys.items():
             if column is not None:
                 notes.add(f"{role} from the column", sheet.names[column])
         hints = {Role.TEXT: "; see --label-column", Role.BATCH: "; see --group-column"}
@@ -79,7 +87,10 @@ def find_layout(sheet: Sheet, options: ImportOptions) -> Layout:
         and column not in channels
         and _holds_for_a_while(sheet, column)
     ]
-    keys = {label, group, phase, *times}
+    amount = amount_column_of(sheet, options.amount_column)
+    amount = None if amount in channels and not options.amount_column else amount
+    channels = [column for column in channels if column != amount]
+    keys = {label, group, phase, amount, *times}
     if not asked:
         channels = [c for c, role in enumerate(roles) if role is None and c not in keys]
         _refuse_one_reading_a_row(sheet, roles, channels)
@@ -92,7 +103,8 @@ def find_layout(sheet: Sheet, options: ImportOptions) -> Layout:
         for column, role in enumerate(roles)
         if role and role != Role.EMPTY and column not in keys and column not in channels
     }
-    return Layout(channels, times, label, group, phase, cycles, unused)
+    climate = [column for column, role in unused.items() if role == Role.CLIMATE]
+    return Layout(channels, times, label, group, phase, cycles, unused, amount, climate)
 
 
 def _phase_column(sheet: Sheet, roles: list[Role | None], options: ImportOptions) -> int | None:

@@ -5,8 +5,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from enose.datasets.climate import find_climate
 from enose.datasets.files import NoDataError
-from enose.datasets.importing.clock import from_zero, in_order, read_clock
+from enose.datasets.importing.clock import from_zero, in_order, moment_of, read_clock
 from enose.datasets.importing.cycles import (
     Markers,
     Phases,
@@ -62,7 +63,16 @@ def recordings_in(
     # With phases, a label may change inside a cycle: air, coffee, air.
     marker_rows = sorted(markers.starts)
     stretch = np.searchsorted(marker_rows, np.arange(len(time_s)), "right")
+    keys: list[NDArray | None]
     keys = [stretch, groups, *map(sheet.texts, layout.cycles), labels if phase is None else None]
+    amounts = None if layout.amount is None else sheet.values[:, layout.amount]
+    if amounts is not None and options.timed:  # then each stretch is one sniff
+        keys.append(np.nan_to_num(amounts))
+    titles = [f"{name} {sheet.units.get(place, '')}" for place, name in enumerate(sheet.names)]
+    climate = find_climate(titles, layout.climate, sheet.values)
+    air = climate and climate.of(sheet.values)
+    if climate:
+        notes.add("Kept the air's temperature or humidity beside the channels")
     breaks = np.diff(time_s[rows]) < 0
     if breaks.any():
         notes.add("Split where the clock starts again", source.below)
@@ -94,6 +104,9 @@ def recordings_in(
                 from_zero(time_s[own]),
                 own_phase,
                 sheet.values[own[:, None], layout.channels],
+                climate=None if air is None else air[own],
+                sample_amounts=None if amounts is None else amounts[own],
+                made=moment_of(time_s[own[0]]),
             )
         )
     return recordings

@@ -5,6 +5,7 @@ the onset is traced back from the response, and slow or weak ones are found at t
 """
 
 from dataclasses import replace
+from datetime import timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ MIN_RESPONSE_IN_NOISE = 8
 MIN_RESPONSE_SHARE = 0.01  # of the channel's level
 RISEN = 0.3  # of the peak: the onset is the knee of the curve up to here
 MIN_STEEPENING = 4  # the slope after the knee, over the slope before it
+MIN_TURN = 2  # likewise, for the knee at the end of a plateau
+MAX_RECOVERY_IN_EXPOSURES = 20  # a curve that would take longer to come back only sags under gas
 MIN_PROMINENCE = 0.15  # of the largest response, for another to count as one
 MIN_CLEAR_SHARE = 0.8  # of a log's responses, for it to be split at them
 
@@ -53,12 +56,27 @@ def find_timing(recording: Recording) -> Timing | None:
     high = curve[(curve > 0.6) | (curve < RISEN)] > 0.6
     if (np.diff(high.astype(int)) == 1).sum() > 1:
         return None  # several responses
-    if curve[-1] > 0.9:
-        return Timing(float(time_s[knee]), np.inf)
-    # The gas stops where the curve is last within its own noise of the peak.
+    turn = _start_of_recovery(time_s, curve)
+    exposure_s, after_s = time_s[turn] - time_s[knee], time_s[-1] - time_s[turn]
+    sags = curve[-1] > 0.5 and after_s > MAX_RECOVERY_IN_EXPOSURES * (1 - curve[-1]) * exposure_s
+    return Timing(float(time_s[knee]), np.inf if curve[-1] > 0.9 or sags else float(exposure_s))
+
+
+def _start_of_recovery(time_s: np.ndarray, curve: np.ndarray) -> int:
+    """The sample at which the curve turns down for good: the end of a plateau, or else its peak."""
+    peak = int(curve.argmax())
+    half_way = peak + int(np.flatnonzero(curve[peak:] >= (1 + curve[peak:].min()) / 2)[-1])
+    end = min(half_way + 1, len(curve) - 1)
     jitter = np.median(np.abs(np.diff(curve, 2)))
-    turn = np.flatnonzero(curve >= 1 - min(2 * jitter, 0.09) - 1e-3)[-1]
-    return Timing(float(time_s[knee]), float(time_s[turn] - time_s[knee]))
+    while True:
+        above_chord = curve - np.interp(time_s, time_s[[peak, end]], curve[[peak, end]])
+        corner = peak + int(above_chord[peak : end + 1].argmax())
+        if above_chord[corner] <= jitter:
+            return peak
+        before, after = np.diff(curve[[peak, corner, end]]) / np.diff(time_s[[peak, corner, end]])
+        if after < MIN_TURN * before:
+            return corner
+        end = corner  # a recovery that gathers pace has begun earlier
 
 
 def _response_curve(values: np.ndarray) -> np.ndarray | None:
@@ -109,11 +127,10 @@ def split_at_responses(recording: Recording) -> list[Recording]:
     starts = [max(r - rises[0], (p + r) // 2) for p, r in zip(peaks, rises[1:], strict=False)]
     parts = [
         replace(
-            recording,
+            recording.samples(slice(start, end)),
             name=f"{recording.name} #{number}",
             time_s=np.round(recording.time_s[start:end] - recording.time_s[start], 6),
-            phase=recording.phase[start:end],
-            values=recording.values[start:end],
+            made=recording.made and recording.made + timedelta(seconds=recording.time_s[start]),
         )
         for number, (start, end) in enumerate(pairwise([0, *starts, len(curve)]), 1)
     ]

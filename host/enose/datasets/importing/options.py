@@ -24,6 +24,10 @@ class ImportOptions:
     group: str | None = None  # likewise
     set_label: str | None = None
     set_group: str | None = None
+    amount: str | None = None  # a regular expression
+    amount_column: str | None = None
+    amount_unit: str | None = None
+    unit: str | None = None  # of readings that name none
     label_column: str | None = None
     group_column: str | None = None
     phase_column: str | None = None
@@ -40,7 +44,8 @@ class ImportOptions:
         for option, number in numbers.items():
             if number is not None and not (number > 0 and math.isfinite(number)):
                 raise EnoseError(f"--{option} is {number}. Give a number above 0.")
-        for option, pattern in {"label": self.label, "group": self.group}.items():
+        patterns = {"label": self.label, "group": self.group, "amount": self.amount}
+        for option, pattern in patterns.items():
             try:
                 re.compile(pattern or "")
             except re.error as error:
@@ -48,6 +53,8 @@ class ImportOptions:
                     f"--{option} {pattern!r} is no regular expression ({error}). "
                     "Give one such as '([a-z]+)-'."
                 ) from error
+        if self.amount and self.amount_column:
+            raise EnoseError("`amount` and `amount_column` exclude each other. Give one.")
         if self.time_unit not in (None, *SECONDS_IN):
             raise EnoseError(f"--time-unit must be one of {', '.join(SECONDS_IN)}.")
         if self.stream + self.table + self.timed > 1:

@@ -12,7 +12,7 @@ class Preset:
     options: Mapping[str, Any]  # those that the user does not give
     columns: tuple[str, ...]  # the names that the files lack
     files: str  # a regular expression for the names of the data files
-    scale: float = 1.0
+    unit: str = ""  # that its readings are stored in
     labels: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -30,13 +30,14 @@ PRESETS = {
             "baseline_s": 10.0,
             "exposure_s": 80.0,
             "group": r"([^/]+)_R\d+[^/]*$",
+            "unit": "kohm",
         },
         ("humidity", "temperature", "MQ-3_1", "MQ-4_1", "MQ-6_1", "MQ-3_2", "MQ-4_2", "MQ-6_2"),
         files=r"_R\d+",
-        scale=1000.0,  # the files are in kilohms, and a board reads ohms
+        unit="ohm",  # as a board reads
     ),
     "drift": Preset(
-        {"table": True, "group": r"(?i)(batch\d+)[^/]*$"},
+        {"table": True, "group": r"(?i)(batch\d+)[^/]*$", "amount_unit": "ppm"},
         tuple(f"S{sensor}.{feature}" for sensor in range(1, 17) for feature in _DRIFT_FEATURES),
         files=r"(?i)batch\d+",
         labels={str(number): gas for number, gas in enumerate(_DRIFT_GASES, 1)},

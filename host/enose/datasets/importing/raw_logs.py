@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from enose.datasets.conforming import renamed, respelled
 from enose.datasets.importing.finishing import as_resistance, with_all_phases
-from enose.datasets.importing.gathering import Found, Gatherer, with_columns
+from enose.datasets.importing.gathering import Found, Gatherer
 from enose.datasets.importing.log import NoTimeError
 from enose.datasets.importing.onset import Timing
 from enose.datasets.importing.options import ImportOptions
@@ -49,20 +50,20 @@ def read_raw_logs(
     # The folder that a log happens to lie in is no label, unless it is one of several below `path`.
     recordings = (
         replace(r, label="") if r.label == source.folder_name and "/" not in source.below else r
-        for source, _, own, *_ in found
-        for r in own
+        for source, r in ((each.source, r) for each in found for r in each.dataset.recordings)
     )
-    return Dataset(found[0].columns, tuple(recordings))
+    return replace(found[0].dataset, recordings=tuple(recordings))
 
 
 def _in_model_terms(found: Found, channels: tuple[str, ...], notes: Notes) -> Found:
-    if set(channels) <= set(found.columns):
-        return with_columns(found, channels)
+    names = respelled(found.columns, channels)
+    if set(channels) <= set(names):
+        return found.with_columns(channels)
     unnamed = all(re.fullmatch(r"ch\d+", name) for name in found.columns)
     if unnamed and len(found.columns) == len(channels):
         notes.add("The log names no columns, so they are taken in order as", *channels)
-        return found._replace(columns=channels)
-    if not unnamed and set(channels) & set(found.columns):
+        return Found(found.source, renamed(found.dataset, channels))
+    if not unnamed and set(channels) & set(names):
         return found  # it may well have the few that the model's features use
     raise EnoseError(
         f"{found.source.path} has the channels {listed(found.columns)}, and the model was trained "

@@ -43,7 +43,9 @@ def read_libsvm(text: str, source: str) -> FeatureTable:
         raise EnoseError(f"{source}: the last line is cut short. Copy the file again.")
     first = min(int(sparse.indices.min(initial=1)), 1)
     names = tuple(f"f{number}" for number in range(first, sparse.shape[1]))
-    return FeatureTable(sparse.toarray()[:, first:], names, _class_names(classes))
+    cells = re.findall(r"(?m)^[ \t]*[-+]?[\d.]+(?:;([\d.]+))?", text)
+    amounts = np.array([float(cell or "nan") for cell in cells]) if any(cells) else None
+    return FeatureTable(sparse.toarray()[:, first:], names, _class_names(classes), amounts=amounts)
 
 
 def read_matlab(path: Path) -> FeatureTable:

@@ -1,0 +1,190 @@
+"""A dataset folder that is open: its header, its index, and the files that the index lists."""
+
+import hashlib
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from enose.datasets import index
+from enose.datasets.faults import find_faults
+from enose.datasets.files import read_text
+from enose.datasets.index import DATA_FOLDER, INDEX_FILE, Entry, Header
+from enose.datasets.recording import Dataset, Recording, rate_of
+from enose.datasets.recording_file import count_samples, ends_in_a_cell, read_samples
+from enose.datasets.sittings import group_sittings, made_of
+from enose.datasets.table import FeatureTable
+from enose.datasets.table_reading import read_stored_table
+from enose.datasets.units import unit_named
+from enose.datasets.wording import Notes, common_spellings
+from enose.errors import EnoseError
+from enose.terminal import note
+from enose_shared import health
+
+NO_FAULTS = "none"
+OVERRULED = "overruled"
+_EXAMPLES = 15  # recordings that show what is usual in a dataset
+
+_log = logging.getLogger(__name__)
+
+
+def digest_of(*arrays: NDArray) -> str:
+    """Starts with a letter, so that a spreadsheet does not take it for a number."""
+    digest = hashlib.blake2b(digest_size=8)
+    for values in arrays:
+        digest.update(np.ascontiguousarray(values).data)
+    return "x" + digest.hexdigest()
+
+
+class DatasetFolder:
+    """Reads a dataset of any format version. `header` is for one that is yet to be written."""
+
+    def __init__(self, path: str | Path, header: Header | None = None) -> None:
+        self.path = Path(path)
+        self.header = header or index.read_header(self.path)
+        self.notes = Notes()
+        self.entries = self._tidied(index.read_index(self.path))
+        self._index_is_free = True
+
+    @property
+    def whole_entries(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.is_whole]
+
+    def rate_hz(self) -> float | None:
+        """The dataset's rate. Where the header has none, it is that of the first recording."""
+        if self.header.rate_hz or self.header.kind == "table" or not self.whole_entries:
+            return self.header.rate_hz
+        return rate_of(self.recording(self.whole_entries[0]).time_s)
+
+    def units(self, given: str | None = None) -> tuple[str, ...]:
+        """The units that additions must have. `given` is the unit of readings that name none."""
+        return tuple(unit or unit_named(given or "") for unit in self.header.units)
+
+    def file_of(self, entry: Entry) -> Path:
+        return self.path / DATA_FOLDER / entry.file
+
+    def recording(self, entry: Entry) -> Recording:
+        samples = read_samples(self._existing(entry), self.header.channels, entry.status == "cut")
+        self._refuse_cut_file(entry, samples["values"])
+        return Recording(
+            entry.name,
+            entry.label,
+            entry.group or None,
+            amount=entry.amount,
+            made=made_of(entry),
+            faults=self.faults_of(entry),
+            **samples,
+        )
+
+    def table(self, entry: Entry) -> FeatureTable:
+        table = read_stored_table(self._existing(entry), self.header.channels)
+        self._refuse_cut_file(entry, table.values)
+        return replace(table, amount_unit=self.header.amount_unit)
+
+    def dataset(self, entries: Sequence[Entry]) -> Dataset:
+        """These recordings. Any that were stored unchecked are checked for faults now."""
+        read = {entry.file: self.recording(entry) for entry in entries}
+        self.check([entry for entry in entries if entry.is_whole and not entry.faults], read)
+        header, format_file = self.header, self.path / index.FORMAT_FILE
+        return Dataset(
+            header.channels,
+            tuple(replace(read[entry.file], faults=self.faults_of(entry)) for entry in entries),
+            header.simulated,
+            header.units if any(header.units) else (),
+            header.amount_unit,
+            read_text(format_file) if format_file.is_file() else "",
+        )
+
+    def examples(self, entries: Sequence[Entry]) -> list[Entry]:
+        """A few of the entries, evenly spread."""
+        return list(entries[:: len(entries) // _EXAMPLES + 1])
+
+    def require_file(self, entry: Entry) -> None:
+        """Refuse an entry whose file is missing or cut short. A whole file is not parsed."""
+        if count_samples(self._existing(entry)) < entry.samples:
+            (self.table if self.header.kind == "table" else self.recording)(entry)
+
+    def check(self, entries: Sequence[Entry], read: Mapping[str, Recording]) -> None:
+        """Set the faults and status of these entries. `read` has recordings at hand, by file."""
+        if not entries or self.header.kind == "table":
+            return
+        files = {entry.file for entry in entries}
+        others = self.examples([entry for entry in self.whole_entries if entry.file not in files])
+        at_hand = dict(read)
+        for entry in (*entries, *others):
+            with suppress(EnoseError):  # opening the dataset names the damage
+                at_hand[entry.file] = at_hand.get(entry.file) or self.recording(entry)
+        entries = [entry for entry in entries if entry.file in at_hand]
+        found = find_faults(
+            [at_hand[entry.file] for entry in entries],
+            self.header.channels,
+            [at_hand[entry.file] for entry in others if entry.file in at_hand],
+        )
+        for entry, faults in zip(entries, found, strict=True):
+            cells = [_fault_cell(name, code) for name, code in faults.items()]
+            entry.faults, entry.status = "; ".join(cells) or NO_FAULTS, "fault" if cells else "ok"
+            entry.digests = entry.digests or digest_of(at_hand[entry.file].values)
+        _log.info("checked %d recordings, %d with faults", len(found), sum(map(bool, found)))
+
+    def faults_of(self, entry: Entry) -> dict[str, int]:
+        """The code of each faulty channel. A status that was set to `ok` overrules them."""
+        cells = f"; {entry.faults}; ".casefold()
+        return {
+            name: code
+            for name in (self.header.channels if entry.status == "fault" else ())
+            for code in range(len(health.NAMES))
+            if f"; {_fault_cell(name, code)}; ".casefold() in cells
+        }
+
+    def save(self, changed: Iterable[Entry] = (), removed: Iterable[Entry] = ()) -> None:
+        """Write these changes, beside any that were made to index.csv since it was read."""
+        gone = {entry.file for entry in removed}
+        entries = index.updated(index.read_index(self.path), changed)
+        self.entries = self._tidied([entry for entry in entries if entry.file not in gone])
+        self.header.version = index.VERSION
+        # The header comes first: with no index, it is an empty dataset that can be written again.
+        index.write_header(self.path, self.header)
+        was_free = self._index_is_free
+        self._index_is_free = index.write_index(self.path, self.entries)
+        if was_free and not self._index_is_free:
+            note(
+                f"{self.path / INDEX_FILE} is open in another program. The changes count, and wait "
+                f"in {index.PENDING_FILE} until the next one is made with the file closed."
+            )
+
+    def _tidied(self, entries: list[Entry]) -> list[Entry]:
+        for field in ("label", "group"):
+            spellings = common_spellings(getattr(entry, field) for entry in entries)
+            self.notes.add_respellings(spellings)
+            for entry in entries:
+                setattr(entry, field, spellings[getattr(entry, field)])
+        if not self.header.simulated:  # there, each capture is another day
+            group_sittings(entries, self.header.rate_hz)
+        return entries
+
+    def _existing(self, entry: Entry) -> Path:
+        if not (path := self.file_of(entry)).is_file():
+            raise EnoseError(f"{path} is missing. Restore it, or remove its row from {INDEX_FILE}.")
+        return path
+
+    def _refuse_cut_file(self, entry: Entry, values: NDArray[np.float64]) -> None:
+        path = self.file_of(entry)
+        if len(values) < entry.samples:
+            raise EnoseError(
+                f"{path} is cut short: it has {len(values):,} of the {entry.samples:,} rows that "
+                f"were stored. Restore it, or exclude it with `enose recordings`. If you took the "
+                f"rows out, set its samples in {INDEX_FILE} to {len(values)}."
+            )
+        if entry.digests and ends_in_a_cell(path) and digest_of(values) not in entry.digests:
+            raise EnoseError(
+                f"{path} is cut short in its last line. Restore it or, if that line is right, "
+                "end it with a line break."
+            )
+
+
+def _fault_cell(channel: str, code: int) -> str:
+    return f"{channel}: {health.NAMES[code]}"
