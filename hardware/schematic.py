@@ -1,5 +1,9 @@
-"""Draws the reference design from its board file: `python hardware/schematic.py [OUT.svg]`."""
+"""Draws the reference design and the starter from their board files.
 
+python hardware/schematic.py [FOLDER]
+"""
+
+import itertools
 import sys
 from pathlib import Path
 from typing import Any
@@ -9,9 +13,11 @@ from schemdraw import elements as elm
 
 from enose.hardware.board import BoardFile
 from enose.hardware.board_file import load_board
+from enose.hardware.parts import Channel
 
 Point = tuple[float, float]
 NET_COLOUR = "#1a56a0"
+PICO_HEADER = {17: 22, 26: 31, 27: 32, 28: 34}  # the pin of each GPIO
 ADDRESS_NETS = {0x48: "GND", 0x49: "+5V", 0x4A: "SDA5", 0x4B: "SCL5"}
 
 
@@ -31,12 +37,17 @@ def net(at: Point, name: str, side: str) -> None:
     text((at[0] + 1.3 * step, at[1]), name, 10, NET_COLOUR, "left" if step > 0 else "right")
 
 
+def box(at: Point, size: Point, title: str) -> None:
+    """Its top left corner is `at`."""
+    elm.Rect((0, 0), (size[0], -size[1]), fill="#f6f3e8").at(at).theta(0)
+    text((at[0] + size[0] / 2, at[1] + 0.4), title, align="center")
+
+
 def module(at: Point, title: str, left: dict[str, str], right: dict[str, str]) -> None:
     """A box with its top left corner `at`, and on each side its pins with their nets."""
     x, y = at
     width, height = 3.6, 0.65 * (max(len(left), len(right)) + 1)
-    elm.Rect((0, 0), (width, -height), fill="#f6f3e8").at(at).theta(0)
-    text((x + width / 2, y + 0.4), title, align="center")
+    box(at, (width, height), title)
     for side, pins, edge, inset in (("left", left, x, 0.15), ("right", right, x + width, -0.15)):
         for row, (pin, name) in enumerate(pins.items(), 1):
             text((edge + inset, y - 0.65 * row), pin, 9, align=side)
@@ -103,6 +114,7 @@ def converters(board: BoardFile, y: float) -> None:
         bus = {"VDD": "+5V", "SDA": "SDA5", "SCL": "SCL5", "ADDR": ADDRESS_NETS[adc.address]}
         title = f"U{index + 2} ADS1115, {adc.address:#x}"
         module((index * 8.3, y), title, inputs, bus | {"GND": "GND"})
+    text((14.6, y - 4.6), "Take U4's 10k from ADDR to ground off its breakout.", 10)
     low = {"LV": "+3V3", "LV1": "SDA", "LV2": "SCL", "GND": "GND"}
     high = {"HV": "+5V", "HV1": "SDA5", "HV2": "SCL5", "GND": "GND"}
     module((24.9, y), "U5 I2C level shifter", low, high)
@@ -130,15 +142,20 @@ def controller(board: BoardFile, y: float) -> None:
 
 
 def power(y: float) -> None:
+    """The regulator comes after the cable and the fuse, so their drops never reach the heaters."""
     text((-2, y + 2.4), "Power", 13)
-    elm.Dot(open=True).at((-1, y))
-    text((-1.6, y + 0.8), "J1\n5.0 V, 3 A", 10)
-    elm.Fuse().right(3.5).at((-1, y)).label("F1 2 A slow", loc="bottom").dot()
-    rail((2.5, y))
-    elm.Capacitor2(polar=True).down(2.8).at((2.5, y)).label("C10\n470µ", loc="bottom").dot()
-    ground((2.5, y - 2.8))
-    elm.Line().at((2.5, y - 2.8)).to((-1, y - 2.8)).dot(open=True)
-    net(elm.Schottky().right(3.5).at((2.5, y)).label("D3 1N5817").end, "VSYS", "right")
+    elm.Dot(open=True).at((-1.5, y))
+    text((-2, y + 0.8), "J1\n12 V, 1.5 A", 10)
+    elm.Fuse().right(3).at((-1.5, y)).label("F1 1.25 A slow", loc="bottom")
+    box((1.5, y + 0.6), (3, 4), "U7 regulator")
+    text((3, y - 1.4), "step-down, 3 A\nset to 5.00 V\nat the heaters", 9, align="center")
+    elm.Line().at((1.5, y - 2.8)).to((-1.5, y - 2.8)).dot(open=True)
+    elm.Line().at((4.5, y)).to((5.7, y)).dot()
+    rail((5.7, y))
+    elm.Capacitor2(polar=True).down(2.8).at((5.7, y)).label("C10\n470µ", loc="bottom").dot()
+    ground((5.7, y - 2.8))
+    elm.Line().at((5.7, y - 2.8)).to((4.5, y - 2.8))
+    net(elm.Schottky().right(3).at((5.7, y)).label("D3 1N5817").end, "VSYS", "right")
 
 
 def driver(at: Point, number: int, name: str, load: type[elm.Element2Term], title: str) -> None:
@@ -163,21 +180,74 @@ def driver(at: Point, number: int, name: str, load: type[elm.Element2Term], titl
     net(series.end, name, "left")
 
 
-def draw(path: Path) -> None:
-    board = load_board("reference")
-    with schemdraw.Drawing(canvas="svg", show=False) as sheet:
-        sheet.config(fontsize=10, lw=1.3, bgcolor="white", margin=0.6, inches_per_unit=0.45)
-        text((-2, 5), "enose reference design", 18)
-        text((-2, 4), "Not yet built. Not a safety alarm. Wires of the same blue name are joined.")
-        sensors(board, 0)
-        supply_monitor(board, (27, 0))
-        converters(board, -17)
-        controller(board, -23.8)
-        power(-32.3)
-        driver((16, -32.3), 1, "PUMP", elm.Motor, "M1\npump")
-        driver((26.5, -32.3), 2, "VALVE", elm.Inductor2, "Y1\n3-way valve")
-    sheet.save(str(path))
+def reference(board: BoardFile) -> None:
+    text((-2, 5), "enose reference design", 18)
+    text((-2, 4), "Not yet built. Not a safety alarm. Wires of the same blue name are joined.")
+    sensors(board, 0)
+    supply_monitor(board, (27, 0))
+    converters(board, -17)
+    controller(board, -24.3)
+    power(-32.8)
+    driver((18, -32.8), 1, "PUMP", elm.Motor, "M1\npump")
+    driver((28, -32.8), 2, "VALVE", elm.Inductor2, "Y1\n3-way valve")
+
+
+def wire(colour: str, *points: Point) -> None:
+    for start, end in itertools.pairwise(points):
+        elm.Line().at(start).to(end).color(colour).linewidth(2)
+
+
+def starter_module(channel: Channel, y: float) -> None:
+    """A module at the height `y`, wired to the supply on its left and the Pico on its right."""
+    assert channel.divider
+    box((3, y + 0.6), (5, 2.8), f"{channel.sensor} module")
+    text((5.5, y - 0.8), "take off the\n1k from AO\nto GND", 9, "#b00020", "center")
+    for name, colour, x, height in (("VCC", "red", 0, y), ("GND", "black", 1.5, y - 1.6)):
+        text((3.15, height), name, 9)
+        wire(colour, (x, height), (3, height))
+        elm.Dot().at((x, height)).color(colour)
+    text((7.85, y), "AO", 9, align="right")
+    elm.Resistor().at((8, y)).to((12, y)).label(kilohms(channel.divider.top_ohm)).dot()
+    elm.Resistor().at((12, y)).to((12, y - 2.8)).dot()
+    text((12.5, y - 1.4), kilohms(channel.divider.bottom_ohm), 10)
+    wire("black", (12, y - 2.8), (1.5, y - 2.8))
+    elm.Dot().at((1.5, y - 2.8))
+    wire(NET_COLOUR, (12, y), (15, y))
+    text((15.15, y), f"GP{channel.input}, pin {PICO_HEADER[channel.input]}", 10)
+
+
+def starter(board: BoardFile) -> None:
+    assert board.pins.button is not None
+    text((-3, 6.4), "enose starter", 18)
+    text((-3, 5.5), "Not yet built. Not a safety alarm. Wires join only at dots.")
+    box((-1, 4), (3.5, 1.4), "5.0 V supply, 1 A")
+    text((0, 3), "+", 13, "red", "center")
+    text((1.5, 3), "-", 13, align="center")
+    heights = [-4.6 * row for row in range(len(board.channels))]
+    ground_y, button_y = heights[-1] - 5.4, heights[-1] - 4.1
+    box((15, 0.6), (4.6, 1.2 - ground_y), "Raspberry Pi Pico")
+    text((17.3, -2.3), "powered by USB", 9, align="center")
+    wire("red", (0, 2.6), (0, heights[-1]))
+    wire("black", (1.5, 2.6), (1.5, ground_y), (15, ground_y))
+    text((15.15, ground_y), "AGND, pin 33", 10)
+    for channel, y in zip(board.channels, heights, strict=True):
+        starter_module(channel, y)
+    elm.Button().at((1.5, button_y)).to((15, button_y)).idot().label(
+        "start button, optional", loc="bottom"
+    )
+    text((15.15, button_y), f"GP{board.pins.button}, pin {PICO_HEADER[board.pins.button]}", 10)
+
+
+def draw(folder: Path) -> None:
+    for name, file, parts in (
+        ("reference", "schematic", reference),
+        ("starter", "starter", starter),
+    ):
+        with schemdraw.Drawing(canvas="svg", show=False) as sheet:
+            sheet.config(fontsize=10, lw=1.3, bgcolor="white", margin=0.6, inches_per_unit=0.45)
+            parts(load_board(name))
+        sheet.save(str(folder / f"{file}.svg"))
 
 
 if __name__ == "__main__":
-    draw(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).with_suffix(".svg"))
+    draw(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent)

@@ -15,9 +15,10 @@ def words_in(svg):
     return " ".join(ElementTree.parse(svg).getroot().itertext()).split()
 
 
-def test_the_stored_schematic_is_what_its_source_draws(tmp_path):
-    runpy.run_path(str(FOLDER / "schematic.py"))["draw"](tmp_path / "fresh.svg")
-    assert words_in(tmp_path / "fresh.svg") == words_in(FOLDER / "schematic.svg")
+def test_the_stored_pictures_are_what_their_source_draws(tmp_path):
+    runpy.run_path(str(FOLDER / "schematic.py"))["draw"](tmp_path)
+    for name in ("schematic.svg", "starter.svg"):
+        assert words_in(tmp_path / name) == words_in(FOLDER / name)
 
 
 def test_the_bill_of_materials_has_the_schematics_parts_and_the_boards_values():

@@ -1,5 +1,6 @@
 """Whether each sensor's load resistor lets its ADC see it, and which resistor would."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
@@ -87,12 +88,13 @@ def _cure(level: Level, load_ohm: float) -> str:
     divider_ohm = level.divider_ohm
     if divider_ohm is None or divider_ohm > 2 * load_ohm:
         return f"Make the load resistor {_ohms(load_ohm)}, and set load_ohm = {load_ohm:.0f}."
-    cure = "Remove the load resistor, so that the divider is the load, and set load_ohm = inf."
-    if level.load_ohm > divider_ohm / 2 or _REST_TO_LOAD * divider_ohm < load_ohm:
-        factor = max(2, round(load_ohm / divider_ohm))
-        larger = f"Make both of the divider's resistors {factor} times as large."
-        return larger if level.load_ohm > 0.99 * divider_ohm else f"{cure} {larger}"
-    return cure
+    factor = max(2, round(load_ohm / divider_ohm))
+    enlarge = f"Make both of the divider's resistors {factor} times as large."
+    if math.isclose(level.load_ohm, divider_ohm, rel_tol=1e-3):  # it has no load resistor
+        return enlarge
+    remove = "Remove the load resistor, so that the divider is the load, and set load_ohm = inf."
+    sensor_ohm, without = level.sensor_ohm, level._replace(load_ohm=divider_ohm)
+    return f"{remove} {enlarge}" if sensor_ohm and _is_coarse(sensor_ohm, without) else remove
 
 
 def _ohms(ohms: float) -> str:
