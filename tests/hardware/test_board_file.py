@@ -155,13 +155,17 @@ def test_button_mode_needs_a_button(load_text):
         load_text(text_of("starter").replace("button = 17", "").replace('"onset"', '"button"'))
 
 
-def test_a_file_saved_on_windows_is_the_same_board(load_text):
-    assert load_text(text_of("starter").replace("\n", "\r\n"), "utf-8-sig") == load_board("starter")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_file_is_the_same_board_however_it_was_saved(load_text, encoding, line_end):
+    text = text_of("starter").replace('"starter"', '"küche"')
+    pasted = text.replace(" = ", "\N{NO-BREAK SPACE}= ").replace("= 10\n", '= "10"\n')
+    assert load_text(pasted.replace("\n", line_end), encoding) == load_text(text)
 
 
 def test_what_is_no_board_file_is_refused(load_text, tmp_path):
-    with pytest.raises(EnoseError, match="as UTF-8"):
-        load_text(text_of("starter"), "utf-16")
+    with pytest.raises(EnoseError, match="not valid TOML"):
+        load_text("\x89PNG\r\n\x1a\n\0\0", "latin-1")
     with pytest.raises(EnoseError, match="over 256 kB"):
         load_text("#" * (MAX_BYTES + 1))
     for name in ("referense", tmp_path):
@@ -278,4 +282,4 @@ def test_heater_power_is_found_from_a_channels_name(name, milliwatts):
 def test_the_examples_in_the_manual_load(load_text):
     page = (Path(__file__).parents[2] / "docs/hardware.md").read_text(encoding="utf-8")
     examples = [block.partition("```")[0] for block in page.split("```toml")[1:]]
-    assert [load_text(example).chip for example in examples] == ["esp32", "other"]
+    assert [load_text(example).chip for example in examples] == ["esp32", "uno"]

@@ -1,6 +1,7 @@
 """Reading board files: those that ship with enose, by name, and the user's own, by path."""
 
 import difflib
+import logging
 import os
 import re
 import tomllib
@@ -13,6 +14,7 @@ from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 
+from enose.decoding import decoded_text
 from enose.errors import EnoseError
 from enose.hardware.board import VERSION, BoardFile
 from enose.hardware.checks import problems
@@ -48,6 +50,7 @@ def load_board(
             f"Give the path of a .toml file, or one of: {', '.join([*other_names, *shipped])}."
         )
     loaded = _convert(_read_toml(file), str(board))
+    logging.getLogger(__name__).info("Read the board %s from %s", loaded.name, file)
     if found := problems(loaded):
         raise EnoseError("\n".join(f"{board}: {problem}" for problem in found))
     return loaded
@@ -58,10 +61,9 @@ def _read_toml(file: Traversable) -> dict[str, Any]:
         content = stream.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise EnoseError(f"{file} is over {MAX_BYTES // 1000} kB. Give the path of a board file.")
+    text = unicodedata.normalize("NFC", decoded_text(content)).replace("\N{NO-BREAK SPACE}", " ")
     try:
-        return _respelt(tomllib.loads(unicodedata.normalize("NFC", content.decode("utf-8-sig"))))
-    except UnicodeDecodeError:
-        raise EnoseError(f"{file} is not UTF-8 text. Save it again as UTF-8.") from None
+        return _respelt(tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         raise EnoseError(
             f"{file} is not valid TOML: {error}. Mend that line; numbers are written "
@@ -70,8 +72,8 @@ def _read_toml(file: Traversable) -> dict[str, Any]:
 
 
 def _convert(document: dict[str, Any], source: str) -> BoardFile:
-    version = document.get("version")
-    if isinstance(version, int) and version > VERSION:
+    version = document.get("version", VERSION)
+    if str(version).isdecimal() and int(version) > VERSION:
         raise EnoseError(
             f"{source} is a board file of version {version}, and this enose reads version "
             f"{VERSION}. Upgrade enose."
@@ -79,7 +81,7 @@ def _convert(document: dict[str, Any], source: str) -> BoardFile:
     if isinstance(document.get("sht31"), dict) and isinstance(document.get("adcs"), dict):
         document["adcs"]["sht31"] = document.pop("sht31") | {"kind": "sht31"}  # as 0.2.0 had it
     try:
-        return msgspec.convert(document, BoardFile)
+        return msgspec.convert(document, BoardFile, strict=False)  # a number may be in quotes
     except msgspec.ValidationError as error:
         raise EnoseError(f"{source}: {_explain(str(error))}") from None
 
