@@ -13,13 +13,14 @@ import numpy as np
 from msgspec.structs import replace
 
 import enose
+import enose_examples
 from enose.board.messages import End, Hello, Sample, Verdict
 from enose.features.catalogue import channel_features
 from enose.features.plan import SniffPlan
 from enose.hardware.board_file import load_board
-from enose.hardware.chips import model_budget_bytes
+from enose.hardware.budget import memory_budget
 from enose.hardware.parts import Cycle
-from enose.model.budget import max_vectors
+from enose.model.budget import Budget, max_vectors
 from enose.model.folder import read_model
 from enose.model.options import DEFAULT_MAX_FEATURES
 from enose.model.pipeline import deploy
@@ -27,6 +28,8 @@ from enose_shared import protocol
 from harness import Targets, data_folder
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support.display import Ssd1306Model
+from support.micropython_lib import driver_files
 from support.models import fit
 from support.pico import Pico
 from support.pico_bench import Bench
@@ -45,14 +48,15 @@ machine.Pin({PROBE_PIN}, machine.Pin.IN).irq(report, machine.Pin.IRQ_RISING)
 
 
 class RunningBoard:
-    def __init__(self, board, deployed):
+    def __init__(self, board, deployed, app=None):
         self.board = board
-        self.pico = Pico(installed_files(board, deployed) | {"boot.py": HEAP_PROBE})
+        files = installed_files(board, deployed, app=app) | driver_files()
+        self.pico = Pico(files | {"boot.py": HEAP_PROBE})
         self.read_at_us = []  # when the first channel was read
-        Bench(self.pico, board, self._sensor_ohm, adc_speed=0.9)
+        Bench(self.pico, board, self._sensor_ohm, adc_speed=0.9).chips[0x3C] = Ssd1306Model()
         self.listener = Listener(self.pico)
         hello = self.listener.next(Hello)
-        assert hello.model_id == deployed.model_id, hello
+        assert hello.model_id == deployed.model_id and not hello.faults, hello
 
     def _sensor_ohm(self, channel):
         if channel == 0:
@@ -95,7 +99,8 @@ def largest_model(board):
     plan = SniffPlan("cycle", board.channel_names, board.rate_hz, *lengths_s)
     features = rng.choice(channel_features(plan), DEFAULT_MAX_FEATURES, replace=False)
     names = [f"{plan.channels[n % 8]}.{feature}" for n, feature in enumerate(features)]
-    rows = max_vectors("knn", names, len(names), 6, plan, model_budget_bytes(), projected=False)
+    budget = Budget(memory_budget().ram_bytes, plan)
+    rows = max_vectors("knn", names, len(names), list("012345"), budget, projected=False)
     values = rng.normal(size=(rows, len(names)))
     return deploy(fit(values, np.arange(rows) % 6, names=names), plan)
 
@@ -135,6 +140,13 @@ def main():
     running.pico.mcu.usb_ctrl.write_delay_microseconds = 60e6  # the host stops reading
     running.pico.advance(4)
     running.check_pace(targets, "recording for a host that does not read")
+
+    running = RunningBoard(board, deployed, Path(enose_examples.__file__).with_name("display.py"))
+    running.start(protocol.CLASSIFY)
+    running.listener.next(Verdict)
+    running.pico.advance(1)
+    running.check_pace(targets, "classifying with the display example on the sensors' bus")
+    print(f"     heap with the largest model and that app: {running.heap_kb():.1f} kB")
     targets.exit()
 
 

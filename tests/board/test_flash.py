@@ -67,10 +67,13 @@ def booted_version(board, monkeypatch):
 
 
 def edit_firmware(monkeypatch, **endings):
-    files = dict(sources.firmware_files())
-    for name, ending in endings.items():
-        files[f"enose_device/{name}.py"] += ending
-    monkeypatch.setattr(flash_module, "firmware_files", lambda: files)
+    def edited(config):
+        files = sources.firmware_files(config)
+        for name, ending in endings.items():
+            files[f"enose_device/{name}.py"] += ending
+        return files
+
+    monkeypatch.setattr(flash_module, "firmware_files", edited)
 
 
 def app_in(folder):
@@ -166,6 +169,13 @@ def test_a_first_install_interrupts_and_keeps_the_users_main(enose, use_micropyt
         assert backup.read_bytes() == OWN_MAIN
         assert (board.folder / "notes.txt").read_bytes() == b"mine too"
         assert describe_board(board.port)["board"] == "starter"
+
+
+def test_a_board_gets_the_drivers_of_its_own_chips_alone():
+    with SimulatedBoard() as board:
+        sent = flash(None, board.port, "reference")["sent"]
+    drivers = {name.rpartition("/")[2] for name in sent if "/sensors/" in name}
+    assert drivers == {"ads1115.py", "sht31.py"}
 
 
 def test_a_streaming_board_is_interrupted(board, models):

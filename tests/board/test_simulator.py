@@ -27,7 +27,7 @@ from enose_shared.phases import BASELINE, EXPOSURE
 from support.flashable import captured, model_folder, recordings_in
 from support.models import sniffs
 
-LABELS = ("coffee", "orange", "my <own> smell ☕")
+LABELS = ("vinegar", "orange", "my <own> smell ☕")
 
 
 def verdicts(port, cycles):

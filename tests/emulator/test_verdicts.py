@@ -111,15 +111,12 @@ def test_a_flashed_pico_shows_the_hosts_verdicts_with_no_host(
     assert shown[1:] == [label for label, _ in expected[:2]]
     assert not pico.output
 
-    pico.reset()
-    listener = Listener(pico)
-    assert boards_verdicts(listener, 1) == expected[:1]
-    assert listener.heard[-1].missed_samples == 0
-    assert not [message for message in listener.heard if isinstance(message, Fault)]
-
+    pico.plug_into_host()
     live = pico.enose("live", "--cycles", 1, "--json")
     assert live.returncode == 0, live.stderr
-    assert json.loads(live.stdout)["label"] == expected[0][0]
+    verdict = json.loads(live.stdout)
+    assert (verdict["label"], verdict["confidence"]) == expected[0]
+    assert verdict["missed_samples"] == 0
 
 
 def test_an_svm_gives_the_hosts_verdicts_and_a_lost_chip_a_fault(micropython, tmp_path, board_path):

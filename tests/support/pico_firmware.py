@@ -1,5 +1,6 @@
 """The enose firmware on an emulated Pico: installing it at no cost, and following its messages."""
 
+import json
 from collections import deque
 
 from enose.board.decoder import Decoder
@@ -16,7 +17,7 @@ def installed_files(board, deployed=None, compiled=False, app=None):
     if compiled:
         files |= package_files("enose_device", "enose_shared", compiled=True)
     else:
-        files |= sources.firmware_files()
+        files |= sources.firmware_files(json.loads(board.to_device_json()))
     if app:
         files |= app_files(app)
     if deployed:

@@ -17,7 +17,7 @@ from enose.datasets.wording import counted
 from enose.errors import EnoseError
 from enose.hardware.board import VERSION, BoardFile
 from enose.hardware.board_file import load_board, shipped_boards
-from enose.hardware.chips import CHIPS
+from enose.hardware.chips import CHIPS, chips_that_suit
 from enose.terminal import note, progress
 from enose_device.firmware import APP_FOLDER
 from enose_shared.board_fit import misfit
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 DEFAULT_BOARD = "reference"
 BOOT_TIMEOUT_S = 30  # the board compiles the firmware as it boots
 
+_WHICH_CHIP = "(sys.platform, getattr(sys.implementation, '_machine', ''))"
 _MIP_NAMES = {"umqtt": "umqtt.simple"}
 
 
@@ -69,8 +70,8 @@ def flash(
         active = slots.active_slot(remote)
         board_json = board_json or _present_board_json(remote, active)
         config = json.loads(board_json)
-        _check_chip(config, remote.value("sys.platform"))
-        files |= firmware_files() | {BOARD_FILE: board_json}
+        _check_chip(config, *remote.value(_WHICH_CHIP))
+        files |= firmware_files(config) | {BOARD_FILE: board_json}
         if model:
             _check_model(model, str(model_path), config)
             files[MODEL_FILE] = model.device_bytes
@@ -140,8 +141,8 @@ def _present_board_json(remote: Remote, active: slots.Slot) -> bytes:
     return board_json
 
 
-def _check_chip(config: dict[str, Any], platform: str) -> None:
-    found = [name for name, chip in CHIPS.items() if chip.platform == platform]
+def _check_chip(config: dict[str, Any], platform: str, machine: str) -> None:
+    found = chips_that_suit(platform, machine)
     if found and config["chip"] not in found:
         raise EnoseError(
             f'The board file "{config["name"]}" has chip = "{config["chip"]}", but this board is '

@@ -15,6 +15,7 @@ from enose.board.decoder import Decoder, LinkCounts
 from enose.board.messages import Begin, End, Fault, Hello, Message, Restart, Sample, Status, Verdict
 from enose.board.serial_port import BAUD, PortError, close_port, open_port, patience, read_waiting
 from enose.errors import EnoseError
+from enose.hardware.advice import adc_advice
 from enose_shared import protocol
 
 ANSWER_TIMEOUT_S = 10  # a board that resets when its port opens needs some seconds to boot
@@ -35,8 +36,18 @@ class NoAnswer(EnoseError):
 class BoardLink:
     """A connection to a board that runs the firmware. Connecting disturbs nothing.
 
-    `port` is a name, a pyserial URL, or a port from `open_port`, which then stays the caller's.
-    A pulled cable raises `PortError`, and a board that falls silent `NoAnswer`.
+    Args:
+        port: A name, a pyserial URL, or a port from `open_port`, which then stays the caller's.
+        baud: The baud rate.
+        timeout_s: How long the board may be silent.
+
+    Attributes:
+        hello: The board's description of itself.
+        counts: The frames that arrived, and those that went astray.
+
+    Raises:
+        PortError: From any call, if the cable is pulled.
+        NoAnswer: From any call, if the board falls silent.
     """
 
     def __init__(
@@ -74,11 +85,16 @@ class BoardLink:
     def record(
         self, cycles: int = 1, label: str | None = None, settle: bool = True
     ) -> Iterator[Message]:
-        """Record sniffs of every channel: `Begin`, `Sample`s and `End` for each.
+        """Record sniffs of every channel.
 
-        The board first warms up and settles, unless `settle` is off, and sends `Reading`s
-        meanwhile. The messages end when the board is done, or with a `Restart`. After a `Fault`
-        it tries again. Only a simulated rig uses `label`, to present that smell.
+        Args:
+            cycles: How many.
+            label: The smell that a simulated board is to present.
+            settle: Whether to wait for warm-up and settling. `Reading`s come meanwhile.
+
+        Returns:
+            Messages, with a `Begin`, the `Sample`s and an `End` for each sniff. They end when the
+            board is done, or with a `Restart`. After a `Fault` the board tries again.
         """
         return self._record({"cycles": cycles, "settle": settle}, label)
 
@@ -90,9 +106,14 @@ class BoardLink:
         return self._record({"cycles": 1, "stream_ms": stream_ms, "settle": settle}, label)
 
     def classify(self, cycles: int | None = None, label: str | None = None) -> Iterator[Message]:
-        """Start the board's own sniffing afresh, and follow it for `cycles` verdicts.
+        """Start the board's own sniffing afresh. It goes on by itself afterwards.
 
-        The board goes on by itself afterwards.
+        Args:
+            cycles: How many verdicts to follow it for. By default there is no end.
+            label: The smell that a simulated board is to present.
+
+        Yields:
+            Its messages, with the `Verdict`s among them.
         """
         if self.hello.model_id is None:
             causes = " ".join(fault.explanation for fault in self.hello.faults)
@@ -216,14 +237,24 @@ class BoardLink:
 
 
 def describe_board(port: str, timeout_s: float = ANSWER_TIMEOUT_S) -> dict[str, Any]:
-    """What the board says of itself, faults included."""
+    """Ask a board about itself.
+
+    Args:
+        port: The serial port.
+        timeout_s: How long to wait for its answer.
+
+    Returns:
+        `port`, the fields of its `Hello`, an `explanation` with each fault, and `advice`: a
+        sentence for each channel that has too few ADC steps.
+    """
     with BoardLink(port, timeout_s=timeout_s) as link:
         hello = link.hello
     fields = msgspec.json.decode(msgspec.json.encode(hello))
-    del fields["request"], fields["value_type"]
+    del fields["request"], fields["value_type"], fields["levels"]
     for entry, fault in zip(fields["faults"], hello.faults, strict=True):
         entry["explanation"] = fault.explanation
-    return {"port": port, **fields}
+    advice = adc_advice(hello.channels, hello.levels, hello.faults)
+    return {"port": port, **fields, "advice": advice}
 
 
 def board_summary_text(board: dict[str, Any]) -> str:
@@ -237,4 +268,7 @@ def board_summary_text(board: dict[str, Any]) -> str:
         *(["App: running"] if board["app"] else []),
         f"Runs: {board['cycle']['mode']}; now {board['state']}",
     ]
-    return "\n".join(lines + [fault["explanation"] for fault in board["faults"]])
+    if board["climate"]:
+        lines.append("Climate: {:.1f} °C, {:.0f}% RH".format(*board["climate"]))
+    lines += [fault["explanation"] for fault in board["faults"]]
+    return "\n".join(lines + board["advice"])

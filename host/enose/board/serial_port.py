@@ -9,6 +9,7 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import serial
 from serial.tools import list_ports
@@ -23,6 +24,8 @@ KEY_FILE = "key"
 
 _SIMULATOR_URL = re.compile(r"socket://127\.0\.0\.1:\d+/(enose-sim-\w+)")
 _CP210X_VENDOR = 0x10C4
+_LOGGED_LINE_BYTES = 4096
+_unlogged: WeakKeyDictionary[serial.Serial, bytes] = WeakKeyDictionary()  # a line's first part
 _log = logging.getLogger(__name__)
 
 
@@ -129,6 +132,9 @@ def read_waiting(connection: serial.Serial) -> bytes:
     waiting = connection.in_waiting
     data = connection.read(4096 if waiting == 1 else waiting or 1)
     if _log.isEnabledFor(logging.DEBUG):
-        for line in filter(None, map(bytes.strip, data.splitlines())):
+        *lines, rest = (_unlogged.pop(connection, b"") + data).split(b"\n")
+        if data and len(rest) < _LOGGED_LINE_BYTES:
+            _unlogged[connection], rest = rest, b""
+        for line in filter(None, map(bytes.strip, [*lines, rest])):
             _log.debug("< %s", repr(line)[2:-1])
     return data

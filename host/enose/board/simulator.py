@@ -140,7 +140,7 @@ def _config(board: Any, mode: str | None, broken: str | None) -> dict[str, Any]:
 
 def _home_files(config: dict[str, Any], settings: dict[str, Any]) -> dict[str, bytes]:
     """A board that has had `enose flash`, and beside it what only a simulation has."""
-    slot = sources.firmware_files() | {sources.BOARD_FILE: json.dumps(config).encode()}
+    slot = sources.firmware_files(config) | {sources.BOARD_FILE: json.dumps(config).encode()}
     rom = sources.package_sources(enose_sim)
     return {
         **{f"flash/{SLOTS[0]}/{name}": content for name, content in slot.items()},

@@ -58,7 +58,7 @@ def install(
         remote.call("remove", f"{folder}/{name}")
     changed = [name for name in wanted if present.get(name) != wanted[name]]
     sent = [name for name in changed if active.digests.get(name) != wanted[name]]
-    _log.info("%s gets %d files, of which %d must be sent", folder, len(changed), len(sent))
+    _log.info("%s: %d to send, %d to copy", folder, len(sent), len(changed) - len(sent))
     with progress("Flashing", len(changed)) as advance:
         for name in changed:
             if name in sent:

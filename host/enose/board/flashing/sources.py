@@ -6,9 +6,11 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import enose_device
 import enose_shared
+from enose.hardware.sensor_chips import unused_files
 
 BOARD_FILE = "board.json"
 MODEL_FILE = "model.bin"
@@ -29,14 +31,14 @@ def package_sources(package: ModuleType) -> dict[str, Path]:
     return {path.relative_to(root.parent).as_posix(): path for path in sorted(root.rglob("*.py"))}
 
 
-@cache
-def firmware_files() -> dict[str, bytes]:
-    """The files of a slot, but for the board file, the model and the app."""
+def firmware_files(config: dict[str, Any]) -> dict[str, bytes]:
+    """The firmware for a board.json, which has the drivers of its own sensor chips alone."""
+    unused = unused_files(config)
     sources = package_sources(enose_device) | package_sources(enose_shared)
     return {
         name: _stripped(path)
         for name, path in sources.items()
-        if path not in (_LAUNCHER, _INSTALLER)
+        if path not in (_LAUNCHER, _INSTALLER) and name not in unused
     }
 
 
@@ -56,6 +58,7 @@ def installer_source() -> bytes:
     return b"__name__ = 'installer'\n" + _stripped(_LAUNCHER) + _stripped(_INSTALLER)
 
 
+@cache
 def _stripped(path: Path) -> bytes:
     """A board holds a file's whole parse tree while it compiles, docstrings included."""
     tree = _Stripper().visit(ast.parse(path.read_bytes()))
