@@ -136,6 +136,11 @@ def test_a_reading_above_a_narrow_range_is_full_scale(on_board, one_sensor):
     assert on_board("result = read()", board=board) == "nose full_scale"
 
 
+def test_a_reading_above_a_supply_of_the_adcs_own_is_full_scale(on_board, one_sensor):
+    board = one_sensor(ADS1115.format(3.3, 4.096), divider="divider={top_ohm=4300, bottom_ohm=1e4}")
+    assert on_board("volts['a'][0] = 3.4; result = read()", board=board) == "nose full_scale"
+
+
 def test_a_chip_that_loses_power_while_converting_is_missing(on_board):
     code = "read(); clock.sleep_ms = lambda ms: chips[0x48].power_on(); result = read()"
     assert on_board(code) == "TGS2600 missing"

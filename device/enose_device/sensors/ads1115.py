@@ -1,6 +1,7 @@
 """The ADS1115 16-bit ADC, in single shots. Source: Texas Instruments' datasheet SBAS444.
 
-ads = { kind = "ads1115", address = 0x48, supply_v = 5.0, range_v = 6.144 }
+In a board file's [adcs]:
+    ads = { kind = "ads1115", address = 0x48, supply_v = 5.0, range_v = 6.144 }
 """
 
 from enose_device.faults import FULL_SCALE, MISSING, TIMEOUT, ZERO, BadReading
@@ -21,6 +22,7 @@ _RANGES_MV = (6144, 4096, 2048, 1024, 512, 256)
 _SAMPLES_PER_S = (8, 16, 32, 64, 128, 250, 475, 860)
 _ZERO_COUNTS = 8  # a grounded input reads a few counts of offset and noise
 _TOP_COUNT = 32767
+_SAME_RAIL = 1.1  # supplies within this ratio
 
 
 class Driver(SensorChip):
@@ -32,6 +34,11 @@ class Driver(SensorChip):
         # Up to 0.2.0, board.json had one data rate for all chips.
         samples_per_s = settings.get("samples_per_s") or rig.config["samples_per_s"]
         self._volts_per_count = range_v / (_TOP_COUNT + 1)
+        # It measures no higher than its own supply. If that is the sensors' too, no input gets
+        # there, whatever its true level; but a lower rail is a limit.
+        supply_v, self._full_counts = settings["supply_v"], _TOP_COUNT
+        if any((each["supply_v"] or 0) > _SAME_RAIL * supply_v for each in rig.config["channels"]):
+            self._full_counts = min(_TOP_COUNT, int(supply_v / self._volts_per_count))
         self._mode = _SINGLE_ENDED | _RANGES_MV.index(round(range_v * 1000)) << 1 | _SINGLE_SHOT
         self._request = bytearray((0, _SAMPLES_PER_S.index(samples_per_s) << 5 | _NO_COMPARATOR))
         self._reply = bytearray(2)
@@ -62,7 +69,7 @@ class Driver(SensorChip):
         counts = reply[0] << 8 | reply[1]
         if counts <= _ZERO_COUNTS or counts & 0x8000:
             raise BadReading(ZERO)
-        if counts == _TOP_COUNT:
+        if counts >= self._full_counts:
             raise BadReading(FULL_SCALE)
         return counts * self._volts_per_count
 

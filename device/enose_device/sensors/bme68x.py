@@ -1,8 +1,9 @@
 """The BME680 and BME688 on I2C: ohms at each step of a heater profile, and the climate.
 
-Source: bme68x.c and bme68x_defs.h in Bosch's BME68x_SensorAPI, whose names the calibration's
-numbers have. Input 0 is the first step.
+Sources: Bosch's BME680 datasheet, and bme68x.c and bme68x_defs.h in its BME68x_SensorAPI, whose
+names the calibration's numbers have. Input 0 is the first step.
 
+In a board file's [adcs]:
     bme = { kind = "bme68x", heater = [{ temperature_c = 320, duration_ms = 100 }] }
 """
 

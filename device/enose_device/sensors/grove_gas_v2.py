@@ -3,6 +3,7 @@
 Source: src/Multichannel_Gas_GMXXX.h and .cpp in Seeed's Seeed_Arduino_MultiGas library. Inputs
 0 to 3 are its GM-102B, GM-302B, GM-502B and GM-702B.
 
+In a board file's [adcs]:
     grove = { kind = "grove_gas_v2" }
 """
 

@@ -1,8 +1,8 @@
 """The microcontroller's own 12-bit ADC. Its inputs are pin numbers.
 
-Sources: MicroPython's pages on `machine.ADC`, and Espressif's table of the voltages that each
-ESP32 measures at 11 dB.
+Source: Espressif's table, in the arduino-esp32 manual, of what each ESP32 measures at 11 dB.
 
+In a board file's [adcs]:
     own = { kind = "internal" }
 """
 

@@ -2,6 +2,7 @@
 
 It runs on the microcontroller's 3.3 V. Its SPI is done in software, so any four pins will do.
 
+In a board file's [adcs]:
     mcp = { kind = "mcp3008", clk = 18, din = 19, dout = 16, cs = 20 }
 """
 

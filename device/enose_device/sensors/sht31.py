@@ -1,6 +1,7 @@
 """The SHT31 temperature and humidity sensor. Source: Sensirion's SHT3x-DIS datasheet.
 
-air = { kind = "sht31", address = 0x44 }
+In a board file's [adcs]:
+    air = { kind = "sht31", address = 0x44 }
 """
 
 from enose_device.faults import MISSING, BadReading
