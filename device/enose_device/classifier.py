@@ -1,37 +1,43 @@
-"""The model, fed from the board's own channels."""
+"""The model, fed from a board's channels: on the board, or on the host for a foreign one."""
 
-from enose_shared.board_fit import misfit
+from enose_shared import health
+from enose_shared.board_fit import channel_places, misfit
 from enose_shared.board_json import channel_names
-from enose_shared.model import load
 from enose_shared.sniff import Sniff
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from array import array
+    from collections.abc import Sequence
     from typing import Any
+
+    from enose_shared.model import Model
 
 
 class Classifier:
-    def __init__(self, model_path: str, config: dict) -> None:
-        self.model = model = load(model_path)
+    """Raises ValueError if the model does not suit the board that `config` describes."""
+
+    def __init__(self, model: "Model", config: dict) -> None:
         reason = misfit(model, config)
         if reason:
             raise ValueError(reason)
+        self.model = model
         self._sniff = Sniff(model)
         self._slides = model.mode == "window"
         self._values = [0.0] * len(model.channels)
         # Channels go by name, so the board may have others than the training data had.
-        names = channel_names(config)
-        self._moves = [(used, names.index(model.channels[used])) for used in model.used_channels]
-        if list(model.channels) == names:
+        places: "Any" = channel_places(model, channel_names(config))
+        self._moves = [(used, places[used]) for used in model.used_channels]
+        if places == list(range(len(places))):
             self._moves = []
         self.verdicts = 0  # since the recording began
 
-    def reset(self) -> None:
-        self._sniff.reset()
+    def begin(self) -> None:
+        """A recording begins. A stream keeps what it has learnt of the baseline and the sensors."""
+        if not self._slides:
+            self._sniff.reset()
         self.verdicts = 0
 
-    def add(self, time_us: int, phase: int, values: "array[float]") -> bool:
+    def add(self, time_us: int, phase: int, values: "Sequence[float]") -> bool:
         """Take a sample of the board's channels, and say whether a verdict is due."""
         if self.verdicts and not self._slides:
             return False
@@ -41,11 +47,14 @@ class Classifier:
         return self._sniff.ready()
 
     def verdict(self) -> "dict[str, Any]":
+        """The fields of a verdict frame."""
         self.verdicts += 1
         label, nearest, confidence_permille = self._sniff.verdict()
+        fault = self._sniff.fault()
         return {
             "label": label,
             "nearest": nearest,
             "confidence_permille": confidence_permille,
             "baseline_moved": bool(self._sniff.baseline_moved()),
+            "fault": fault and {"code": health.NAMES[fault[0]], "channel": fault[1]},
         }

@@ -70,9 +70,10 @@ class Firmware:
         if "model.bin" in os.listdir(slot):
             try:
                 from enose_device.classifier import Classifier
+                from enose_shared.model import load
 
                 gc.collect()
-                self._classifier = Classifier(slot + "/model.bin", self._config)
+                self._classifier = Classifier(load(slot + "/model.bin"), self._config)
             except Exception as error:
                 self._setup_faults.append(_fault("model", error))
         if APP_FOLDER in os.listdir(slot) and os.listdir(slot + "/" + APP_FOLDER):
@@ -166,7 +167,7 @@ class Firmware:
 
     def _classify(self) -> None:
         sampler, classifier = self._sampler, self._classifier
-        classifier.reset()
+        classifier.begin()
         due = missed = 0
         for phase in sampler.recording():
             self.fault = None

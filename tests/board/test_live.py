@@ -5,21 +5,22 @@ import itertools
 import json
 import os
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
 
+import enose as api
 from enose.backends.agreement import export_model
 from enose.board.capture import capture
 from enose.board.flash import flash
-from enose.board.live import live_verdicts
+from enose.board.live import live_verdicts, verdict_text
 from enose.board.simulator import SMELLS, SimulatedBoard
 from enose.datasets.store import open_dataset
-from enose.features.extraction import extract_features
-from enose.features.plan import plan_for
 from enose.model.folder import read_model
 from enose.model.pipeline import deploy
+from support.flashable import model_folder
 from support.models import blobs, fit, sniffs
 from support.printing_board import UNPLUG, PrintingBoard
 
@@ -28,19 +29,22 @@ AIR = np.full(3, 20_000.0)
 SMELL_ORDER = ["coffee", "tea", "café ☕"]
 
 
-def make_model(path, dataset, feature, baseline_range=None, **fields):
-    plan = plan_for(dataset)
-    table = extract_features(dataset, plan, [f"{name}.{feature}" for name in dataset.channels])
-    fitted = fit(table.values, table.labels, names=table.names, k=1, **fields)
-    export_model(path, deploy(fitted, plan, baseline_range), table.values, {}, {})
-    return path
+def make_model(path, dataset, feature, **fields):
+    names = [f"{name}.{feature}" for name in dataset.channels]
+    return model_folder(path, dataset, names, **fields).path
 
 
 @pytest.fixture(scope="module")
 def cycle_model(tmp_path_factory):
     limits = np.array([[15_000.0, 25_000.0]] * 3)
     path = tmp_path_factory.mktemp("cycle") / "model"
-    return make_model(path, sniffs(), "log_dr", limits, unknown_distance=1.0)
+    return make_model(
+        path,
+        replace(sniffs(), units=("ohm",) * 3),
+        "log_dr",
+        baseline_range=limits,
+        unknown_distance=1.0,
+    )
 
 
 @pytest.fixture(scope="module")
@@ -97,6 +101,37 @@ def test_unknown_comes_with_the_nearest_class_and_a_moved_baseline_is_told(
 
 
 @needs_pty
+def test_other_units_are_converted_and_names_match_in_any_case(cycle_model, tmp_path):
+    tea = sniffs(1, seed=5).recordings[1].values
+    names = "mq-3 (kOhm),V1.2 Ü (kOhm),tgs (kOhm)"
+    with PrintingBoard(
+        tmp_path / "tty", printed(np.array(session(tea)) / 1e3, names=names)
+    ) as board:
+        (verdict,) = live_verdicts(board.port, 1, cycle_model)
+    assert verdict["label"] == "tea" and "fault" not in verdict
+
+
+@pytest.mark.parametrize("on_host", [False, True])
+@pytest.mark.parametrize("fault", ["stuck", "out_of_range"])
+def test_a_bad_reading_gets_a_reason_and_no_name(enose, tmp_path, fault, on_host):
+    model = api.train(sniffs(), tmp_path / "model")
+    dataset = sniffs(1, seed=5)
+    bad = dataset.recordings[0].values[:, dataset.channels.index(sensor := model["sensors"][0])]
+    bad[:] = bad[0] if fault == "stuck" else bad / 1000
+    shouted = replace(dataset, channels=tuple(name.swapcase() for name in dataset.channels))
+    shouted = replace(shouted, channels=tuple(name.replace("Ü", "ü") for name in shouted.channels))
+    with SimulatedBoard(replay=shouted) as board:
+        where = ("--model", model["path"]) if on_host else ()
+        flash(None if on_host else model["path"], board.port)
+        result = enose("live", "--port", board.port, "--cycles", 2, "--json", *where)
+    first, second = map(json.loads, result.stdout.splitlines())
+    assert (first["label"], first["nearest"], first["confidence"]) == ("unknown", None, 0)
+    assert (first["fault"], first["channel"]) == (fault, sensor)
+    assert verdict_text(first).startswith(f"no verdict: Sensor {sensor} ")
+    assert second["nearest"] == "tea" and "fault" not in second
+
+
+@needs_pty
 def test_windows_of_a_foreign_stream_across_an_unplug(tmp_path):
     model = make_model(tmp_path / "model", sniffs(stream=True), "mean")
     coffee, tea, _ = (each.values for each in sniffs(1, seed=5, stream=True).recordings)
@@ -112,8 +147,10 @@ def test_windows_of_a_foreign_stream_across_an_unplug(tmp_path):
     ("board_options", "with_model", "cure"),
     [
         ({}, False, "--model"),
-        ({"names": "MQ2,MQ4,TGS"}, True, "needs the channels MQ-3"),
-        ({"step_ms": 50}, True, "trained at 5 Hz, and the board sends 20 Hz"),
+        ({"names": "MQ2,MQ4,TGS"}, True, "needs the sensors MQ-3"),
+        ({"step_ms": 50}, True, "trained at 5 Hz, and the board samples at 20 Hz"),
+        ({"step_ms": 180}, True, "trained at 5 Hz"),
+        ({"names": "MQ-3 (V),v1.2 ü,TGS"}, True, "MQ-3 in V, and the model has it in ohm"),
     ],
 )
 def test_a_foreign_board_that_does_not_suit(

@@ -59,9 +59,10 @@ def test_it_names_smells_unasked_and_reads_only_the_models_sensors(slot, model):
     assert board.phase is None  # Ctrl-C came in mid-cycle
 
 
-def test_sensors_go_by_name_and_an_unused_one_may_be_absent(slot, model):
+def test_sensors_go_by_name_in_any_case_and_an_unused_one_may_be_absent(slot, model):
     channels = ("TGS", "spare", "MQ-3")
-    board = ScriptedBoard(slot(model, channels), lambda b, index: coffee(b, index, channels))
+    folder = slot(model, ("tgs", "spare", "Mq-3"))
+    board = ScriptedBoard(folder, lambda b, index: coffee(b, index, channels))
     assert of(Verdict, run(board, 30))[0].label == "coffee"
 
 

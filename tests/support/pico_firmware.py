@@ -23,7 +23,7 @@ def installed_files(board, deployed=None, compiled=False, app=None):
     if deployed:
         files[sources.MODEL_FILE] = deployed.device_bytes
     return {f"{SLOTS[0]}/{name}": content for name, content in files.items()} | {
-        SLOTS[0] + SEAL: slots.seal(1, files),
+        SLOTS[0] + SEAL: slots.seal(1, "test"),
         sources.MAIN_FILE: sources.launcher_source(),
     }
 

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 DEFAULT_BOARD = "reference"
 BOOT_TIMEOUT_S = 30  # the board compiles the firmware as it boots
 
+_MODEL_PATHS = (MODEL_FILE, "enose_shared/features/")  # with any features of the user's own
+_APP_PATHS = (APP_FOLDER + "/",)
 _WHICH_CHIP = "(sys.platform, getattr(sys.implementation, '_machine', ''))"
 _MIP_NAMES = {"umqtt": "umqtt.simple"}
 
@@ -57,13 +59,15 @@ def flash(
     """
     if app is not None and no_app:
         raise EnoseError("Give `app` or `no_app`, not both.")
-    model = None
+    model, files = None, {} if app is None else app_files(Path(app))
     if model_path is not None:
+        from enose.features.families import board_sources
         from enose.model.folder import read_model
 
         model = read_model(Path(model_path)).deployed
+        files[MODEL_FILE] = model.device_bytes
+        files |= board_sources(model.plan.feature_files if model.plan else ())
     board_json = None if board is None else load_board(board).to_device_json()
-    files = {} if app is None else app_files(Path(app))
     port = choose_port(port)
 
     with connect(port) as remote:
@@ -71,19 +75,19 @@ def flash(
         board_json = board_json or _present_board_json(remote, active)
         config = json.loads(board_json)
         _check_chip(config, *remote.value(_WHICH_CHIP))
-        files |= firmware_files(config) | {BOARD_FILE: board_json}
+        firmware = firmware_files(config)
+        version = firmware_version(firmware)
+        files |= firmware | {BOARD_FILE: board_json}
         if model:
             _check_model(model, str(model_path), config)
-            files[MODEL_FILE] = model.device_bytes
-        kept = [MODEL_FILE] if not model and MODEL_FILE in active.digests else []
-        if app is None and not no_app:
-            kept += [name for name in active.digests if name.startswith(APP_FOLDER + "/")]
+        keeping = (() if model else _MODEL_PATHS) + (() if app or no_app else _APP_PATHS)
+        kept = [name for name in active.digests if name.startswith(keeping) and name not in files]
 
-        folder, sent = slots.install(remote, active, files, kept)
+        folder, sent = slots.install(remote, active, files, kept, version)
         backup = slots.install_launcher(remote)
         try:
             hello = _restart(remote, has_app=app is not None)
-            _confirm(hello, firmware_version(files), model.model_id if model else None, app)
+            _confirm(hello, version, model.model_id if model else None, app)
         except _NotRunning as error:
             remarks = [str(error)]
             if folder != active.folder and active.generation:

@@ -140,11 +140,12 @@ def _config(board: Any, mode: str | None, broken: str | None) -> dict[str, Any]:
 
 def _home_files(config: dict[str, Any], settings: dict[str, Any]) -> dict[str, bytes]:
     """A board that has had `enose flash`, and beside it what only a simulation has."""
-    slot = sources.firmware_files(config) | {sources.BOARD_FILE: json.dumps(config).encode()}
+    firmware = sources.firmware_files(config)
+    slot = firmware | {sources.BOARD_FILE: json.dumps(config).encode()}
     rom = sources.package_sources(enose_sim)
     return {
         **{f"flash/{SLOTS[0]}/{name}": content for name, content in slot.items()},
-        f"flash/{SLOTS[0]}{SEAL}": seal(1, slot),
+        f"flash/{SLOTS[0]}{SEAL}": seal(1, sources.firmware_version(firmware)),
         f"flash/{sources.MAIN_FILE}": sources.launcher_source(),
         **{f"rom/{name}": path.read_bytes() for name, path in rom.items()},
         **{f"rom/{path.name}": path.read_bytes() for path in _BOARD_MODULES.glob("[!_]*.py")},

@@ -46,6 +46,27 @@ _VERBOSE = click.Option(
 )
 
 
+def _add_feature_files(ctx: click.Context, _: click.Parameter, paths: tuple[str, ...]) -> None:
+    for path in paths:
+        from enose.features.families import add_feature_file
+
+        add_feature_file(path)
+
+
+_FEATURE_FILE = click.Option(
+    ["--feature-file"],
+    type=click.Path(exists=True, dir_okay=False),
+    multiple=True,
+    expose_value=False,
+    callback=_add_feature_files,
+    help="Run this Python file, which defines features of your own.",
+)
+_USING_FEATURES = (
+    *("info", "plot", "features", "train", "predict"),
+    *("flash", "export", "live", "recalibrate", "compare"),
+)
+
+
 class Commands(click.Group):
     """Each subcommand is the `command` of a module enose.cli.<name>_command."""
 
@@ -57,7 +78,7 @@ class Commands(click.Group):
             return None
         command = import_module(f"enose.cli.{cmd_name}{_SUFFIX}").command
         if _VERBOSE not in command.params:
-            command.params.append(_VERBOSE)
+            command.params += [_FEATURE_FILE] * (cmd_name in _USING_FEATURES) + [_VERBOSE]
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

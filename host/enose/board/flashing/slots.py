@@ -5,7 +5,7 @@ import logging
 from dataclasses import dataclass, field
 
 from enose.board.flashing.remote import Remote
-from enose.board.flashing.sources import MAIN_FILE, firmware_version, launcher_source, sha256
+from enose.board.flashing.sources import MAIN_FILE, launcher_source, sha256
 from enose.errors import EnoseError
 from enose.terminal import progress
 from enose_device.launcher import SEAL, SLOTS
@@ -26,8 +26,8 @@ class Slot:
         return SLOTS[1 - SLOTS.index(self.folder)]
 
 
-def seal(generation: int, files: dict[str, bytes]) -> bytes:
-    return json.dumps({"generation": generation, "firmware": firmware_version(files)}).encode()
+def seal(generation: int, firmware: str) -> bytes:
+    return json.dumps({"generation": generation, "firmware": firmware}).encode()
 
 
 def active_slot(remote: Remote) -> Slot:
@@ -40,11 +40,11 @@ def active_slot(remote: Remote) -> Slot:
 
 
 def install(
-    remote: Remote, active: Slot, files: dict[str, bytes], kept: list[str]
+    remote: Remote, active: Slot, files: dict[str, bytes], kept: list[str], firmware: str
 ) -> tuple[str, list[str]]:
     """Make `files`, and those of the active slot that are `kept`, the version that boots.
 
-    Returns its folder and the files that had to be sent.
+    `firmware` is what it will call itself. Returns its folder and the files that had to be sent.
     """
     wanted = {name: sha256(content) for name, content in files.items()}
     wanted |= {name: active.digests[name] for name in kept}
@@ -67,7 +67,7 @@ def install(
                 remote.call("copy", f"{active.folder}/{name}", f"{folder}/{name}")
             advance()
     _verify(_digests(remote, folder), wanted)
-    remote.write(folder + SEAL, seal(active.generation + 1, files))
+    remote.write(folder + SEAL, seal(active.generation + 1, firmware))
     return folder, sent
 
 

@@ -43,9 +43,8 @@ def firmware_files(config: dict[str, Any]) -> dict[str, bytes]:
 
 
 def firmware_version(files: dict[str, bytes]) -> str:
-    """The release, and a digest that tells edited sources from it."""
-    ours = sorted(name for name in files if name.startswith(("enose_device/", "enose_shared/")))
-    code = b"".join(name.encode() + files[name] for name in ours)
+    """The release, and a digest that tells an edited `firmware_files` from it."""
+    code = b"".join(name.encode() + files[name] for name in sorted(files))
     return f"{metadata.version('enose')}+{sha256(code)[:8]}"
 
 
