@@ -22,7 +22,7 @@ from enose.hardware.budget import memory_budget
 from enose.hardware.parts import Cycle
 from enose.model.budget import Budget, max_vectors
 from enose.model.folder import read_model
-from enose.model.options import DEFAULT_MAX_FEATURES
+from enose.model.options import MOST_FEATURES
 from enose.model.pipeline import deploy
 from enose_shared import protocol
 from harness import Targets, data_folder
@@ -97,7 +97,7 @@ def largest_model(board):
     rng = np.random.default_rng(0)
     lengths_s = CYCLE.baseline_s, CYCLE.exposure_s, CYCLE.recovery_s
     plan = SniffPlan("cycle", board.channel_names, board.rate_hz, *lengths_s)
-    features = rng.choice(channel_features(plan), DEFAULT_MAX_FEATURES, replace=False)
+    features = rng.choice(channel_features(plan), MOST_FEATURES)
     names = [f"{plan.channels[n % 8]}.{feature}" for n, feature in enumerate(features)]
     budget = Budget(memory_budget().ram_bytes, plan)
     rows = max_vectors("knn", names, len(names), list("012345"), budget, projected=False)

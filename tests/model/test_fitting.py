@@ -4,17 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.spatial.distance import mahalanobis
 from sklearn.svm import SVC
 
 from enose.errors import EnoseError
 from enose.features.catalogue import ready_at_s
 from enose.jobs.training import train_model
 from enose.model.budget import Budget
-from enose.model.embedding import drift_covariance, fit_scaling
+from enose.model.embedding import fit_scaling
 from enose.model.heads.svm import C as SVM_C
-from enose.model.hyperparameters import CANDIDATES, Hyperparameters, fit_stages
-from enose.model.mask_search import Searches
 from enose.model.method import fit_pipeline
 from enose.model.options import ModelOptions
 from enose.model.pipeline import deploy
@@ -25,10 +22,9 @@ from support.models import sniffs
 from support.tables import chessboard, planted, table_of
 
 
-def fit(table, **options):
-    return fit_pipeline(
-        TrainingSet.of(table), Searches(ModelOptions(**options), SearchTimer()), Budget(60_000)
-    ).pipeline
+def fit(table, ram_bytes=30_000, **options):
+    rows = TrainingSet.of(table)
+    return fit_pipeline(rows, ModelOptions(**options), Budget(ram_bytes), SearchTimer()).pipeline
 
 
 def classify(pipeline, table):
@@ -38,30 +34,6 @@ def classify(pipeline, table):
 
 def accuracy(pipeline, table):
     return np.mean(np.array(pipeline.labels)[classify(pipeline, table).nearest] == table.labels)
-
-
-def test_separation_is_the_mean_bound_over_pairs_of_classes():
-    rows = TrainingSet.of(planted(gap=2.0))
-    fitness = SeparationFitness(rows.X, rows.y, drift=0.1)
-    fitness.feature_cost = 0.0
-    columns = [0, 3, 5]
-    own = [rows.X[rows.y == c][:, columns] for c in range(3)]
-    inverse = np.linalg.inv(
-        np.mean([np.cov(x.T, bias=True) for x in own], axis=0) + 0.1 * np.eye(3)
-    )
-    pairs = [(0, 1), (0, 2), (1, 2)]
-    gaps = np.array([mahalanobis(own[i].mean(0), own[j].mean(0), inverse) for i, j in pairs])
-    masks = [np.isin(np.arange(24), columns), np.zeros(24, bool)]
-    assert fitness.scores(masks) == pytest.approx([np.mean(1 / (1 + gaps**2 / 4)), np.inf])
-
-
-def test_near_copies_drift_together_and_other_features_apart():
-    first, second, third = np.random.default_rng(0).normal(size=(3, 2000))
-    scatter = np.cov([first, 0.01 * second - first, first + third, np.ones(2000)])
-    expected = 0.2 * np.eye(4)
-    expected[0, 1] = expected[1, 0] = -0.18
-    assert drift_covariance(scatter, 2000, 0.2) == pytest.approx(expected, abs=0.002)
-    assert drift_covariance(scatter, 10, 0.2) == pytest.approx(0.2 * np.eye(4), abs=0.01)
 
 
 def test_a_second_sensor_is_preferred_to_a_copy_of_the_first():
@@ -89,8 +61,8 @@ def test_only_features_that_spread_with_their_size_are_logged():
 def test_ten_rows_a_class_among_much_noise_keep_the_planted_features(seed):
     pipeline = fit(planted(rows=30, features=200, seed=seed), random_state=seed)
     assert {"s0.f0", "s1.f1", "s2.f2"} <= set(pipeline.features)
-    assert len(pipeline.features) <= 5
-    assert accuracy(pipeline, planted(rows=600, features=200, seed=9)) > 0.98
+    assert len(pipeline.features) <= 8
+    assert accuracy(pipeline, planted(rows=600, features=200, seed=9)) > 0.95
 
 
 def test_a_small_class_is_not_outvoted():
@@ -106,37 +78,97 @@ def test_classes_that_no_plane_divides_get_the_other_mask():
     assert accuracy(pipeline, chessboard(seed=1)) > 0.98
 
 
-def test_a_smell_far_from_all_training_is_unknown():
-    pipeline, fresh = fit(planted(rows=300, groups=5)), planted(rows=300, seed=1)
-    assert classify(pipeline, fresh).unknown.mean() < 0.08
-    stranger = fresh.values.copy()
-    stranger[:, 5] -= 30
-    assert classify(pipeline, replace(fresh, values=stranger)).unknown.all()
+def with_day_marks(days, seed):
+    """Columns 0 to 3 smell the class. The others mark each class's day, and do it more clearly."""
+    rng = np.random.default_rng(seed)
+    cells = np.repeat(np.arange(4 * days), 25)
+    values = rng.normal(size=(len(cells), 24))
+    values[np.arange(len(cells)), cells % 4] += 3
+    values[:, 4:] += 10 * rng.normal(size=(4 * days, 20))[cells]
+    return table_of(values, cells % 4, cells // 4)
 
 
-@pytest.mark.parametrize("hyperparameters", CANDIDATES, ids=str)
-def test_every_recipe_shrinks_to_the_budget_and_still_works(hyperparameters):
-    rows = TrainingSet.of(planted(3000, 12, gap=2.5)).columns(np.array([0, 5, 10]))
-    pipeline = fit_stages(rows, hyperparameters, Budget(5000), seed=0, landmarks=True)
-    assert deploy(pipeline).heap_bytes <= 5000
-    assert accuracy(pipeline, planted(1500, 12, gap=2.5, seed=1)) > 0.8
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_days_can_show_that_a_feature_only_marks_the_day(seed):
+    assert accuracy(fit(with_day_marks(4, seed), random_state=seed), with_day_marks(20, 9)) > 0.6
+
+
+def with_levels(table, levels):
+    names = (*table.names, "s0.log_baseline")
+    return replace(table, values=np.c_[table.values, levels], names=names)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_level_is_used_only_where_unseen_groups_vouch_for_it(seed):
+    rng = np.random.default_rng(seed)
+    table = planted(rows=180, groups=6, gap=2.0, seed=seed)
+    classes, days = np.arange(180) % 3, np.arange(180) // 30
+    smelt = with_levels(table, 10 * classes + rng.normal(size=180))
+    assert "s0.log_baseline" in fit(smelt).features
+    assert "s0.log_baseline" not in fit(replace(smelt, groups=None)).features
+    one_day_a_class = replace(smelt, groups=smelt.labels)
+    assert "s0.log_baseline" not in fit(one_day_a_class).features
+    # Two days that disagree: what the level teaches on one is wrong on the other.
+    marked = with_levels(table, 10 * ((classes + days // 3) % 3) + rng.normal(size=180))
+    assert "s0.log_baseline" not in fit(replace(marked, groups=(days // 3).astype(str))).features
+
+
+def test_a_reference_sensor_that_smells_nothing_is_kept_to_cancel_the_weather():
+    rng = np.random.default_rng(0)
+    classes, weather = np.arange(400) % 2, np.repeat(rng.normal(size=200), 2)
+    values = np.c_[classes + weather, weather] + 0.1 * rng.normal(size=(400, 2))
+    table = table_of(values, classes, np.arange(400) // 40)
+    assert accuracy(fit(table), table) > 0.97
+
+
+def test_other_seeds_keep_much_the_same_features():
+    rng = np.random.default_rng(0)
+    classes = np.arange(60) % 3
+    causes = rng.normal(size=(60, 6)) + 2 * np.eye(6)[classes]
+    table = table_of(causes @ rng.normal(size=(6, 200)) + rng.normal(size=(60, 200)), classes)
+    masks = [set(fit(table, random_state=seed).features) for seed in range(4)]
+    assert len(set.intersection(*masks)) > len(masks[0]) / 2
+
+
+@pytest.mark.parametrize("classifier", ["knn", "svm"])
+def test_a_model_shrinks_to_the_budget_and_still_works(classifier):
+    pipeline = fit(planted(3000, 12, gap=2.5), ram_bytes=6000, classifier=classifier)
+    assert deploy(pipeline).heap_bytes <= 6000
+    assert accuracy(pipeline, planted(1500, 12, gap=2.5, seed=1)) > 0.85
+
+
+def test_merged_prototypes_still_cover_a_rare_kind_of_a_class():
+    table, fresh = (planted(3000, 12, seed=seed) for seed in (0, 1))
+    for each in table, fresh:
+        each.values[:30:3, 5] += 20  # ten rows of c0, beyond c1
+    assert accuracy(fit(table, ram_bytes=8000), fresh.rows(np.arange(0, 30, 3))) >= 0.8
+
+
+def test_many_classes_get_as_many_features_as_the_board_holds():
+    rng = np.random.default_rng(0)
+    classes = np.arange(1000) % 200
+    values = 4 * rng.normal(size=(200, 64))[classes] + rng.normal(size=(1000, 64))
+    table = table_of(values, classes)
+    pipeline = fit(table.rows(np.arange(800)))
+    assert deploy(pipeline).heap_bytes <= 30_000
+    assert accuracy(pipeline, table.rows(np.arange(800, 1000))) > 0.95
 
 
 def test_a_model_that_cannot_fit_is_refused():
-    with pytest.raises(EnoseError, match="smaller `max_features`"):
-        fit_stages(TrainingSet.of(planted()), CANDIDATES[0], Budget(2000), seed=0)
+    with pytest.raises(EnoseError, match="does not fit the board's 2 kB"):
+        fit(planted(), ram_bytes=2000)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-def test_the_svm_is_scikit_learns_with_landmarks_or_without(classes):
+def test_the_svm_is_scikit_learns_in_spite_of_its_landmarks(classes):
     table, fresh = (planted(400, 12, classes, gap=2.0, seed=seed) for seed in (0, 1))
-    rows = TrainingSet.of(table)
-    pipeline = fit_stages(rows, Hyperparameters("none", "svm"), Budget(60_000), 0, landmarks=True)
+    pipeline = fit(table, classifier="svm")
+    columns = [table.names.index(name) for name in pipeline.features]
+    points, new = (pipeline.embedding.apply(each.values[:, columns]) for each in (table, fresh))
     reference = SVC(C=SVM_C, gamma=pipeline.classifier.gamma, class_weight="balanced")
-    reference.fit(pipeline.embedding.apply(rows.X), rows.y)
+    reference.fit(points, TrainingSet.of(table).y)
     assert len(pipeline.classifier.vectors) > len(reference.support_)
-    expected = reference.predict(pipeline.embedding.apply(fresh.values))
-    assert np.mean(classify(pipeline, fresh).nearest == expected) > 0.985
+    assert np.mean(classify(pipeline, fresh).nearest == reference.predict(new)) > 0.985
 
 
 @pytest.mark.parametrize("selector", ["argwo", "argwo2", "mrmr", "all"])

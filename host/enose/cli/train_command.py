@@ -42,13 +42,14 @@ SECONDS = click.FloatRange(0, min_open=True)
     type=click.Choice(defaults.CLASSIFIERS, case_sensitive=False),
     default="auto",
     show_default=True,
-    help="The classifier on the board.",
+    help="The classifier on the board; auto is knn.",
 )
 @click.option(
     "--max-features",
     type=COUNT,
     metavar="N",
-    help=f"Keep at most N features.  [default: {defaults.DEFAULT_MAX_FEATURES} with argwo]",
+    help="Keep at most N features.  "
+    f"[default: what helps and fits the board, up to {defaults.MOST_FEATURES}]",
 )
 @click.option("--max-sensors", type=COUNT, metavar="N", help="Use at most N sensors.")
 @click.option(
@@ -61,7 +62,7 @@ SECONDS = click.FloatRange(0, min_open=True)
     "--board",
     default="pico",
     show_default=True,
-    help="The chip (pico, esp32) or board file whose memory the model must fit.",
+    help="The chip (pico, esp32, uno) or board file whose memory the model must fit.",
 )
 @click.option(
     "--validation",
@@ -75,8 +76,7 @@ SECONDS = click.FloatRange(0, min_open=True)
     type=click.FloatRange(0, defaults.MAX_UNKNOWN_SHARE),
     metavar="SHARE",
     help="The share of known smells that may be called unknown on a new day. More catches more "
-    f"strangers.  [default: {defaults.USUAL_UNKNOWN_SHARE}, or up to "
-    f"{defaults.STRICT_UNKNOWN_SHARE} where that lets too many through]",
+    f"new smells.  [default: {defaults.UNKNOWN_SHARE}]",
 )
 @click.option(
     "--time-limit",

@@ -48,7 +48,7 @@ def diagnostics(result: TrainingResult) -> Iterator[Diagnostic]:
             True, f"Learnt but not tested, for want of others to learn from: {untested}."
         )
     if result.strangers_caught is not None:
-        yield _novel_classes(result.strangers_caught)
+        yield _novel_classes(result.strangers_caught, result.novelty_auroc)
     if result.cut_short:
         yield Diagnostic(
             True, "The search was cut short, in validation too. A full one may do better."
@@ -97,8 +97,9 @@ def _baseline(score: float, chance: float) -> Diagnostic:
     )
 
 
-def _novel_classes(caught: float) -> Diagnostic:
-    text = f"With each class left out of the fit in turn, {caught:.0%} of it was called unknown."
+def _novel_classes(caught: float, auroc: float | None) -> Diagnostic:
+    text = f"With a class left out of the fit in turn, {caught:.0%} of it was called unknown"
+    text += "." if auroc is None else f" (AUROC {auroc:.2f} against the known classes)."
     if caught < 0.5:
         advice = "So expect a new smell to get a known name. A larger `unknown_share` catches more."
         return Diagnostic(True, f"{text} {advice}")

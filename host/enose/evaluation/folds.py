@@ -8,7 +8,7 @@ from natsort import index_natsorted
 from enose.datasets.table import FeatureTable
 from enose.errors import EnoseError
 from enose.evaluation.result import HeldOutUnit
-from enose.model.training_set import Indices, numbered
+from enose.model.training_set import Indices, in_runs, numbered, runs_of_each_class
 from enose.selection.splits import Split, deal
 
 _SMALL_TABLE_ROWS = 1000  # below this, a fold can't spare a fifth of the data, and fits are quick
@@ -30,7 +30,7 @@ def make_folds(table: FeatureTable, forward: bool, seed: int) -> Folds:
     held_out: HeldOutUnit
     if _can_hold_out(classes, units):
         if forward:
-            held_out, folds = "later groups", _in_runs(units, n_folds + 1)
+            held_out, folds = "later groups", in_runs(units, n_folds + 1)
         else:
             held_out, folds = "groups", _dealt(classes, units, n_folds, seed)
     elif forward:
@@ -41,7 +41,7 @@ def make_folds(table: FeatureTable, forward: bool, seed: int) -> Folds:
     else:
         held_out = "recordings"
         units = np.arange(len(classes)) if table.recordings is None else numbered(table.recordings)
-        folds = _runs_of_each_class(classes, units, n_folds)
+        folds = runs_of_each_class(classes, units, n_folds)
 
     copies = _copy_numbers(table)
     splits, duplicates = [], 0
@@ -74,26 +74,12 @@ def _in_natural_order(groups: np.ndarray) -> Indices:
     return np.argsort(index_natsorted(names.tolist()))[numbers]
 
 
-def _in_runs(units: Indices, n_runs: int) -> Indices:
-    numbers = numbered(units)
-    return numbers * n_runs // (numbers.max() + 1)
-
-
 def _dealt(classes: Indices, units: Indices, n_folds: int, seed: int) -> Indices:
     """Spread the units that have the same rarest class over the folds."""
     rarity = np.argsort(np.argsort(np.bincount(classes), kind="stable"))[classes]
     rarest = np.full(units.max() + 1, rarity.max())
     np.minimum.at(rarest, units, rarity)
     return deal(rarest, n_folds, np.random.default_rng(seed))[units]
-
-
-def _runs_of_each_class(classes: Indices, units: Indices, n_folds: int) -> Indices:
-    """Neighbours in the data's order are often neighbours in time, so they stay together."""
-    fold_of_unit = np.zeros(units.max() + 1, np.intp)
-    for number in range(classes.max() + 1):
-        own = units[classes == number]
-        fold_of_unit[own] = _in_runs(own, n_folds)
-    return fold_of_unit[units]
 
 
 def _copy_numbers(table: FeatureTable) -> Indices:

@@ -83,6 +83,7 @@ class TrainingResult(Metrics, kw_only=True):
     heater_mw: dict[str, float] = {}
     # Controls.
     strangers_caught: float | None = None  # the share of a left-out class that is `unknown`
+    novelty_auroc: float | None = None  # of that class against known ones, in held-out rows
     baseline_accuracy: float | None = None
     tradeoffs: dict[str, list[Tradeoff]] = {}  # for "features" and for "sensors"
     # Of a recalibrated model: the old one, and its verdicts on the new sniffs.

@@ -1,6 +1,7 @@
 """Held-out accuracy with fewer features or fewer sensors, and from the baseline alone."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,81 +9,63 @@ from enose.datasets.table import FeatureTable, sensor_of
 from enose.evaluation.folds import Folds
 from enose.evaluation.result import Tradeoff
 from enose.evaluation.validation import hold_out
-from enose.model.budget import Budget
-from enose.model.embedding import drift_variance, fit_scaling
-from enose.model.hyperparameters import CANDIDATES, Hyperparameters, fit_stages
 from enose.model.method import Fit
-from enose.model.separation import SeparationFitness, most_telling
+from enose.model.scatter import ClassScatter, drift_variance
+from enose.model.separation import SeparationFitness
+from enose.model.stages import Hyperparameters, fit_stages
 from enose.model.training_set import Indices, TrainingSet, numbered
 
-_MOST_ROWS = 2000
-_MOST_FEATURES = 64
-_NO_BOARD = Budget(2**20)  # a control is never flashed
-_COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
+_MOST_ROWS = 1000
 
 
 def tradeoffs(
-    table: FeatureTable, folds: Folds, fits: Sequence[Fit], final: Fit, budget: Budget, seed: int
+    table: FeatureTable, folds: Folds, fits: Sequence[Fit], final: Fit
 ) -> dict[str, list[Tradeoff]]:
     """Each fold prunes its own mask and refits, on a sample of its rows.
 
     That is quicker and cruder than training with a cap, which searches all the features again.
     """
-    all_rows, *fold_rows = [fit.data.at_most(_MOST_ROWS, seed) for fit in (final, *fits)]
-    curves = {}
-    for unit in ("features", "sensors"):
-        shown = _prunings(all_rows, unit)
-        prunings = [_prunings(rows, unit) for rows in fold_rows]
-        curves[unit] = [
-            Tradeoff(
-                count,
-                _accuracy(
-                    table,
-                    folds,
-                    [
-                        (rows.columns(kept[min(count, len(kept)) - 1]), fit.hyperparameters)
-                        for rows, kept, fit in zip(fold_rows, prunings, fits, strict=True)
-                    ],
-                    budget,
-                    seed,
-                ),
-                sorted({sensor_of(all_rows.features[i]) for i in shown[count - 1]}),
-            )
-            for count in (*(n for n in _COUNTS if n < len(shown)), len(shown))
+    samples = [fit.data.at_most(_MOST_ROWS, seed=0) for fit in fits]
+    hyperparameters = replace(final.hyperparameters, most_vectors=_MOST_ROWS)
+    shown, *of_folds = map(_prunings, (final, *fits))
+
+    def point(unit: str, count: int) -> Tradeoff:
+        pruned = [
+            rows.columns(kept[unit][:count][-1])
+            for rows, kept in zip(samples, of_folds, strict=True)
         ]
-    return curves
+        sensors = {sensor_of(final.data.features[column]) for column in shown[unit][count - 1]}
+        return Tradeoff(count, _accuracy(table, folds, pruned, hyperparameters), sorted(sensors))
+
+    return {unit: [point(unit, n) for n in _counts(len(kept))] for unit, kept in shown.items()}
 
 
-def baseline_accuracy(baselines: FeatureTable, folds: Folds, seed: int) -> float:
+def baseline_accuracy(baselines: FeatureTable, folds: Folds) -> float:
     """How well the clean air before the gas names the class. Above chance, that is the session."""
-    training_sets = [
-        (TrainingSet.of(baselines.rows(training)), CANDIDATES[0]) for training, _ in folds.splits
-    ]
-    return _accuracy(baselines, folds, training_sets, _NO_BOARD, seed)
+    samples = [TrainingSet.of(baselines.rows(training)) for training, _ in folds.splits]
+    drift = drift_variance(TrainingSet.of(baselines))
+    return _accuracy(baselines, folds, samples, Hyperparameters("knn", drift, _MOST_ROWS, seed=0))
 
 
 def _accuracy(
-    table: FeatureTable,
-    folds: Folds,
-    training_sets: list[tuple[TrainingSet, Hyperparameters]],
-    budget: Budget,
-    seed: int,
+    table: FeatureTable, folds: Folds, samples: list[TrainingSet], hyperparameters: Hyperparameters
 ) -> float:
-    models = [
-        fit_stages(rows, hyperparameters, budget, seed) for rows, hyperparameters in training_sets
-    ]
+    models = [fit_stages(rows, hyperparameters) for rows in samples]
     return float(hold_out(table, folds.splits, models).right.mean())
 
 
-def _prunings(rows: TrainingSet, unit: str) -> list[Indices]:
+def _counts(most: int) -> list[int]:
+    return sorted({count for count in (1, 2, 3, 4, 8, 16, 32, most) if count <= most})
+
+
+def _prunings(fit: Fit) -> dict[str, list[Indices]]:
     """The columns left with 1, 2, 3 ... features or sensors, as the least missed are dropped."""
-    scaled = fit_scaling(rows).apply(rows.X)
-    columns = most_telling(scaled, rows.y, _MOST_FEATURES)
-    names = [rows.features[column] for column in columns]
-    owners = numbered(np.array(names if unit == "features" else [sensor_of(n) for n in names]))
-    fitness = SeparationFitness(scaled[:, columns], rows.y, drift_variance(rows))
-    masks = [np.ones(len(columns), np.bool_)]
-    while len(left := np.unique(owners[masks[-1]])) > 1:
-        options = masks[-1] & (owners != left[:, None])
-        masks.append(options[fitness.scores(options).argmin()])
-    return [columns[mask] for mask in reversed(masks)]
+    rows = fit.data.at_most(_MOST_ROWS, seed=0)
+    scaled = replace(fit.pipeline.embedding, projection=None).apply(rows.X)
+    fitness = SeparationFitness(ClassScatter.of(scaled, rows.y, fit.hyperparameters.drift))
+    owners = numbered(np.array([sensor_of(name) for name in rows.features]))
+    by_sensor = [np.arange(len(owners))]
+    while len(left := np.unique(owners[by_sensor[-1]])) > 1:
+        kept = by_sensor[-1]
+        by_sensor.append(min((kept[owners[kept] != each] for each in left), key=fitness.score))
+    return {"features": [*fitness.shrinking(by_sensor[0])][::-1], "sensors": by_sensor[::-1]}

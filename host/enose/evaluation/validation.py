@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from enose.datasets.table import FeatureTable
 from enose.features.extraction import columns_of
-from enose.model.heads.knn import Knn
 from enose.model.pipeline import Pipeline, deploy
 from enose.model.training_set import Indices, Values
 from enose.selection.splits import Split
@@ -24,8 +23,7 @@ class HeldOut:
     nearest: NDArray[np.str_]  # empty where a feature was missing
     unknown: NDArray[np.bool_]
     margin: Values
-    novelty: Values  # the score, where 1 is the fold's limit
-    by_knn: NDArray[np.bool_]
+    novelty: Values
 
     @property
     def right(self) -> NDArray[np.bool_]:
@@ -39,8 +37,6 @@ def hold_out(table: FeatureTable, splits: Sequence[Split], models: Sequence[Pipe
     for fold, ((_, test), pipeline) in enumerate(zip(splits, models, strict=True)):
         columns = columns_of(table.names, pipeline.features)
         verdicts = deploy(pipeline).classify(table.values[test][:, columns])
-        with np.errstate(invalid="ignore"):
-            novelty = verdicts.distance / pipeline.novelty.limit
         parts.append(
             (
                 test,
@@ -49,8 +45,7 @@ def hold_out(table: FeatureTable, splits: Sequence[Split], models: Sequence[Pipe
                 np.array([*pipeline.labels, ""])[verdicts.nearest],
                 verdicts.unknown,
                 verdicts.margin,
-                novelty,
-                np.full(len(test), isinstance(pipeline.classifier, Knn)),
+                verdicts.distance,
             )
         )
     return HeldOut(*map(np.concatenate, zip(*parts, strict=True)))

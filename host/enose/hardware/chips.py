@@ -103,9 +103,3 @@ def chip_name(text: str) -> str:
     """The name that enose has for a chip written as its maker does, such as "Pico 2"."""
     names = {name.replace("-", ""): name for name in CHIP_NAMES}
     return names.get(re.sub(r"[-_ ]", "", text).lower(), text)
-
-
-def model_budget_bytes(board: "object" = "pico") -> int:
-    from enose.hardware.budget import memory_budget
-
-    return memory_budget(str(board or "pico")).ram_bytes

@@ -66,4 +66,5 @@ def stored_training_set(model: StoredModel) -> TrainingSet:
     with np.load(io.BytesIO(model.read_file(ROWS_FILE)), allow_pickle=False) as arrays:
         X, y, groups = (arrays[name] for name in ("values", "classes", "groups"))
     deployed = model.deployed
-    return TrainingSet(X, deployed.features, deployed.labels, y, groups, np.arange(len(X)))
+    recordings, amounts = np.arange(len(X)), np.full(len(X), np.nan)
+    return TrainingSet(X, deployed.features, deployed.labels, y, groups, recordings, amounts)

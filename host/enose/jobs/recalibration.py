@@ -12,7 +12,6 @@ from enose.datasets.recording import Dataset
 from enose.datasets.table import FeatureTable
 from enose.datasets.wording import listed
 from enose.errors import EnoseError
-from enose.evaluation.calibration import calibrated
 from enose.evaluation.folds import make_folds
 from enose.evaluation.metrics import measure, shown
 from enose.evaluation.result import Metrics
@@ -24,10 +23,11 @@ from enose.jobs.preparation import Prepared, from_recordings, missing_values, wi
 from enose.model.budget import Budget
 from enose.model.deployed import DeployedModel
 from enose.model.folder import ROWS_FILE, StoredModel, check_writable, read_model
-from enose.model.hyperparameters import CANDIDATES
-from enose.model.options import USUAL_UNKNOWN_SHARE
+from enose.model.inner_validation import InnerVerdicts
+from enose.model.method import calibrated
 from enose.model.pipeline import Pipeline
 from enose.model.recalibration import adapt, joined
+from enose.model.stages import Hyperparameters
 
 
 def recalibrate(
@@ -53,27 +53,29 @@ def recalibrate_model(stored: StoredModel, data: Dataset | FeatureTable) -> Outc
     prepared = _prepare(model, data)
     table, seed = prepared.table, before.options["seed"]
     budget = Budget(before.budget_bytes, model.plan)
-    hyperparameters = next(each for each in CANDIDATES if each.classifier == model.kind)
+    hyperparameters = Hyperparameters.of(joined(old, table), model.kind, budget, seed)
 
     def fit(new: FeatureTable) -> Pipeline:
-        return adapt(joined(old, new), len(old), hyperparameters, budget, seed)
+        return adapt(joined(old, new), len(old), hyperparameters)
 
-    pipeline, metrics = fit(table), Metrics()
+    share, metrics = before.options["unknown_share"], Metrics()
     try:
         folds = make_folds(table, False, seed)
-    except EnoseError:
-        pass  # one sniff a class is enough to adapt, though not to validate
+    except EnoseError:  # one sniff a class is enough to adapt, though not to validate
+        pipeline = calibrated(fit(table), InnerVerdicts(), share, groups_per_class=1)
     else:
         held = hold_out(table, folds.splits, [fit(table.rows(rows)) for rows, _ in folds.splits])
-        share = before.options["unknown_share"]
-        pipeline, held = calibrated(pipeline, held, USUAL_UNKNOWN_SHARE if share is None else share)
-        metrics = measure(table, folds, held)
+        of_folds = InnerVerdicts(held.right, held.margin, held.novelty)
+        pipeline = calibrated(fit(table), of_folds, share, groups_per_class=1)
+        metrics = measure(
+            table, folds, replace(held, unknown=held.novelty > pipeline.novelty.limit)
+        )
 
     outcome = conclude(prepared, joined(old, table), pipeline, metrics)
     verdicts, result = model.classify(table.values), outcome.result
     right = np.array(model.labels)[verdicts.nearest] == table.labels
     result.options, result.budget_bytes = before.options, before.budget_bytes
-    result.heater_mw, result.projection = before.heater_mw, hyperparameters.projection
+    result.heater_mw, result.projection = before.heater_mw, "lda"
     result.simulated |= before.simulated
     result.recalibrated_from = model.model_id
     result.shown_before, result.accuracy_before = (

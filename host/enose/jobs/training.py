@@ -13,19 +13,16 @@ from enose.checks import check_choice, check_count, check_positive
 from enose.datasets.loading import load_data
 from enose.datasets.recording import Dataset
 from enose.datasets.table import FeatureTable, sensor_of
-from enose.evaluation.calibration import calibrated, share_worth_losing
 from enose.evaluation.folds import make_folds
 from enose.evaluation.metrics import measure
+from enose.evaluation.novel_classes import leave_classes_out
 from enose.evaluation.result import SearchTrace
 from enose.evaluation.tradeoffs import baseline_accuracy, tradeoffs
 from enose.evaluation.validation import hold_out
-from enose.hardware.board_file import load_board
-from enose.hardware.chips import CHIPS, model_budget_bytes
+from enose.hardware.budget import board_file_of, memory_budget
 from enose.hardware.sensors import heater_mw
 from enose.jobs.outcome import Outcome, conclude, save
 from enose.jobs.preparation import prepare
-from enose.model.budget import Budget
-from enose.model.choice import mixes_sessions
 from enose.model.estimator import EnoseClassifier
 from enose.model.folder import check_writable
 from enose.model.search_timer import SearchTimer
@@ -83,7 +80,7 @@ def train_model(
     check_choice("validation", validation, ("groups", "forward"))
     estimator = EnoseClassifier(random_state=seed, **parameters)
     estimator.check_parameters()
-    budget_bytes = model_budget_bytes(estimator.board)
+    budget_bytes = memory_budget(estimator.board).ram_bytes
     prepared = prepare(data, window_s, max_seconds)
     table, plan = prepared.table, prepared.plan
     folds = make_folds(table, validation == "forward", seed)
@@ -100,38 +97,36 @@ def train_model(
         fits = []
         for number, (training, _) in enumerate(folds.splits, 1):
             rows = TrainingSet.of(table.rows(training))
-            fits.append(clone(estimator).fit_set(rows, plan, timer, final.unknown_share).fit_)
+            fits.append(clone(estimator).fit_set(rows, plan, timer).fit_)
             log.info("fold %d has %s", number, ", ".join(fits[-1].pipeline.features))
             advance()
         held = hold_out(table, folds.splits, [fit.pipeline for fit in fits])
-        budget = Budget(budget_bytes, plan)
-        curves = {} if timer.cut_short else tradeoffs(table, folds, fits, final, budget, seed)
-    share = final.unknown_share
-    if estimator.unknown_share is None and mixes_sessions(final.data, budget):
-        share = share_worth_losing(final, held)
-    pipeline, held = calibrated(final.pipeline, held, share)
+        curves = {} if timer.cut_short else tradeoffs(table, folds, fits, final)
 
-    outcome = conclude(prepared, final.data, pipeline, measure(table, folds, held))
+    outcome = conclude(prepared, final.data, final.pipeline, measure(table, folds, held))
     result = outcome.result
     result.options = estimator.get_params() | {"board": os.path.basename(estimator.board)}
     result.options["seed"] = result.options.pop("random_state")
     result.options |= {"window_s": window_s, "max_seconds": max_seconds, "validation": validation}
     result.budget_bytes = budget_bytes
     result.candidate_features = len(table.names)
-    result.projection = final.hyperparameters.projection
+    result.projection = "lda"
     result.search = SearchTrace(final.mask.fitness, final.mask.convergence, final.mask.score)
     result.cut_short = timer.cut_short
     result.heater_mw = _heater_mw(table.names, estimator.board)
-    result.strangers_caught = final.trials.strangers_caught(pipeline.novelty.limit)
+    result.strangers_caught, result.novelty_auroc = leave_classes_out(
+        table, folds, fits, final.pipeline.novelty.limit
+    )
     if prepared.baselines:
-        result.baseline_accuracy = baseline_accuracy(prepared.baselines, folds, seed)
+        result.baseline_accuracy = baseline_accuracy(prepared.baselines, folds)
     result.tradeoffs = curves
     return outcome
 
 
 def _heater_mw(features: Sequence[str], board: str | os.PathLike[str]) -> dict[str, float]:
     """For every sensor, by its name or the board file. Empty if any is not known."""
-    channels = () if board in CHIPS else load_board(board).channels
+    described = board_file_of(board)
+    channels = described.channels if described else ()
     parts = {channel.name: channel.sensor for channel in channels}
     powers_mw = {each: heater_mw(parts.get(each) or each) for each in map(sensor_of, features)}
     known_mw = {sensor: power_mw for sensor, power_mw in powers_mw.items() if power_mw is not None}

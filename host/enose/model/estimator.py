@@ -12,10 +12,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from enose.errors import EnoseError
 from enose.features.plan import SniffPlan
-from enose.hardware.chips import model_budget_bytes
+from enose.hardware.budget import memory_budget
 from enose.model.budget import Budget
 from enose.model.deployed import Verdicts
-from enose.model.mask_search import Searches
 from enose.model.method import fit_pipeline
 from enose.model.options import ModelOptions
 from enose.model.pipeline import deploy
@@ -35,7 +34,7 @@ class EnoseClassifier(ClassifierMixin, BaseEstimator, ModelOptions):
     ----------
     selector : "argwo", or the name of a selector as published (see `make_selector`).
     fitness : "knn" or "svm" steers the search by that classifier's errors alone.
-    classifier : "knn", "svm", or "auto" to choose by validation inside the training rows.
+    classifier : "knn" or "svm". "auto" is KNN.
     max_features, max_sensors : caps on the mask. A column `SENSOR.FEATURE` names its sensor.
     board : the chip, board or board file whose memory the model must fit.
     unknown_share : the share of known smells that may be `unknown` in a new group.
@@ -85,13 +84,11 @@ class EnoseClassifier(ClassifierMixin, BaseEstimator, ModelOptions):
         data: TrainingSet,
         plan: SniffPlan | None = None,
         timer: SearchTimer | None = None,
-        unknown_share: float | None = None,
     ) -> Self:
         """As `fit`. With a `plan`, the board's memory must hold the features' state too."""
         self.check_parameters()
-        searches = Searches(self, timer or SearchTimer(self.time_limit_s))
-        budget = Budget(model_budget_bytes(self.board), plan)
-        self.fit_ = fit_pipeline(data, searches, budget, unknown_share)
+        budget = Budget(memory_budget(self.board).ram_bytes, plan)
+        self.fit_ = fit_pipeline(data, self, budget, timer or SearchTimer(self.time_limit_s))
         self.classes_ = np.array(data.labels)
         self.n_features_in_ = len(data.features)
         self.support_ = np.isin(np.arange(len(data.features)), self.fit_.mask.columns)

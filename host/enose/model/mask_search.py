@@ -1,21 +1,23 @@
-"""The searches for a mask."""
+"""The searches for a mask: by separation, which is the default, or by a classifier's errors."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from enose.datasets.table import sensor_of
-from enose.model.embedding import LEAST_DRIFT, drift_variance, fit_scaling
-from enose.model.options import DEFAULT_MAX_FEATURES, DEFAULT_SELECTOR, ModelOptions
-from enose.model.search_timer import SearchTimer
-from enose.model.separation import SeparationSelector, most_telling
-from enose.model.training_set import Indices, TrainingSet
+from enose.model.options import DEFAULT_SELECTOR, MOST_FEATURES, ModelOptions
+from enose.model.pools import Pool
+from enose.model.scatter import ClassScatter
+from enose.model.separation import SeparationFitness
+from enose.model.training_set import Indices, TrainingSet, Values, numbered
 from enose.selection.base import FitnessSelector
 from enose.selection.catalogue import make_selector
+from enose.selection.limits import Limits
+from enose.selection.search import run_search
+from enose.selection.searches.gwo import grey_wolves
 from enose.selection.selectors import ARGWOSelector
 
-_MOST_SEPARATION_COLUMNS = 1024  # their scatter matrix is held whole
-_SEPARATION_POLISH = 12_000
 _MOST_SEARCH_ROWS = 8_000
 _MOST_QUERIES = 1_500
 
@@ -28,60 +30,75 @@ class Mask:
     fitness: str
     convergence: tuple[float, ...]
     score: float
+    interrupted: bool
 
 
-class Searches:
-    """Runs searches under the user's options."""
+class SeparationSearch:
+    """Searches one pool of standardised features. Masks are columns of the whole table."""
 
-    def __init__(self, options: ModelOptions, timer: SearchTimer) -> None:
-        self.options = options
-        self._timer = timer
-        self._is_default = options.selector == DEFAULT_SELECTOR and options.fitness is None
+    def __init__(self, scaled: TrainingSet, pool: Pool, drift: float, options: ModelOptions):
+        self._columns = pool.columns(scaled)
+        self._names = np.array(scaled.features, object)[self._columns]
+        self._scatter = ClassScatter.of(scaled.X[:, self._columns], scaled.y, drift)
+        self._fitness = SeparationFitness(self._scatter)
+        self._seed = options.random_state
+        self._limits = Limits(options.max_features or MOST_FEATURES)
+        if options.max_sensors:
+            sensors = numbered(np.array([sensor_of(name) for name in self._names]))
+            self._limits = Limits(self._limits.max_features, options.max_sensors, sensors)
+        self._forward = self._fitness.grown([], self._limits)
 
-    def first(self, rows: TrainingSet) -> Mask:
-        """The named selector's mask or, by default, the one that best stands the likely drift."""
-        if self._is_default:
-            return self._by_separation(rows, drift_variance(rows))
-        return self._by_errors(rows)
+    def forward(self, size: int) -> Indices:
+        """The first `size` columns that forward selection takes."""
+        return self._columns[self._forward[:size]]
 
-    def for_challengers(self, rows: TrainingSet, first: Mask) -> list[Mask]:
-        """Masks for classifiers that allow for little drift, the steadiest first."""
-        if not self._is_default:
-            return [first]
-        if drift_variance(rows) > LEAST_DRIFT:
-            first = self._by_separation(rows, LEAST_DRIFT)
-        return [first, self._by_errors(rows)]
+    def nearest_means(self, scaled: Values) -> Indices:
+        """The class of each row by LDA, on the columns that forward selection takes."""
+        scatter = self._scatter.columns(self._forward)
+        weights = np.linalg.solve(scatter.covariance, scatter.means.T)
+        biases = np.diag(scatter.means @ weights) / 2
+        return (scaled[:, self._columns[self._forward]] @ weights - biases).argmax(axis=1)
 
-    def _by_separation(self, rows: TrainingSet, drift: float) -> Mask:
-        scaled = fit_scaling(rows).apply(rows.X)
-        columns = most_telling(scaled, rows.y, _MOST_SEPARATION_COLUMNS)
-        selector = SeparationSelector(drift=drift, polish_evaluations=_SEPARATION_POLISH)
-        mask = self._run(selector, rows.columns(columns), "separation")
-        return replace(mask, columns=columns[mask.columns])
-
-    def _by_errors(self, rows: TrainingSet) -> Mask:
-        """The mask with the fewest errors across groups, which suits classes of any shape."""
-        name, fitness = self.options.selector, self.options.fitness
-        selector: FitnessSelector = ARGWOSelector(fitness=fitness or "knn")
-        if name != DEFAULT_SELECTOR:
-            selector = make_selector(name, fitness=fitness)
-        selector.max_queries = _MOST_QUERIES
-        some = rows.at_most(_MOST_SEARCH_ROWS, self.options.random_state)
-        return self._run(selector, some, selector.fitness)
-
-    def _run(self, selector: FitnessSelector, rows: TrainingSet, fitness: str) -> Mask:
-        options = self.options
-        default_cap = DEFAULT_MAX_FEATURES if options.selector == DEFAULT_SELECTOR else None
-        selector.set_params(
-            max_features=options.max_features or default_cap,
-            max_sensors=options.max_sensors,
-            sensors=[sensor_of(name) for name in rows.features],
-            random_state=options.random_state,
+    def run(self, affordable: Callable[[Sequence[str]], bool], time_limit_s: float | None) -> Mask:
+        """ARGWO, a polish of its mask and of forward selection's, and a cut to suit the board."""
+        fitness, limits = self._fitness, self._limits
+        found = run_search(
+            grey_wolves, fitness, seed=self._seed, limits=limits, time_limit_s=time_limit_s
         )
-        scaled = fit_scaling(rows).apply(rows.X)
-        groups = rows.groups if rows.n_groups > 1 else rows.recordings
-        self._timer.fit(selector, scaled, rows.y, groups, share=1 / 3 if self._is_default else 1)
-        columns = np.flatnonzero(selector.get_support())
+        starts = self._forward, np.flatnonzero(found.mask)
+        kept = min((fitness.polished(start, limits) for start in starts), key=fitness.score)
+
+        def fits(columns: Indices) -> bool:
+            return len(columns) == 1 or affordable(self._names[columns].tolist())
+
+        if not fits(kept):
+            kept = fitness.grown(next(filter(fits, fitness.shrinking(kept))), limits, fits)
+        convergence, score = tuple(found.convergence.tolist()), fitness.score(kept)
         return Mask(
-            columns, fitness, tuple(selector.convergence_.tolist()), float(selector.fitness_)
+            self._columns[np.sort(kept)], "separation", convergence, score, found.interrupted
         )
+
+
+def search_by_errors(
+    scaled: TrainingSet, columns: Indices, options: ModelOptions, time_limit_s: float | None
+) -> Mask:
+    """The mask among `columns` with the fewest errors, which suits classes of any shape."""
+    rows = scaled.columns(columns).at_most(_MOST_SEARCH_ROWS, options.random_state)
+    selector: FitnessSelector
+    if options.selector == DEFAULT_SELECTOR:
+        selector = ARGWOSelector(fitness=options.fitness or "knn")
+        options = replace(options, max_features=options.max_features or MOST_FEATURES)
+    else:
+        selector = make_selector(options.selector, fitness=options.fitness)
+    selector.set_params(
+        max_features=options.max_features,
+        max_sensors=options.max_sensors,
+        sensors=[sensor_of(name) for name in rows.features],
+        max_queries=_MOST_QUERIES,
+        random_state=options.random_state,
+        time_limit_s=time_limit_s,
+    )
+    selector.fit(rows.X, rows.y, rows.groups if rows.n_groups > 1 else rows.recordings)
+    convergence, score = tuple(selector.convergence_.tolist()), float(selector.fitness_)
+    kept = columns[selector.get_support()]
+    return Mask(kept, selector.fitness, convergence, score, selector.interrupted_)

@@ -1,50 +1,80 @@
-"""From training rows to one model: select, choose, fit, and set the limit for `unknown`."""
+"""From training rows to a finished model. docs/method.md describes it."""
 
+import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import repeat
 
 from enose.model.budget import Budget
-from enose.model.choice import choose
-from enose.model.hyperparameters import Hyperparameters, fit_stages
-from enose.model.mask_search import Mask, Searches
-from enose.model.novelty_limit import Trials
+from enose.model.embedding import fit_scaling
+from enose.model.heads.confidence import Confidence
+from enose.model.heads.novelty import Novelty
+from enose.model.inner_validation import InnerValidation, InnerVerdicts
+from enose.model.mask_search import Mask, SeparationSearch, search_by_errors
+from enose.model.options import DEFAULT_SELECTOR, ModelOptions
 from enose.model.pipeline import Pipeline
-from enose.model.training_set import TrainingSet
+from enose.model.scatter import drift_variance
+from enose.model.search_timer import SearchTimer
+from enose.model.stages import Hyperparameters, affordable, fit_stages
+from enose.model.training_set import Indices, TrainingSet
+
+log = logging.getLogger(__name__)
+
+_NEAR_CHANCE = 0.9  # of the errors that always naming the largest class makes
 
 
 @dataclass(frozen=True)
 class Fit:
     pipeline: Pipeline
     mask: Mask
-    unknown_share: float  # of a new group, that its limit was set for
-    trials: Trials
-
-    @property
-    def data(self) -> TrainingSet:
-        """What it was fitted to, in the columns of the mask."""
-        return self.trials.rows
-
-    @property
-    def hyperparameters(self) -> Hyperparameters:
-        return self.trials.hyperparameters
+    hyperparameters: Hyperparameters
+    data: TrainingSet  # what it was fitted to, in the columns of the mask
+    held: InnerVerdicts
 
 
 def fit_pipeline(
-    rows: TrainingSet, searches: Searches, budget: Budget, share: float | None = None
+    rows: TrainingSet, options: ModelOptions, budget: Budget, timer: SearchTimer
 ) -> Fit:
-    """Everything that learns from data happens here, so validation can repeat all of it.
+    """Everything that learns from data happens here, so validation can repeat all of it."""
+    timer.begin_fit()
+    classifier = "svm" if options.classifier == "svm" else "knn"
+    scaled = replace(rows, X=fit_scaling(rows).apply(rows.X))
+    inner = InnerValidation(rows, scaled, options)
+    pool = inner.best_pool()
 
-    A fold is handed the `share` for `unknown` that the final model chose.
-    """
-    seed, asked = searches.options.random_state, searches.options.unknown_share
-    mask, hyperparameters = choose(rows, searches, budget)
-    kept = rows.columns(mask.columns)
-    pipeline = fit_stages(kept, hyperparameters, budget, seed, landmarks=True)
-    trials = Trials(kept, pipeline.embedding, hyperparameters, budget, seed)
-    if share is None:
-        share = trials.best_share() if asked is None else asked
-    limit = trials.limit(share)
-    if asked is None:
-        limit = max(limit, trials.harmless_limit())
-    return Fit(
-        replace(pipeline, novelty=replace(pipeline.novelty, limit=limit)), mask, share, trials
-    )
+    def fit(mask: Mask, masks_of_folds: Iterable[Indices]) -> Fit:
+        kept = rows.columns(mask.columns)
+        hyperparameters = Hyperparameters.of(kept, classifier, budget, options.random_state)
+        held = inner.verdicts(masks_of_folds, hyperparameters)
+        pipeline = fit_stages(kept, hyperparameters)
+        pipeline = calibrated(pipeline, held, options.unknown_share, rows.groups_per_class)
+        return Fit(pipeline, mask, hyperparameters, kept, held)
+
+    def fit_by_errors() -> Fit:
+        mask = timer.run(partial(search_by_errors, scaled, pool.admitted(rows), options))
+        return fit(mask, repeat(mask.columns))
+
+    if options.selector != DEFAULT_SELECTOR or options.fitness:
+        return fit_by_errors()
+    search = SeparationSearch(scaled, pool, drift_variance(rows), options)
+    fits_board = partial(affordable, rows=rows, classifier=classifier, budget=budget)
+    mask = timer.run(partial(search.run, fits_board))
+    usual = fit(mask, inner.masks(pool, len(mask.columns)))
+    if usual.held.errors > _NEAR_CHANCE * inner.errors_by_chance:
+        log.info("the class means tell little, so searching by errors instead")
+        other = fit_by_errors()
+        # Its mask has seen the held-out rows, so only a wide lead counts.
+        if 2 * other.held.errors < usual.held.errors:
+            return other
+    return usual
+
+
+def calibrated(
+    pipeline: Pipeline, held: InnerVerdicts, unknown_share: float | None, groups_per_class: float
+) -> Pipeline:
+    """Add the limit for `unknown` and the confidence, from verdicts on held-out rows."""
+    novelty = Novelty.fit(held.novelty, unknown_share, len(pipeline.labels), groups_per_class)
+    named = held.novelty <= novelty.limit
+    confidence = Confidence.fit(held.margin[named], held.right[named])
+    return replace(pipeline, novelty=novelty, confidence=confidence)

@@ -10,9 +10,8 @@ from enose.selection.names import SELECTOR_NAMES
 DEFAULT_SELECTOR = "argwo"
 SELECTORS = (DEFAULT_SELECTOR, *SELECTOR_NAMES)
 CLASSIFIERS = ("auto", "knn", "svm")
-DEFAULT_MAX_FEATURES = 16  # of the default selector; the papers' selectors have no cap
-USUAL_UNKNOWN_SHARE = 0.04
-STRICT_UNKNOWN_SHARE = 0.3  # the most of a new group that the default gives up to catch novelty
+MOST_FEATURES = 64  # of the default selector, unless `max_features` says otherwise
+UNKNOWN_SHARE = 0.04
 MAX_UNKNOWN_SHARE = 0.5
 
 

@@ -4,12 +4,10 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from numpy.typing import ArrayLike
-
-from enose.selection.base import FitnessSelector
+from enose.model.mask_search import Mask
 from enose.terminal import note
 
 
@@ -19,7 +17,12 @@ class SearchTimer:
     def __init__(self, time_limit_s: float | None = None, n_fits: int = 1) -> None:
         self.cut_short = False
         self._each_fit_s = (time_limit_s or math.inf) / n_fits
+        self._deadline_s = time.monotonic()
         self._running = False
+
+    def begin_fit(self) -> None:
+        """It has its share, and whatever the fits before it left."""
+        self._deadline_s += self._each_fit_s
 
     @contextmanager
     def hurried_by_interrupt(self, enabled: bool) -> Iterator[None]:
@@ -31,7 +34,7 @@ class SearchTimer:
         def hurry(*_: object) -> None:
             signal.signal(signal.SIGINT, usual)
             note("Finishing with the best features so far. Press Ctrl-C again to stop.")
-            self._each_fit_s = 0.0
+            self._each_fit_s = self._deadline_s = 0.0
             if self._running:
                 raise KeyboardInterrupt
 
@@ -41,21 +44,19 @@ class SearchTimer:
         finally:
             signal.signal(signal.SIGINT, usual)
 
-    def fit(self, selector: FitnessSelector, *data: ArrayLike, share: float = 1.0) -> None:
-        """Fit the selector to X, y and groups, within this share of one fit's time."""
-        limit_s = share * self._each_fit_s
-        selector.time_limit_s = None if limit_s == math.inf else limit_s
+    def run(self, search: Callable[[float | None], Mask]) -> Mask:
+        """Run a search, which takes a time limit in seconds."""
+        limit_s = max(self._deadline_s - time.monotonic(), 0.0)
         self._running = True
-        start_s = time.monotonic()
         try:
-            selector.fit(*data)
+            mask = search(None if limit_s == math.inf else limit_s)
         except KeyboardInterrupt:
             if self._each_fit_s or not limit_s:
                 raise
-            self.fit(selector, *data)  # it had not yet scored a mask
-            return
+            return self.run(search)  # it had no mask to give yet
         finally:
             self._running = False
-        if selector.interrupted_ and time.monotonic() - start_s < share * self._each_fit_s:
-            raise KeyboardInterrupt  # the selector took a Ctrl-C that was meant to stop the run
-        self.cut_short |= selector.interrupted_
+        if mask.interrupted and time.monotonic() < self._deadline_s:
+            raise KeyboardInterrupt  # the search took a Ctrl-C that was meant to stop the run
+        self.cut_short |= mask.interrupted
+        return mask

@@ -1,40 +1,35 @@
-"""A fitness for features that survive drift: how far apart they keep the classes."""
+"""A fitness for features that survive drift, and a local search that suits it."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtri
+from scipy.linalg.lapack import dposv
 
-from enose.model.embedding import UNSEEN_DRIFT, class_means, class_scatter
+from enose.model.scatter import ClassScatter
 from enose.model.training_set import Indices, Values
-from enose.selection.base import Problem
 from enose.selection.fitness import Scores
-from enose.selection.selectors import ARGWOSelector
+from enose.selection.limits import Limits
 
 _LEAST_GAIN = 0.002  # of the score, for a feature to be worth computing
+_MOST_PAIRS = 200  # of many classes, the nearest pairs make the errors
 
 
 class SeparationFitness:
     """The mean over pairs of classes of 1 / (1 + d^2 / 4), d being their Mahalanobis distance.
 
-    That bounds a pair's error under any distribution with these means and this scatter. The
-    scatter takes in the differences between groups, and `drift` more on every feature. Unlike an
-    error count it keeps falling once the training data is sorted, and so rewards a safety margin.
+    That bounds a pair's error under any distribution with these means and this covariance. Unlike
+    an error count it keeps falling once the training data is sorted, and so rewards a margin.
     """
 
-    def __init__(self, values: Values, classes: Indices, drift: float) -> None:
-        self.n_features = values.shape[1]
-        means, self._within = class_scatter(values, classes, drift)
-        self._means = np.ascontiguousarray(means.T)
-        self._pairs = np.triu_indices(len(means), 1)
-        # A feature must gain more than the luckiest of this many useless ones would.
-        freedom = len(means) - 1
-        luck = chdtri(freedom, 1 / (self.n_features + 1)) / freedom / len(values)
-        # Where nearly every feature tells the classes apart, there is little luck to guard against.
-        luck *= float(np.median(np.diag(self._within) - drift))
-        self.feature_cost = max(luck, _LEAST_GAIN)
+    def __init__(self, scatter: ClassScatter) -> None:
+        first, second = np.triu_indices(len(scatter.means), 1)
+        gaps = scatter.means[first] - scatter.means[second]
+        self._gaps = gaps[np.argsort((gaps**2).sum(axis=1))[:_MOST_PAIRS]]  # pairs x features
+        self._covariance = scatter.covariance
+        self.n_features = len(scatter.covariance)
 
     def scores(
         self,
@@ -46,38 +41,77 @@ class SeparationFitness:
         deadline_s: float = math.inf,
     ) -> Scores:
         """As `Fitness.scores`. A mask costs microseconds, so none is stopped early."""
-        masks = np.atleast_2d(np.asarray(masks, np.bool_))
-        sizes = np.count_nonzero(masks, axis=1)
-        scores = np.full(len(masks), np.inf)
-        for size in np.unique(sizes[sizes > 0]):
-            kept = np.nonzero(masks[sizes == size])[1].reshape(-1, size)
-            bounds = self._error_bounds(kept)
-            scores[sizes == size] = -np.expm1((1 + self.feature_cost) ** size * np.log1p(-bounds))
-        wanted = (scores <= np.asarray(bound)) | (
-            best_of_batch & (scores == scores.min(initial=np.inf))
-        )
-        return np.where(wanted, scores, np.inf)
+        return np.array([self.score(np.flatnonzero(mask)) for mask in np.atleast_2d(masks)])
 
-    def _error_bounds(self, kept: Indices) -> Scores:
-        means = self._means[kept]
-        within = self._within[kept[:, :, None], kept[:, None, :]]
-        products = means.transpose(0, 2, 1) @ np.linalg.solve(within, means)
-        first, second = self._pairs
-        squares = products[:, first, first] + products[:, second, second]
-        squares -= 2 * products[:, first, second]
-        return np.mean(1 / (1 + np.maximum(squares, 1e-9) / 4), axis=1)
+    def score(self, kept: Indices) -> float:
+        gaps = self._gaps[:, kept].T
+        weights = self._solve(kept, gaps)
+        return float(self._score_of((gaps * weights).sum(axis=0), len(kept)))
 
+    def grown(
+        self,
+        start: Sequence[int] | Indices,
+        limits: Limits,
+        affordable: Callable[[Indices], bool] | None = None,
+    ) -> Indices:
+        """Forward selection: `start`, then the features that lower the score, best first.
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class SeparationSelector(ARGWOSelector):
-    """ARGWO and its polish under `SeparationFitness`."""
+        Each step takes the last feature's part out of all the others, as Cholesky's method does,
+        so what every other would add is known at once.
+        """
+        gaps, variances = self._gaps.copy(), np.diag(self._covariance).copy()
+        factor = np.empty((self.n_features, self.n_features))
+        mask, refused = np.zeros((2, self.n_features), np.bool_)
+        kept: list[int] = []
+        squares, score = np.zeros((len(gaps), 1)), math.inf
+        while len(options := limits.addable(mask)):
+            size = len(kept)
+            options = np.array([start[size]]) if size < len(start) else options[~refused[options]]
+            with_each = squares + gaps[:, options] ** 2 / variances[options]
+            scores = self._score_of(with_each, size + 1)
+            if size >= len(start) and scores.min(initial=math.inf) >= score:
+                break
+            place = scores.argmin()
+            column = options[place]
+            if size >= len(start) and affordable and not affordable(np.array([*kept, column])):
+                refused[column] = True
+                continue
+            spread = math.sqrt(variances[column])
+            part = (self._covariance[column] - factor[:size, column] @ factor[:size]) / spread
+            gaps -= gaps[:, column, None] / spread * part
+            variances -= part**2
+            factor[size], mask[column] = part, True
+            kept.append(column)
+            squares, score = with_each[:, place, None], scores[place]
+        return np.array(kept)
 
-    drift: float = UNSEEN_DRIFT
+    def shrinking(self, kept: Indices) -> Iterator[Indices]:
+        """Backward elimination: `kept`, then ever fewer of them, down to one."""
+        inverse = self._solve(kept, np.eye(len(kept)))
+        yield kept
+        while len(kept) > 1:
+            weights = self._gaps[:, kept] @ inverse
+            squares = (self._gaps[:, kept] * weights).sum(axis=1, keepdims=True)
+            least = self._score_of(squares - weights**2 / np.diag(inverse), 1).argmin()
+            inverse -= np.outer(inverse[least], inverse[least] / inverse[least, least])
+            others = np.arange(len(kept)) != least
+            kept, inverse = kept[others], inverse[others][:, others]
+            yield kept
 
-    def _fitness(self, problem: Problem) -> SeparationFitness:
-        return SeparationFitness(problem.values, problem.classes, self.drift)
+    def polished(self, kept: Indices, limits: Limits) -> Indices:
+        """Drop the less useful half and grow the mask again, for as long as that pays."""
+        while True:
+            half = next(islice(self.shrinking(kept), len(kept) // 2, None))
+            regrown = self.grown(half, limits)
+            if self.score(regrown) >= self.score(kept):
+                return kept
+            kept = regrown
 
+    def _solve(self, kept: Indices, right: Values) -> Values:
+        return dposv(self._covariance.take(kept, 0).take(kept, 1).T, right, overwrite_a=True)[1]
 
-def most_telling(scaled: Values, classes: Indices, count: int) -> Indices:
-    """The `count` standardised columns whose class means differ most, in their order."""
-    return np.sort(np.argsort(-class_means(scaled, classes).var(axis=0), kind="stable")[:count])
+    @staticmethod
+    def _score_of(squares: Values, size: int) -> Scores:
+        """From the squared distances of the pairs, along the first axis."""
+        bounds = (4 / (4 + np.maximum(squares, 1e-9))).sum(axis=0) / len(squares)
+        return -np.expm1((1 + _LEAST_GAIN) ** size * np.log1p(-bounds))

@@ -21,6 +21,20 @@ def filled(X: Values, medians: Values) -> Values:
     return np.where(np.isfinite(X), X, medians)
 
 
+def in_runs(units: Indices, n_runs: int) -> Indices:
+    numbers = numbered(units)
+    return numbers * n_runs // (numbers.max() + 1)
+
+
+def runs_of_each_class(y: Indices, units: Indices, n_runs: int) -> Indices:
+    """Neighbours in the data's order are often neighbours in time, so they stay together."""
+    run_of_unit = np.zeros(units.max() + 1, np.intp)
+    for number in range(y.max() + 1):
+        own = units[y == number]
+        run_of_unit[own] = in_runs(own, n_runs)
+    return run_of_unit[units]
+
+
 @dataclass(frozen=True)
 class TrainingSet:
     X: Values  # none missing
@@ -29,12 +43,12 @@ class TrainingSet:
     y: Indices  # every label has a row
     groups: Indices  # all 0 where the data has no groups
     recordings: Indices
-    grouped: bool = True
+    amounts: Values  # NaN where a row has none
 
     @classmethod
     def of(cls, table: FeatureTable) -> Self:
         return cls.from_arrays(
-            table.values, table.names, table.labels, table.groups, table.recordings
+            table.values, table.names, table.labels, table.groups, table.recordings, table.amounts
         )
 
     @classmethod
@@ -45,6 +59,7 @@ class TrainingSet:
         labels: NDArray,
         groups: NDArray | None = None,
         recordings: NDArray | None = None,
+        amounts: Values | None = None,
     ) -> Self:
         """A missing value becomes its column's median over these rows, and no others."""
         if not np.isfinite(X).all():
@@ -57,7 +72,7 @@ class TrainingSet:
             y,
             np.zeros_like(y) if groups is None else numbered(groups),
             np.arange(len(y)) if recordings is None else numbered(recordings),
-            grouped=groups is not None,
+            np.full(len(y), np.nan) if amounts is None else amounts,
         )
 
     def __len__(self) -> int:
@@ -73,12 +88,14 @@ class TrainingSet:
         return numbered(self.y * self.n_groups + self.groups)
 
     @property
+    def groups_of_classes(self) -> Indices:
+        """How many groups each class was seen in."""
+        return np.bincount(np.unique(self.y * self.n_groups + self.groups) // self.n_groups)
+
+    @property
     def groups_per_class(self) -> float:
         """How many groups a typical class was seen in."""
-        cells = self.cells
-        class_of_cell = np.zeros(cells.max() + 1, np.intp)
-        class_of_cell[cells] = self.y
-        return float(np.median(np.bincount(class_of_cell)))
+        return float(np.median(self.groups_of_classes))
 
     def columns(self, chosen: Indices) -> Self:
         features = tuple(self.features[column] for column in chosen)
@@ -93,6 +110,7 @@ class TrainingSet:
             y=classes,
             groups=numbered(self.groups[chosen]),
             recordings=numbered(self.recordings[chosen]),
+            amounts=self.amounts[chosen],
         )
 
     def at_most(self, count: int, seed: int) -> Self:

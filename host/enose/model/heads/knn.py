@@ -5,15 +5,20 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.cluster.vq import vq
+from sklearn import config_context
+from sklearn.cluster import kmeans_plusplus
 
 from enose.model.graph import DOUBLE, Graph, Tensors
 from enose.model.grid import Grid, Section, ints, shorts
 from enose.model.heads.election import Election
-from enose.model.training_set import Indices, Values
+from enose.model.training_set import Indices, Values, numbered
 from enose.selection.splits import even_sample
 from enose_shared.embedding import BIAS, MIDDLE
 from enose_shared.heads.knn import Head
 
+_VOTERS = 9
+_LEAST_VOTERS = 3
 _MARGIN_K = 5  # fewer votes than this say little about how clear a win was
 _DIRECTION_ONE = 1 << 14
 
@@ -27,13 +32,17 @@ class Knn:
     k: int
 
     @classmethod
-    def fit(
-        cls, points: Values, y: Indices, k: int, most_vectors: int, rng: np.random.Generator
-    ) -> Self:
-        """Keep all rows if they fit, and else an even sample."""
-        kept = even_sample(y, most_vectors, rng)
-        smallest_class = int(np.bincount(y[kept]).min())
-        return cls(points[kept], y[kept], min(k, 2 * ((smallest_class - 1) // 2) + 1))
+    def fit(cls, points: Values, y: Indices, most_vectors: int, rng: np.random.Generator) -> Self:
+        """Keep all rows if they fit. Else near rows of a class merge, and fewer of them vote."""
+        voters = _VOTERS
+        if len(points) > most_vectors:
+            voters = max(_LEAST_VOTERS, _VOTERS * most_vectors // len(points) | 1)
+            counts = np.bincount(y[even_sample(y, most_vectors, rng)])
+            merged = [_merged(points[y == c], count, rng) for c, count in enumerate(counts)]
+            points = np.concatenate(merged)
+            y = np.repeat(np.arange(len(merged)), [len(each) for each in merged])
+        smallest_class = int(np.bincount(y).min())
+        return cls(points, y, min(voters, (smallest_class - 1) | 1))
 
     def section(self, grid: Grid) -> Section:
         places = grid.place(self.vectors)
@@ -48,6 +57,18 @@ class Knn:
             "prototypes": shorts(rows[np.argsort(keys, kind="stable")]),
             "direction": ints(direction + BIAS),
         }
+
+
+def _merged(points: Values, count: int, rng: np.random.Generator) -> Values:
+    """At most `count` means of near points, by one step of k-means++, which covers outliers."""
+    if len(points) == count:
+        return points
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        seed = int(rng.integers(2**31))
+        seeds = kmeans_plusplus(points, count, random_state=seed, n_local_trials=1)[0]
+    clusters = numbered(vq(points, seeds, check_finite=False)[0])
+    sums = np.column_stack([np.bincount(clusters, axis) for axis in points.T])
+    return sums / np.bincount(clusters)[:, None]
 
 
 def _widest_direction(points: Values) -> NDArray[np.int64]:

@@ -1,14 +1,20 @@
 """The novelty head, which calls a row `unknown`."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from scipy.special import chdtri
 
 from enose.model.graph import DOUBLE, INT64, Graph, Tensors
 from enose.model.grid import Grid, Section, shorts
+from enose.model.options import UNKNOWN_SHARE
+from enose.model.scatter import class_variance
 from enose.model.training_set import Values
 from enose_shared.embedding import FAR, MIDDLE
 from enose_shared.heads.novelty import Head
+
+_RAREST = 1e-4  # a share of 0 would ask for an endless limit
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,22 @@ class Novelty:
 
     centres: Values | None = None  # of each class, embedded
     limit: float = np.inf
+
+    @classmethod
+    def fit(
+        cls, held_out: Values, share: float | None, n_classes: int, groups_per_class: float
+    ) -> Self:
+        """The limit that at most `share` of a new group's known smells should pass.
+
+        `held_out` are the scores of rows that a model like this one did not see. Few groups show
+        little of the drift, so the limit is at least what the allowance for it predicts: the
+        distance between two rows of a class, of which each further group leaves less to assume.
+        """
+        share = UNKNOWN_SHARE if share is None else max(share, _RAREST)
+        predicted = np.sqrt(2 * chdtri(class_variance(n_classes), share) / groups_per_class)
+        scores = held_out[np.isfinite(held_out)]
+        measured = np.quantile(scores, 1 - share, method="higher") if len(scores) else 0.0
+        return cls(limit=float(max(predicted, measured)))
 
     def radius(self, origin: Values) -> float:
         """How far from its middle the grid must reach, in embedded units."""

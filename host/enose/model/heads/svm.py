@@ -18,7 +18,9 @@ from enose.selection.splits import even_sample
 from enose_shared.embedding import BIAS, FAR
 from enose_shared.heads.svm import BASE, DIGITS, Head
 
-C = 100.0
+C = 10.0
+_WIDTH = 3.0  # of the kernel, against the data's. A narrow one stands drift badly
+_MOST_LANDMARKS = 200
 _MOST_ROWS = 15_000  # libsvm's time grows with the square of this
 _TRIAL_ROWS = 2_500
 _MOST_WEIGHT = 3.0
@@ -49,11 +51,11 @@ class Svm:
         return cls(machine.support_vectors_, classes, *weights, machine.gamma)
 
     @classmethod
-    def fit(
-        cls, points: Values, y: Indices, width: float, most_vectors: int, rng: np.random.Generator
-    ) -> Self:
-        """A machine whose kernel is `width` times as wide as the data."""
-        gamma = 1 / (width**2 * (float(points.var(axis=0).sum()) or 1.0))
+    def fit(cls, points: Values, y: Indices, most_vectors: int, rng: np.random.Generator) -> Self:
+        """Up to a quarter of the vectors are landmarks."""
+        landmarks = min((most_vectors - y.max() - 1) // 4, _MOST_LANDMARKS)
+        most_vectors -= landmarks
+        gamma = 1 / (_WIDTH**2 * (float(points.var(axis=0).sum()) or 1.0))
 
         def solve(most_rows: int) -> Any:
             rows = even_sample(y, most_rows, rng)
@@ -69,9 +71,9 @@ class Svm:
             svm = solve(_MOST_ROWS)
         if len(svm.vectors) > most_vectors:
             svm = svm._reduced_to(even_sample(svm.classes, most_vectors, rng))
-        return svm
+        return svm._with_landmarks(points, y, landmarks)
 
-    def with_landmarks(self, points: Values, y: Indices, count: int) -> Self:
+    def _with_landmarks(self, points: Values, y: Indices, count: int) -> Self:
         """Add up to `count` vectors of no weight where rows are far from every vector.
 
         Novelty goes by the nearest vector, and support vectors alone leave a class's middle bare.

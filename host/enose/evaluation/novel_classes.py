@@ -1,0 +1,41 @@
+"""How well the novelty score tells a new smell from known ones, by leaving classes out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from enose.datasets.table import FeatureTable
+from enose.evaluation.folds import Folds
+from enose.features.extraction import columns_of
+from enose.model.method import Fit
+from enose.model.pipeline import deploy
+from enose.model.stages import fit_stages
+
+_TURNS = 10
+_MOST_ROWS = 2000
+
+
+def leave_classes_out(
+    table: FeatureTable, folds: Folds, fits: Sequence[Fit], limit: float
+) -> tuple[float | None, float | None]:
+    """The share of a left-out class beyond `limit`, and the AUROC against the known classes.
+
+    In each turn one fold refits its stages without one class, and scores all its test rows.
+    Both figures are None with two classes, since one would be left.
+    """
+    is_novel, scores = [], []
+    for turn in range(_TURNS):
+        fit, (_, test) = fits[turn % len(fits)], folds.splits[turn % len(fits)]
+        rows, tested = fit.data.at_most(_MOST_ROWS, seed=0), np.unique(table.labels[test])
+        if len(rows.labels) > 2:
+            novel = tested[turn % len(tested)]
+            known = rows.take(np.flatnonzero(rows.y != rows.labels.index(novel)))
+            values = table.values[test][:, columns_of(table.names, rows.features)]
+            verdicts = deploy(fit_stages(known, fit.hyperparameters)).classify(values)
+            is_novel += (table.labels[test] == novel)[~verdicts.invalid].tolist()
+            scores += verdicts.distance[~verdicts.invalid].tolist()
+    if len(set(is_novel)) < 2:
+        return None, None
+    caught = np.mean(np.array(scores)[is_novel] > limit)
+    return float(caught), float(roc_auc_score(is_novel, scores))

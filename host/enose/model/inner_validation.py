@@ -1,0 +1,111 @@
+"""One cross-validation inside the training rows, across groups where there are any."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from enose.model.mask_search import SeparationSearch
+from enose.model.options import ModelOptions
+from enose.model.pipeline import deploy
+from enose.model.pools import Pool
+from enose.model.scatter import drift_variance
+from enose.model.stages import Hyperparameters, fit_stages
+from enose.model.training_set import Indices, TrainingSet, Values, runs_of_each_class
+from enose.selection.splits import Split, default_splits
+
+log = logging.getLogger(__name__)
+
+_FOLDS = 5
+_MOST_ROWS = 3_000
+
+
+@dataclass(frozen=True)
+class InnerVerdicts:
+    """One entry for each held-out row."""
+
+    right: NDArray[np.bool_] = field(default_factory=lambda: np.empty(0, np.bool_))
+    margin: Values = field(default_factory=lambda: np.empty(0))
+    novelty: Values = field(default_factory=lambda: np.empty(0))
+
+    @property
+    def errors(self) -> int:
+        return int(np.count_nonzero(~self.right))
+
+
+class InnerValidation:
+    """Every fold selects its own features, so that no verdict is flattered by the selection.
+
+    It selects by forward selection, which is much quicker than the full search. The folds don't
+    depend on the seed, so neither does what they decide.
+    """
+
+    def __init__(self, rows: TrainingSet, scaled: TrainingSet, options: ModelOptions) -> None:
+        self._rows, self._scaled = (each.at_most(_MOST_ROWS, seed=0) for each in (rows, scaled))
+        self._options, self._drift = options, drift_variance(rows)
+        self._grouped = self._rows.groups_per_class > 1
+        self._splits = self._make_splits()
+        self._searches: dict[Pool, list[SeparationSearch]] = {}
+
+    @property
+    def errors_by_chance(self) -> int:
+        """Of always naming the largest class."""
+        return len(self._rows) - int(np.bincount(self._rows.y).max())
+
+    def best_pool(self) -> Pool:
+        """Try each change to the usual pool. Keep it if errors fall by over a standard error."""
+        changes: list[dict[str, Any]] = [{"screen": "none"}]
+        if self._grouped:
+            changes += [{"screen": "groups"}, {"day_marks": True}]
+        best = Pool()
+        errors = self._errors(best)
+        for change in changes:
+            other = replace(best, **change)
+            if np.array_equal(other.columns(self._scaled), best.columns(self._scaled)):
+                continue
+            gains = errors - self._errors(other)
+            log.debug("%s makes %d errors, and %s %d fewer", best, errors.sum(), other, gains.sum())
+            if gains.sum() > np.linalg.norm(gains):
+                best, errors = other, errors - gains
+        return best
+
+    def masks(self, pool: Pool, size: int) -> list[Indices]:
+        """The columns that each fold selects, up to `size` of them."""
+        return [search.forward(size) for search in self._searches[pool]]
+
+    def verdicts(self, masks: Iterable[Indices], hyperparameters: Hyperparameters) -> InnerVerdicts:
+        """Fit the stages in each fold, on its mask, and classify as a board would."""
+        parts = [astuple(InnerVerdicts())]
+        for (training, test), mask in zip(self._splits, masks, strict=False):
+            rows = self._rows.columns(mask)
+            found = deploy(fit_stages(rows.take(training), hyperparameters)).classify(rows.X[test])
+            parts.append((found.nearest == rows.y[test], found.margin, found.distance))
+        return InnerVerdicts(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _make_splits(self) -> list[Split]:
+        rows = self._rows
+        if len(rows) == len(rows.labels):
+            return []
+        units = (
+            rows.groups if self._grouped else runs_of_each_class(rows.y, rows.recordings, _FOLDS)
+        )
+        return default_splits(rows.y, units, np.random.default_rng(0), _FOLDS)
+
+    def _errors(self, pool: Pool) -> Indices:
+        """Of plain LDA, in each set of rows that err together: a class in a group, or a recording.
+
+        Among groups, a class that was seen in only one has no say: it can't show a new day.
+        """
+        rows, wrong = self._scaled, np.zeros(len(self._scaled), np.bool_)
+        self._searches[pool] = []
+        for training, test in self._splits:
+            search = SeparationSearch(rows.take(training), pool, self._drift, self._options)
+            self._searches[pool].append(search)
+            wrong[test] = search.nearest_means(rows.X[test]) != rows.y[test]
+        units = rows.cells if self._grouped else rows.recordings
+        if self._grouped:
+            wrong &= rows.groups_of_classes[rows.y] > 1
+        return np.bincount(units[wrong], minlength=units.max() + 1)

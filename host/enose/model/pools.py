@@ -1,0 +1,61 @@
+"""The sets of features that a search may choose from."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import fdtrc
+
+from enose.features.catalogue import marks_day
+from enose.model.scatter import class_means
+from enose.model.training_set import Indices, TrainingSet, Values
+
+_FALSE_DISCOVERY_RATE = 0.1
+_MOST_COLUMNS = 1024  # their covariance is held whole
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The screen drops a feature whose class means differ only by chance.
+
+    Its replicates are the rows or, more strictly, the mean of each class in each group.
+    """
+
+    screen: Literal["rows", "groups", "none"] = "rows"
+    day_marks: bool = False  # with absolute levels and the climate, which are never screened
+
+    def admitted(self, rows: TrainingSet) -> Indices:
+        """Its columns before the screen. A table of nothing but day marks keeps them."""
+        marks = _day_marks(rows.features)
+        return np.flatnonzero(~marks | self.day_marks | marks.all())
+
+    def columns(self, scaled: TrainingSet) -> Indices:
+        """Its columns after the screen, by Benjamini and Hochberg's rule. The best always stays."""
+        values, y = scaled.X, scaled.y
+        if self.screen == "groups":
+            cells = scaled.cells
+            values, y = class_means(values, cells), y[np.unique(cells, return_index=True)[1]]
+        admitted, ratios = self.admitted(scaled), _f_ratios(values, y)
+        ranked = admitted[np.argsort(-ratios[admitted], kind="stable")[:_MOST_COLUMNS]]
+        n_classes, ranks = len(scaled.labels), np.arange(len(ranked))
+        if self.screen == "none" or len(y) == n_classes:
+            return np.sort(ranked)
+        chances = fdtrc(n_classes - 1, len(y) - n_classes, ratios[ranked])
+        passed = ranks[chances <= _FALSE_DISCOVERY_RATE * (ranks + 1) / len(admitted)]
+        exempt = _day_marks(scaled.features)[ranked]
+        return np.sort(ranked[(ranks <= passed.max(initial=0)) | exempt])
+
+
+@lru_cache(maxsize=1)
+def _day_marks(features: tuple[str, ...]) -> NDArray[np.bool_]:
+    return np.array([marks_day(name) for name in features])
+
+
+def _f_ratios(values: Values, y: Indices) -> Values:
+    """Of one-way analysis of variance, on standardised columns. A flat one has 0."""
+    means, counts = class_means(values, y), np.bincount(y)
+    between = counts @ (means - values.mean(axis=0)) ** 2 / (len(counts) - 1)
+    within = ((values - means[y]) ** 2).sum(axis=0) / max(len(y) - len(counts), 1)
+    return between / np.maximum(within, 1e-12)

@@ -1,0 +1,73 @@
+"""Where the classes lie and how they spread, with an allowance for drift."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.linalg
+from scipy.sparse import csr_array
+
+from enose.model.training_set import Indices, TrainingSet, Values
+
+DRIFT_VARIANCE = 0.3  # of a standardised feature, between one group and a new one
+_OWN_SHARE = 0.1  # of a feature's drift; it has the rest in common with its near copies
+_LIKENESS_POWER = 9  # a correlation of 0.93 becomes a half. Odd, so a covariance stays one
+_EXTRA_AXES = 4
+_EXTRA_WEIGHT = 0.5
+
+
+def drift_variance(rows: TrainingSet) -> float:
+    """The drift to allow for. The more groups, the more of it the data already shows."""
+    return DRIFT_VARIANCE / rows.groups_per_class
+
+
+def class_means(values: Values, y: Indices) -> Values:
+    counts = np.bincount(y)
+    shares = csr_array((1 / counts[y], (y, np.arange(len(y)))))
+    return np.asarray(shares @ values)
+
+
+def count_axes(n_features: int, n_classes: int) -> int:
+    """The dimensions of `ClassScatter.projection`."""
+    return min(n_features, n_classes - 1 + _EXTRA_AXES)
+
+
+def class_variance(n_classes: int) -> float:
+    """A class's variance after that projection, summed over the axes."""
+    return n_classes - 1 + _EXTRA_AXES * _EXTRA_WEIGHT**2
+
+
+@dataclass(frozen=True)
+class ClassScatter:
+    means: Values  # classes x features
+    measured: Values  # the covariance about those means
+    covariance: Values  # with the drift added
+
+    @classmethod
+    def of(cls, scaled: Values, y: Indices, drift: float) -> Self:
+        """Features that move as one within a class drift as one, so more of them gain little."""
+        means = class_means(scaled, y)
+        residuals = scaled - means[y]
+        measured = residuals.T @ residuals / len(scaled)
+        spreads = np.maximum(np.sqrt(np.diag(measured)), 1e-9)
+        correlation = measured / np.outer(spreads, spreads)
+        likeness = (1 - _OWN_SHARE) * correlation * (correlation**2) ** (_LIKENESS_POWER // 2)
+        np.fill_diagonal(likeness, 1.0)
+        return cls(means, measured, measured + drift * likeness)
+
+    def columns(self, chosen: Indices) -> Self:
+        block = np.ix_(chosen, chosen)
+        return type(self)(self.means[:, chosen], self.measured[block], self.covariance[block])
+
+    def projection(self) -> Values:
+        """The axes of LDA, on which a class has unit spread, then a few more at a lower weight.
+
+        Those are where the rows vary most against the drift, as with concentration. They let
+        neighbours follow a class's shape, and show a new smell that LDA is blind to.
+        """
+        n_classes, n_features = self.means.shape
+        offsets = self.means - self.means.mean(axis=0)
+        axes = scipy.linalg.eigh(offsets.T @ offsets, self.covariance)[1][:, ::-1]
+        discriminants, rest = np.split(axes, [n_classes - 1], axis=1)
+        rest = rest @ np.linalg.eigh(rest.T @ self.measured @ rest)[1][:, ::-1]
+        return np.c_[discriminants, _EXTRA_WEIGHT * rest][:, : count_axes(n_features, n_classes)]

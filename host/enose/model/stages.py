@@ -1,0 +1,64 @@
+"""Fitting the embedding and the classifier to the selected features, within a board's budget."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from enose.errors import EnoseError
+from enose.model.budget import Budget, max_vectors
+from enose.model.embedding import Embedding, fit_scaling
+from enose.model.heads.knn import Knn
+from enose.model.heads.svm import Svm
+from enose.model.pipeline import Pipeline
+from enose.model.scatter import ClassScatter, count_axes, drift_variance
+from enose.model.training_set import TrainingSet, Values
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    classifier: str  # "knn" or "svm"
+    drift: float  # the variance allowed for on each standardised feature
+    most_vectors: int
+    seed: int
+
+    @classmethod
+    def of(cls, rows: TrainingSet, classifier: str, budget: Budget, seed: int) -> Self:
+        """For a model of all the columns of `rows`."""
+        axes = count_axes(len(rows.features), len(rows.labels))
+        room = max_vectors(classifier, rows.features, axes, rows.labels, budget)
+        if room < len(rows.labels):
+            or_knn = ', or `classifier="knn"`' if classifier == "svm" else ""
+            raise EnoseError(
+                f"A model of {len(rows.features)} features and {len(rows.labels)} classes does not "
+                f"fit the board's {budget.ram_bytes / 1000:g} kB. "
+                f"Give fewer classes or a smaller `max_features`{or_knn}."
+            )
+        return cls(classifier, drift_variance(rows), room, seed)
+
+
+def affordable(features: Sequence[str], rows: TrainingSet, classifier: str, budget: Budget) -> bool:
+    """Features may take half of the board's memory, and whatever the vectors don't need."""
+    axes = count_axes(len(features), len(rows.labels))
+    room, whole = (max_vectors(classifier, f, axes, rows.labels, budget) for f in (features, ()))
+    return room >= max(len(rows.labels), min(len(rows), whole // 2))
+
+
+def fit_stages(rows: TrainingSet, hyperparameters: Hyperparameters) -> Pipeline:
+    """Fit the embedding and the classifier to all the columns of `rows`."""
+    scaling = fit_scaling(rows)
+    scaled = scaling.apply(rows.X)
+    projection = ClassScatter.of(scaled, rows.y, hyperparameters.drift).projection()
+    embedding = replace(scaling, projection=projection)
+    return fit_classifier(rows, scaled @ projection, embedding, hyperparameters)
+
+
+def fit_classifier(
+    rows: TrainingSet, points: Values, embedding: Embedding, hyperparameters: Hyperparameters
+) -> Pipeline:
+    """Fit the classifier to `points`, which are the rows once embedded."""
+    head = Knn if hyperparameters.classifier == "knn" else Svm
+    rng = np.random.default_rng(hyperparameters.seed)
+    classifier = head.fit(points, rows.y, hyperparameters.most_vectors, rng)
+    return Pipeline(rows.labels, rows.features, embedding, classifier)
