@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from enose.datasets.csv_text import as_text, from_text
-from enose.datasets.editing import list_recordings, read_chosen
+from enose.datasets.editing import edit_recordings, list_recordings, read_chosen
 from enose.datasets.loading import load_data
 from enose.datasets.recording import Recording
 from enose.datasets.store import DatasetWriter, describe_dataset
@@ -160,6 +161,31 @@ def test_other_data_is_not_mixed_in(folder, arguments, said):
     with pytest.raises(EnoseError, match=said), DatasetWriter(folder, *arguments):
         pass
     assert snapshot(folder) == before
+
+
+def test_a_capture_goes_on_while_a_spreadsheet_holds_the_index(folder, monkeypatch, capsys):
+    def refuse_index(source, target, replace=Path.replace):
+        if target.name == "index.csv":  # as Windows does for a file that is open
+            raise PermissionError(13, "Access is denied")
+        return replace(source, target)
+
+    index = folder / "index.csv"
+    with monkeypatch.context() as patch, DatasetWriter(folder, CHANNELS) as writer:
+        patch.setattr(Path, "replace", refuse_index)
+        for label in ("tea", "rum"):
+            part = writer.begin(label)
+            part.append(0, 0, [1, 2])
+            part.finish()
+            index.write_bytes(index.read_bytes().replace(b"day 1", b"monday"))  # the user saves
+    assert capsys.readouterr().err.count("open in another program") == 1
+    recordings = load_data(folder).recordings
+    assert ([each.label for each in recordings[1:]], recordings[0].group) == (
+        ["tea", "rum"],
+        "monday",
+    )
+    edit_recordings(folder, [1], exclude=True)
+    assert [path.name for path in folder.glob("*.csv")] == ["index.csv"]
+    assert [row["status"] for row in list_recordings(folder)] == ["excluded", "ok", "ok"]
 
 
 def test_a_file_whose_row_was_removed_is_not_overwritten(folder):

@@ -1,35 +1,56 @@
-"""enose plot: a picture of a dataset's curves."""
+"""enose plot: a figure of a dataset, a feature table or a model."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from enose.cli.common import EXISTING_PATH, PATH, force_option, json_option, show
-from enose.paths import quoted, unused_path
+from enose.cli.common import (
+    EXISTING_PATH,
+    PATH,
+    force_option,
+    group_column_option,
+    json_option,
+    label_column_option,
+    seed_option,
+    show,
+)
+from enose.paths import quoted
+
+KINDS = ("curves", "pca", "lda", "radar", "drift", "confusion", "amounts")
 
 
 @click.command("plot")
-@click.argument("dataset", type=EXISTING_PATH)
+@click.argument("data", type=EXISTING_PATH)
 @click.argument("which", nargs=-1)
-@click.option("--out", type=PATH, help="A .png, .svg or .pdf file.  [default: DATASET.png]")
+@click.option(
+    "--kind",
+    type=click.Choice(KINDS, case_sensitive=False),
+    help="The last two are of a model.  [default: curves; pca for a table; confusion for a model]",
+)
+@click.option("--out", type=PATH, help="A .png, .svg or .pdf file.  [default: a new PNG]")
 @click.option("--channels", metavar="LIST", help="Only these, by name or position: MQ2,MQ3 or 1-4.")
 @click.option("--label", help="Only the recordings with this label.")
 @click.option("--group", help="Only the recordings in this group.")
-@click.option("--raw", is_flag=True, help="Draw the readings, not their ratio to the baseline.")
+@click.option("--raw", is_flag=True, help="curves: the readings, not their ratio to the baseline.")
+@click.option(
+    "--by",
+    type=click.Choice(["label", "group", "amount"]),
+    help="pca, lda: what marks the points.  [default: label]",
+)
+@click.option(
+    "--feature",
+    metavar="NAME",
+    help="radar, drift: response, baseline, level, or any feature of the sensors.",
+)
+@label_column_option
+@group_column_option
+@click.option("--amount-column", metavar="NAME", help="The column that holds the amount.")
+@seed_option
 @force_option
 @json_option
-def command(
-    dataset: Path,
-    which: tuple[str, ...],
-    out: Path | None,
-    channels: str | None,
-    label: str | None,
-    group: str | None,
-    raw: bool,
-    force: bool,
-    as_json: bool,
-) -> None:
-    """Draw a dataset's curves by label, with the phases shaded.
+def command(data: Path, as_json: bool, **options: Any) -> None:
+    """Draw a figure of a dataset, a feature table or a model.
 
     WHICH chooses recordings by number or name, as in `enose recordings`.
 
@@ -37,16 +58,13 @@ def command(
     Example:
       enose plot smells
       enose plot smells 3 7-9 --raw --out odd.png
+      enose plot smells --kind lda --out lda.pdf
+      enose plot my-model --kind confusion --out confusion.svg
     """
-    from enose.datasets.editing import read_chosen
-    from enose.report.curves import plot_dataset
+    from enose.jobs.plotting import plot
 
-    chosen = read_chosen(dataset, which, label, group)
-    out = out or unused_path(dataset.resolve().name, ".png")
-    plot_dataset(chosen, out, channels, relative=not raw, force=force)
-    show(
-        as_json,
-        {"path": str(out), "recordings": len(chosen.recordings)},
-        f"Wrote {out}",
-        f"open it, and leave out bad curves with enose recordings {quoted(dataset)}",
-    )
+    facts = plot(data, **options)
+    del facts["figure"]
+    weeding = f"open it, and leave out bad curves with enose recordings {quoted(data)}"
+    has_curves = facts["kind"] == "curves" and data.is_dir()
+    show(as_json, facts, f"Wrote {facts['path']}", weeding if has_curves else None)
