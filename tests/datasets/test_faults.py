@@ -8,7 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from enose.datasets.editing import edit_recordings, list_recordings
-from enose.datasets.faults import level_limits, stuck_limits, without_faults
+from enose.datasets.faults import (
+    level_limits,
+    stuck_limit_for_verdict,
+    stuck_limits,
+    without_faults,
+)
 from enose.datasets.importing.run import import_files
 from enose.datasets.loading import load_data
 from enose.datasets.recording import Recording, rate_of
@@ -65,6 +70,16 @@ def test_a_sound_sensor_has_no_fault(tmp_path, change):
     assert {row["status"] for row in list_recordings(dataset_with(tmp_path, change))} == {"ok"}
 
 
+@pytest.mark.parametrize(("level", "status"), [(800, "ok"), (1023, "fault")])
+def test_a_sensor_with_no_noise_may_ignore_a_smell(tmp_path, level, status):
+    for label, depth in {"air": 0, "tea": 0.5}.items():
+        time_s, values = sniff(depth=depth)
+        values[:, 1] = np.round(values[:, 1], -1) if depth else level
+        write_log(tmp_path / "logs" / label / "1.csv", time_s, values)
+    import_files(tmp_path / "logs", tmp_path / "d", baseline_s=10, exposure_s=20)
+    assert [row["status"] for row in list_recordings(tmp_path / "d")] == [status, "ok"]
+
+
 def test_a_rare_fault_costs_its_recording_unless_it_is_overruled(tmp_path):
     path = dataset_with(tmp_path, lambda time_s, b: 1023, count=1)
     sound = without_faults(load_data(path))
@@ -114,7 +129,10 @@ def test_a_model_passes_its_own_sniffs_and_stops_a_stuck_one(rests):
     readings = np.repeat(*zip((5.0, 1), *rests, strict=True))
     times_s = np.arange(len(readings), dtype=float)
     recording = Recording("", "", None, times_s, times_s.astype("u1"), readings[:, None])
-    (limit,) = stuck_limits([recording], len(readings))
+    (limit,) = stuck_limits([recording])
+    limit = stuck_limit_for_verdict(limit, len(readings), is_sniff=True)
+    if len(readings) >= 10 and np.nanmin(readings) < np.nanmax(readings):
+        assert first_fault([7] * len(readings), limit) is not None
     assert first_fault(readings, limit) is None
     assert first_fault([*readings, *[7] * limit], limit) == len(readings) + limit - 1
 

@@ -4,8 +4,9 @@ The rule is `enose_shared.health`. The limits by which it judges a channel are l
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from enose.datasets.recording import Dataset, Recording
 from enose.datasets.wording import Notes, counted, listed
 from enose.errors import EnoseError
 from enose_shared import health
-from enose_shared.phases import RECOVERY, STREAM
+from enose_shared.phases import BASELINE, RECOVERY, STREAM
 
 MIN_STUCK_SAMPLES = 10
 # Times the longest that a channel rests: in nearly all recordings, and in any sound one.
@@ -39,14 +40,22 @@ def fault_text(code: int, channel: str) -> str:
     return f"Sensor {channel} {_EXPLANATIONS[code]}."
 
 
-def stuck_limits(recordings: Sequence[Recording], verdict_samples: int) -> NDArray[np.int64]:
-    """For each channel, the samples without a change after which a model takes it for stuck.
-
-    `recordings` are the sound ones that it is trained on, and `verdict_samples` is how many
-    samples a verdict takes: a window's, or a sniff's until its features are final.
-    """
+def stuck_limits(recordings: Sequence[Recording], verdict_samples: int = 0) -> NDArray[np.int64]:
+    """For each channel, the samples without a change that none of these sound recordings nears."""
     longest = np.max([[_rests(c).max() for c in each.values.T] for each in recordings], axis=0)
     return np.maximum(LONGEST_REST_MARGIN * longest, max(MIN_STUCK_SAMPLES, verdict_samples // 2))
+
+
+def stuck_limit_for_verdict(limit: int, verdict_samples: int, is_sniff: bool) -> int:
+    """One of `stuck_limits`, for a model whose window or sniff takes `verdict_samples`.
+
+    A sensor may rest for half of that. A stream goes on until any limit is reached, but a sniff
+    ends, so there the margin gives way.
+    """
+    longest_rest = limit // LONGEST_REST_MARGIN
+    if is_sniff and longest_rest < verdict_samples:
+        limit = min(limit, (longest_rest + verdict_samples + 1) // 2)
+    return max(limit, verdict_samples // 2)
 
 
 def level_limits(levels: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -75,46 +84,57 @@ def find_faults(
     return faults
 
 
-def _channel_faults(recordings: Sequence[Recording], column: int) -> Iterator[int]:
-    curves = [np.ascontiguousarray(each.values[:, column]) for each in recordings]
-    phases = [each.phase for each in recordings]
-    ended, lasting = np.array(list(map(_longest_rests, curves, phases))).T
-    ranges = np.array([(np.fmin.reduce(curve), np.fmax.reduce(curve)) for curve in curves])
-    usual_rest = np.quantile(ended[ended > 0], 0.95, method="lower") if ended.any() else 0
-    lowest, highest = _sniff_limits(ranges) if phases[0][0] != STREAM else (0, 0)
-    for curve, still_samples, (low, high) in zip(curves, lasting, ranges, strict=True):
+def _channel_faults(recordings: Sequence[Recording], column: int) -> list[int]:
+    curves = [_curve(each.values[:, column], each.phase) for each in recordings]
+    rests = [curve.harmless_rest for curve in curves if curve.harmless_rest]
+    usual_rest = np.quantile(rests, 0.95, method="lower") if rests else 0
+    # A sensor that shows no noise in clean air also shows none for a smell that it ignores.
+    quiet = [curve.first for curve in curves if curve.is_quiet]
+    is_quiet = 2 * len(quiet) > len(rests)
+    # Unlike a stream, each sniff starts in clean air, so all have a level in common.
+    ranges = [(curve.low, curve.high) for curve in curves if curve.low == curve.low]
+    low, high = np.quantile(ranges or [(0, 0)], 0.5, axis=0, method="higher")
+    has_usual_level = low > 0 and recordings[0].phase[0] != STREAM
+    lowest, highest = low / SNIFF_LEVEL_MARGIN, high * SNIFF_LEVEL_MARGIN
+
+    codes = []
+    for curve in curves:
         watch = health.Watch()
-        watch.reading, watch.still_samples = high, still_samples
-        limit = max(MIN_STUCK_SAMPLES, USUAL_REST_MARGIN * usual_rest, len(curve) // 2)
+        watch.reading, watch.still_samples = curve.first, curve.doubtful_rest
+        if is_quiet and curve.low == curve.high and np.isclose(curve.first, quiet, 0.1, 0).any():
+            watch.still_samples = 0
+        limit = max(MIN_STUCK_SAMPLES, USUAL_REST_MARGIN * usual_rest, curve.samples // 2)
         code = health.stillness_fault(watch, int(limit))
-        if not code and lowest > 0:
-            code = health.level_fault(np.clip(lowest, low, high), lowest, highest)
-        yield code
+        if not code and has_usual_level:
+            code = health.level_fault(min(max(lowest, curve.low), curve.high), lowest, highest)
+        codes.append(code)
+    return codes
 
 
-def _longest_rests(readings: NDArray[np.float64], phase: NDArray[np.uint8]) -> tuple[int, int]:
-    """The longest rest that proved harmless, and the longest that did not.
+class _Curve(NamedTuple):
+    """What tells whether one channel of one recording is sound."""
 
-    A sensor that leaves a count or a rail shows that it was alive, and so does one that comes to
-    rest back at its baseline. One that leaves 0 was off.
-    """
-    rests = _rests(readings)
+    samples: int
+    first: float  # these three are NaN if there is no reading
+    low: float
+    high: float
+    harmless_rest: int  # the longest that it left again, which shows that it was alive
+    doubtful_rest: int  # the longest at 0, or else the last
+    is_quiet: bool  # it responds, after a baseline with no change
+
+
+def _curve(readings: NDArray[np.float64], phase: NDArray[np.uint8]) -> _Curve:
+    readings = np.ascontiguousarray(readings)
+    rests, low, high = _rests(readings), np.fmin.reduce(readings), np.fmax.reduce(readings)
     if len(rests) < 3:
-        return 0, rests[-1]
+        return _Curve(len(readings), low, low, high, 0, rests[-1], is_quiet=False)
     first, last = readings[rests[0]], readings[-rests[-1]]
-    span = np.fmax.reduce(readings) - np.fmin.reduce(readings)
-    has_recovered = phase[-rests[-1]] == RECOVERY and abs(last - first) < span / 4
+    has_recovered = phase[-rests[-1]] == RECOVERY and abs(last - first) < (high - low) / 4
     ended, at_zero = rests[1:-1], readings[np.cumsum(rests[:-2])] == 0
-    return ended[~at_zero].max(initial=0), ended[at_zero].max(
-        initial=0 if has_recovered else rests[-1]
-    )
-
-
-def _sniff_limits(ranges: NDArray[np.float64]) -> tuple[float, float]:
-    """The levels that a sniff must reach into. Unlike a stream, each one starts in clean air."""
-    known = ranges[~np.isnan(ranges[:, 0])]
-    low, high = np.quantile(known, 0.5, axis=0, method="higher") if len(known) else (0, 0)
-    return low / SNIFF_LEVEL_MARGIN, high * SNIFF_LEVEL_MARGIN
+    harmless = ended[~at_zero].max(initial=0)
+    doubtful = ended[at_zero].max(initial=0 if has_recovered else rests[-1])
+    is_quiet = phase[0] == BASELINE != phase[rests[:2].sum()]
+    return _Curve(len(readings), first, low, high, harmless, doubtful, is_quiet)
 
 
 def without_faults(dataset: Dataset, needed: Collection[str] | None = None) -> Dataset:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from enose.datasets import index
 from enose.datasets.faults import find_faults
 from enose.datasets.files import read_text
-from enose.datasets.index import DATA_FOLDER, INDEX_FILE, Entry, Header
+from enose.datasets.index import DATA_FOLDER, INDEX_FILE, Entry, Header, Kind
 from enose.datasets.recording import Dataset, Recording, rate_of
 from enose.datasets.recording_file import count_samples, ends_in_a_cell, read_samples
 from enose.datasets.sittings import group_sittings, made_of
@@ -24,12 +24,18 @@ from enose.datasets.wording import Notes, common_spellings
 from enose.errors import EnoseError
 from enose.terminal import note
 from enose_shared import health
+from enose_shared.phases import STREAM
 
 NO_FAULTS = "none"
 OVERRULED = "overruled"
+_KIND_TEXT = {"cycles": "sniffs with phases", "streams": "plain streams", "table": "a table"}
 _EXAMPLES = 15  # recordings that show what is usual in a dataset
 
 _log = logging.getLogger(__name__)
+
+
+def kind_of(phase: int) -> Kind:
+    return "streams" if phase == STREAM else "cycles"
 
 
 def digest_of(*arrays: NDArray) -> str:
@@ -63,6 +69,14 @@ class DatasetFolder:
     def units(self, given: str | None = None) -> tuple[str, ...]:
         """The units that additions must have. `given` is the unit of readings that name none."""
         return tuple(unit or unit_named(given or "") for unit in self.header.units)
+
+    def require_kind(self, kind: Kind) -> None:
+        if self.header.kind not in (None, kind):
+            raise EnoseError(
+                f"{self.path} holds {_KIND_TEXT[self.header.kind]}, and cannot also hold "
+                f"{_KIND_TEXT[kind]}. Give another `out`."
+            )
+        self.header.kind = kind
 
     def file_of(self, entry: Entry) -> Path:
         return self.path / DATA_FOLDER / entry.file

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import math
 from collections.abc import Iterable
 from itertools import zip_longest
 from pathlib import Path
@@ -158,6 +159,8 @@ def _entry(names: list[str], row: list[str]) -> Entry:
     fields["amount"] = fields.get("amount", "").replace(",", ".")
     filled = {key: cell for key, cell in fields.items() if cell}
     entry = msgspec.convert(filled | {"others": others}, Entry, strict=False)
+    if not math.isfinite(entry.amount or 0):
+        entry.amount = None
     if any(mark in entry.file for mark in "/\\:"):
         raise csv.Error(f"`file` must be the name of a file in {DATA_FOLDER}")
     return entry

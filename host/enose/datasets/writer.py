@@ -4,8 +4,6 @@ The index is the only record of what a dataset holds, and it is replaced in one 
 recording is listed as cut before its first sample, and as whole after its last is on the disk.
 """
 
-import math
-import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
@@ -21,7 +19,7 @@ import filelock
 from enose.datasets import index
 from enose.datasets.conforming import usual_rate_hz
 from enose.datasets.files import replacing
-from enose.datasets.folder import OVERRULED, DatasetFolder
+from enose.datasets.folder import OVERRULED, DatasetFolder, kind_of
 from enose.datasets.index import (
     DATA_FOLDER,
     FORMAT_FILE,
@@ -31,19 +29,17 @@ from enose.datasets.index import (
     Header,
     Kind,
 )
-from enose.datasets.limits import MAX_MISSED_SHARE, check_channels
+from enose.datasets.limits import check_channels
+from enose.datasets.part import Part
 from enose.datasets.recording import Recording
-from enose.datasets.recording_file import header_line, sample_line, write_recording
+from enose.datasets.recording_file import write_recording
 from enose.datasets.table import FeatureTable
 from enose.datasets.table_file import write_table
 from enose.datasets.wording import listed, tidy
 from enose.errors import EnoseError
-from enose_shared import climate
-from enose_shared.phases import STREAM
 
 LOCK_FILE = ".lock"
 INCOMING_FOLDER = ".incoming"
-KIND_TEXT = {"cycles": "sniffs with phases", "streams": "plain streams", "table": "a feature table"}
 
 
 @contextmanager
@@ -60,10 +56,6 @@ def locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-def kind_of(phase: int) -> Kind:
-    return "streams" if phase == STREAM else "cycles"
 
 
 class DatasetWriter:
@@ -138,7 +130,7 @@ class DatasetWriter:
                 f"Recording {recording.name} needs one row of {len(self.header.channels)} values "
                 f"for each of its times, and has the shape {recording.values.shape}."
             )
-        self.require_kind(kind_of(recording.phase[0]))
+        self.folder.require_kind(kind_of(recording.phase[0]))
         entry = instead_of or self._new_entry(
             recording.name, recording.label, recording.group, recording.made
         )
@@ -149,16 +141,16 @@ class DatasetWriter:
     def add_table(
         self, table: FeatureTable, name: str, digests: str = "", instead_of: Entry | None = None
     ) -> None:
-        self.require_kind("table")
+        self.folder.require_kind("table")
         entry = instead_of or self._new_entry(name, "", None, None)
         write_table(table, self._place(entry, len(table.values), digests))
 
-    def begin(self, label: str, group: str | None = None, amount: float | None = None) -> "Part":
+    def begin(self, label: str, group: str | None = None, amount: float | None = None) -> Part:
         """Start a recording whose samples arrive one by one."""
         entry = self._new_entry(label, label, group, datetime.now().astimezone())
         entry.name, entry.status, entry.amount = f"{entry.label} {self._last_number}", "cut", amount
         self._lay_out()
-        part = Part(self, entry)
+        part = Part(self.folder, entry)
         self._parts.append(part)
         self._exits.callback(part.close)
         self.folder.save([entry])
@@ -174,18 +166,10 @@ class DatasetWriter:
                 (self.path / INDEX_FILE).unlink()
                 (self.path / HEADER_FILE).unlink()
 
-    def require_kind(self, kind: Kind) -> None:
-        if self.header.kind not in (None, kind):
-            raise EnoseError(
-                f"{self.path} holds {KIND_TEXT[self.header.kind]}, and cannot also hold "
-                f"{KIND_TEXT[kind]}. Give another `out`."
-            )
-        self.header.kind = kind
-
     def _join(self, stored: Header) -> None:
         new, self.header = self.header, stored
         if new.kind:
-            self.require_kind(new.kind)
+            self.folder.require_kind(new.kind)
         for what in ("channels", "units"):
             held, given = getattr(stored, what), getattr(new, what)
             # A unit may be given to readings that had none.
@@ -258,57 +242,6 @@ class DatasetWriter:
                 (self.path / LOCK_FILE).unlink()
             with suppress(OSError):
                 self.path.rmdir()
-
-
-class Part:
-    """A recording being captured. It counts as cut until `finish`."""
-
-    def __init__(self, writer: DatasetWriter, entry: Entry) -> None:
-        self.entry = entry
-        self.samples = 0
-        self._writer = writer
-        self._has_climate = False
-        self._file = writer.folder.file_of(entry).open("xb")
-
-    def append(
-        self, time_s: float, phase: int, values: Sequence[float], air: Sequence[float] | None = None
-    ) -> None:
-        """Write a sample. `air` is its climate, which is kept if the first sample has one."""
-        if not self.samples:
-            self._writer.require_kind(kind_of(phase))
-            channels = self._writer.header.channels
-            self._has_climate = bool(air) and {*channels}.isdisjoint(climate.CHANNELS)
-            self._write(header_line([*channels, *climate.CHANNELS * self._has_climate]))
-        if self._has_climate:
-            values = [*values, *(air or [math.nan] * len(climate.CHANNELS))]
-        self._write(sample_line(time_s, phase, values))
-        self.samples += 1
-
-    def finish(self, missed_samples: int = 0) -> Entry:
-        """Mark the recording whole. Its status is `gaps` if it missed too many samples."""
-        os.fsync(self._file.fileno())
-        self.close()
-        self.entry.samples, self.entry.missed_samples = self.samples, missed_samples
-        if self.samples:
-            gappy = missed_samples > MAX_MISSED_SHARE * (self.samples + missed_samples)
-            self.entry.status = "gaps" if gappy else "ok"
-        self._writer.folder.save([self.entry])
-        return self.entry
-
-    def close(self) -> None:
-        """Stop writing. Without `finish`, the recording stays cut."""
-        with suppress(OSError):  # a full disk, which the failed write has reported
-            self._file.close()
-
-    def _write(self, line: bytes) -> None:
-        try:
-            self._file.write(line)
-            self._file.flush()
-        except OSError as error:
-            raise EnoseError(
-                f"Cannot write {self._file.name}: {error.strerror}. The finished recordings are "
-                "safe. Make room on the disk, then capture again."
-            ) from error
 
 
 def destination(path: Path) -> DatasetFolder | None:
