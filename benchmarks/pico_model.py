@@ -12,13 +12,14 @@ from pathlib import Path
 
 import m2cgen
 import numpy as np
-from enose_shared.classifier import MIDDLE
 from sklearn.svm import SVC
 
 from enose.features.catalogue import channel_features
+from enose.features.costs import sample_cost_us
 from enose.features.extraction import extract_features, samples_of
 from enose.features.plan import SniffPlan
 from enose.model.pipeline import deploy
+from enose_shared.embedding import MIDDLE
 from enose_shared.phases import EXPOSURE
 from harness import Targets
 from peers import emlearn_knn
@@ -32,7 +33,6 @@ QUERIES = 20
 PRELUDE = """
 import gc, json, struct, time
 from array import array
-from enose_shared import classifier
 from enose_shared.model import load
 from enose_shared.sniff import Sniff
 
@@ -57,24 +57,26 @@ items = open("items", "rb").read()
 out = {"labels": [], "whole": [], "vote": [], "peer": [], "peer_classes": []}
 for row in records("<10f"):
     out["labels"].append(timed(out["whole"], m.classify, row)[1])
-    buffers = m._votes, m._closest, m._scratch
-    timed(out["vote"], classifier.vote, m._point, m.vectors, m.shape, m.tables, *buffers)
+    judge, head = m._judges[0]
+    timed(out["vote"], judge, head, m._scaled, m._point, m.verdict)
     if items:
-        query = array("h", [step - classifier.MIDDLE for step in m._point])
+        query = array("h", [step - 32768 for step in m._point])
         out["peer_classes"].append(timed(out["peer"], emlearn, items, query))
 print(json.dumps(out))
 """
 SNIFF = """
 before = used_bytes()
-sniff = Sniff(load("model"))
+Sniff(load("model"))
+code = used_bytes() - before
 times = array("i", range(%d))
-before += 4 * len(times)
+before = used_bytes()
+sniff = Sniff(load("model"))
 for number, sample in enumerate(records("<6fiB")):
     start = time.ticks_us()
     sniff.add(sample[6], sample[7], sample)
     times[number] = time.ticks_diff(time.ticks_us(), start)
 heap = used_bytes() - before
-print(json.dumps({"times": list(times), "features": sniff.features(), "heap": heap}))
+print(json.dumps({"times": list(times), "features": sniff.features(), "heap": heap, "code": code}))
 """
 
 
@@ -91,9 +93,9 @@ def mean_ms(times_us):
 
 def classify(targets, name, fitted, queries, target_ms=None):
     deployed = deploy(fitted)
-    rows = np.array(deployed.device.vectors, np.int64).reshape(deployed.n_vectors, -1)
+    is_knn, head = deployed.kind == "knn", deployed.device.heads[0][1]
+    rows = np.array(head.prototypes if is_knn else head.vectors, np.int64).reshape(head.count, -1)
     items = np.r_[rows[:, :10].ravel() - MIDDLE, rows[:, 10]].astype("<i2").tobytes()
-    is_knn = deployed.kind == "knn"
     pico = boot(deployed, queries.astype("<f4").tobytes(), items=items if is_knn else b"")
     if is_knn:
         emlearn_knn.install(pico, deployed.n_vectors, deployed.dimensions, fitted.classifier.k)
@@ -145,7 +147,7 @@ def classifiers(targets, drift):
     print(f"     m2cgen: {m2cgen_ms(svm, values[:rows], labels[:rows], queries):.3g} ms")
 
 
-def features(targets, name, wine, plan, names):
+def features(targets, name, wine, plan, names, target_ms=2.5):
     table = extract_features(wine, plan, names)
     deployed = deploy(fit(table.values, table.labels, names=names), plan)
     first = samples_of(wine.recordings[0], plan)
@@ -154,13 +156,15 @@ def features(targets, name, wine, plan, names):
     data = b"".join(struct.pack("<6fiB", *values, time, phase) for time, phase, values in samples)
     out = json.loads(boot(deployed, data).run(SNIFF % count))
     times_us = np.array(out["times"])[first.phases[:count] > 0]
-    targets.at_most(f"{name}, a sample after gas-on", mean_ms(times_us), 2.5, " ms")
     exposed_us = np.array(out["times"])[first.phases[:count] == EXPOSURE]
-    print(f"     during exposure alone {mean_ms(exposed_us):.3g} ms")
+    targets.at_most(f"{name}, a sample during exposure", mean_ms(exposed_us), target_ms, " ms")
+    print(f"     the search's estimate {sample_cost_us(names, plan) / 1000:.3g} ms", end="; ")
+    print(f"from gas-on to the end {mean_ms(times_us):.3g} ms")
     gap = np.abs(out["features"] - table.values[0]) / table.values.std(axis=0)
     print(f"     slowest {times_us.max() / 1000:.3g} ms, garbage collection included", end="; ")
     print(f"single floats move a feature by up to {gap.max():.1g} of its deviation")
     targets.at_most("heap of model and sniff, against its bound", out["heap"], deployed.heap_bytes)
+    print(f"     and {out['code']} bytes for the code that only this model loads")
 
 
 def shortened(wine):
@@ -188,7 +192,7 @@ def main():
     costly = [
         f"{each}.{feature}" for each in wine.channels for feature in ("t90", "log_ema_fall_10")
     ]
-    features(targets, "12 costly features that share nothing", wine, cycle, costly)
+    features(targets, "12 costly features that share nothing", wine, cycle, costly, 2)
     targets.exit()
 
 

@@ -14,8 +14,9 @@ def place_of(name: str, names: "Sequence[str]") -> "int | None":
     """Where a name stands among others: as it is spelt, or else in another letter case."""
     if name in names:
         return names.index(name)
-    lowered = [each.lower() for each in names]
-    return lowered.index(name.lower()) if name.lower() in lowered else None
+    # As bytes, CPython lowers only what MicroPython does.
+    wanted, lowered = name.encode().lower(), [each.encode().lower() for each in names]
+    return lowered.index(wanted) if wanted in lowered else None
 
 
 def channel_places(model: "Any", names: "Sequence[str]") -> "list[int | None]":

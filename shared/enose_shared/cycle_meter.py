@@ -57,18 +57,22 @@ class CycleMeter(Meter):
         if response.is_needed(step, plan, phase):
             for channel, watch, stuck_samples in self.watched:
                 watch_reading(watch, values[channel], stuck_samples)
-        if phase != response.UNUSED:
-            add_reading = response.add_baseline if phase == BASELINE else response.add_response
-            for track, channel, offset, adds in self.stepped[phase]:
+        if phase == BASELINE:
+            for track, channel, offset, _ in self.stepped[phase]:
                 reading = values[channel]
                 scaled = reading if offset is None else log_of(reading, offset)
-                if add_reading(track, step, plan, reading, scaled):
+                response.add_baseline(track, step, plan, reading, scaled)
+        elif phase != response.UNUSED:
+            add_response = response.add_response
+            for track, channel, offset, adds in self.stepped[phase]:
+                scaled = values[channel] if offset is None else log_of(values[channel], offset)
+                if add_response(track, step, plan, scaled):
                     for add, state in adds:
                         add(state, step, plan)
         self.ready = response.is_ready(self.clock, step, plan, phase)
 
     def features(self) -> "list[float]":
-        return self.records.features(self.plan)
+        return self.records.features(self.step, self.plan)
 
     def sensors(self) -> guard.Guard:
         for sensor, track in enumerate(self.level_tracks):

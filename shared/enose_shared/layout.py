@@ -69,9 +69,12 @@ class Layout:
         self.tracks: "list[tuple[str, bool]]" = []
         self.states: "list[list[StateSpec]]" = []
         self.outputs: "list[tuple[int, Any, int, StateSpec | None]]" = []
+        found: "dict[str, tuple[Any, int, bool]]" = {}
         for name in names:
             channel, feature = name.rsplit(".", 1)
-            family, kind, logged = find_feature(feature, families)
+            if feature not in found:
+                found[feature] = find_feature(feature, families)
+            family, kind, logged = found[feature]
             if (channel, logged) not in self.tracks:
                 self.tracks.append((channel, logged))
                 self.states.append([])

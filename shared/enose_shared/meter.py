@@ -79,10 +79,10 @@ class Records:
         for family, state in self.states:
             family.start(state)
 
-    def features(self, plan: "Any") -> "list[float]":
+    def features(self, step: "Any", plan: "Any") -> "list[float]":
         values = []
         for family, state, track, kind, final_us in self.outputs:
-            if not self._is_covered(track, plan, final_us):
+            if not self._is_covered(track, step, plan, final_us):
                 values.append(NAN)
             elif state is None:
                 values.append(family.value(track, plan, kind))

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     class _Array(_Table[_Item], Protocol[_Item]):
         def __setitem__(self, __index: int, __item: _Item) -> None: ...
 
+    Index: TypeAlias = int  # a position in an array, or a length: 16 bits on an AVR
     Int64: TypeAlias = int
     Micros: TypeAlias = int  # of 32 bits in C, unless a sniff is too long for that
     Floats: TypeAlias = _Array[float]
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
 
     ptr16: TypeAlias = ptr32
 else:
-    Int64 = Micros = int
+    Index = Int64 = Micros = int
     Floats = Ints = Shorts = FloatTable = IntTable = ShortTable = Numbers = list
 
     def ptr32(numbers):

@@ -4,17 +4,18 @@ A track is one channel on one scale. Its response is R - R0, or log(R / R0). No 
 each reading is described in a `Step`, which the families of features then take.
 """
 
-from math import isfinite, log
+from math import exp, isfinite, log
 
 from enose_shared.phases import BASELINE, EXPOSURE, RECOVERY
 from enose_shared.portable import NAN, Micros, const
-from enose_shared.timing import Plan, is_enough, is_last
+from enose_shared.timing import Plan, covered_by, is_enough, is_last
 
 UNUSED = const(4)  # beside the phases: a sample that no feature sees
 
 _NO_READING = const(0)
 _IN_BASELINE = const(1)
-_RESPONDING = const(2)
+_STEADY = const(2)  # R0 is fixed, and the last sample had a reading
+_IDLE = const(3)
 _LONGEST_IDLE_US = const(1_000_000_000)  # so that no wait overflows a time
 
 
@@ -33,6 +34,8 @@ class Step:
     exposed: bool  # or else it is of the recovery
     time_us: Micros  # since gas-on
     tick_us: Micros  # since the sample before
+    exposed_us: Micros  # how much of each phase the samples so far cover
+    recovered_us: Micros
     step_us: Micros  # since the track's reading before, which is longer if some were missing
     response: float
     before: float  # during exposure, the response before this one; 0 at first
@@ -53,8 +56,8 @@ class Track:
     block_count: int
     old_sum: float
     old_count: int
-    exposed_us: Micros  # how much of each phase the readings cover
-    recovered_us: Micros
+    exposure_lost_us: Micros  # how much less of each phase its readings cover than the samples
+    recovery_lost_us: Micros
     high: float  # of 0 and the responses of the exposure
     low: float
     end: float  # the last of those
@@ -63,7 +66,7 @@ class Track:
 def start_clock(clock: Clock, step: Step) -> None:
     clock.phase = BASELINE
     clock.closed = False
-    clock.phase_us = clock.unused_us = step.time_us = 0
+    clock.phase_us = clock.unused_us = step.exposed_us = step.recovered_us = step.time_us = 0
 
 
 def tick(clock: Clock, step: Step, plan: Plan, phase: int, tick_us: Micros) -> int:
@@ -89,6 +92,10 @@ def tick(clock: Clock, step: Step, plan: Plan, phase: int, tick_us: Micros) -> i
         clock.closed = is_last(clock.phase_us, length_us, plan.period_us)
         if clock.phase_us >= length_us:
             return UNUSED
+        if step.exposed:
+            step.exposed_us += covered_by(step.tick_us, plan)
+        else:
+            step.recovered_us += covered_by(step.tick_us, plan)
     clock.unused_us = 0
     return phase
 
@@ -96,7 +103,7 @@ def tick(clock: Clock, step: Step, plan: Plan, phase: int, tick_us: Micros) -> i
 def start_track(track: Track) -> None:
     track.stage = _NO_READING
     track.baseline = track.zero = track.scaled = NAN
-    track.idle_us = track.block_us = track.exposed_us = track.recovered_us = 0
+    track.idle_us = track.block_us = track.exposure_lost_us = track.recovery_lost_us = 0
     track.block_count = track.old_count = 0
     track.block_sum = track.old_sum = track.high = track.low = track.end = 0.0
 
@@ -124,38 +131,48 @@ def add_baseline(track: Track, step: Step, plan: Plan, reading: float, scaled: f
     track.idle_us = 0
 
 
-def add_response(track: Track, step: Step, plan: Plan, reading: float, scaled: float) -> bool:
+def add_response(track: Track, step: Step, plan: Plan, scaled: float) -> bool:
     """Take a reading from gas-on onward, and describe it in `step`. False if it is of no use."""
-    if track.stage != _RESPONDING and isfinite(scaled):
-        if track.stage == _NO_READING:  # no baseline was recorded: this reading stands for it
-            track.baseline = reading
-            track.zero = track.scaled = scaled
-            track.idle_us = plan.period_us - step.tick_us
-        else:
-            _fix_baseline(track)
-        track.stage = _RESPONDING
-    step_us = track.idle_us + step.tick_us
-    if step_us <= 0 or not isfinite(scaled):
-        track.idle_us = step_us
+    if track.stage == _STEADY and step.tick_us > 0 and isfinite(scaled):
+        step.step_us = step.tick_us
+    elif not _catch_up(track, step, plan, scaled):
         return False
-    track.idle_us = 0
-    step.step_us = step_us
     step.response = response = scaled - track.zero
     step.change = scaled - track.scaled
     track.scaled = scaled
-    if step_us > plan.hole_us:
-        step_us = plan.period_us
     if step.exposed:
-        track.exposed_us += step_us
         step.before = track.end
         track.end = response
         if response > track.high:
             track.high = response
         if response < track.low:
             track.low = response
-    else:
-        track.recovered_us += step_us
     return True
+
+
+def _catch_up(track: Track, step: Step, plan: Plan, scaled: float) -> bool:
+    """The rare cases: the first response, a missing reading, and the reading after one."""
+    usable = isfinite(scaled)
+    if usable and track.stage == _NO_READING:  # with no baseline, this reading stands for it
+        track.baseline = exp(scaled) - track.offset if track.logged else scaled
+        track.zero = track.scaled = scaled
+        track.idle_us = plan.period_us - step.tick_us
+    elif usable and track.stage == _IN_BASELINE:
+        _fix_baseline(track)
+    if usable or track.stage == _STEADY:
+        track.stage = _IDLE
+    track.idle_us += step.tick_us
+    lost_us = covered_by(step.tick_us, plan)
+    if usable and track.idle_us > 0:
+        lost_us -= covered_by(track.idle_us, plan)
+        step.step_us = track.idle_us
+        track.idle_us = 0
+        track.stage = _STEADY
+    if step.exposed:
+        track.exposure_lost_us += lost_us
+    else:
+        track.recovery_lost_us += lost_us
+    return track.stage == _STEADY
 
 
 def _fix_baseline(track: Track) -> None:
@@ -179,20 +196,23 @@ def is_ready(clock: Clock, step: Step, plan: Plan, phase: int) -> bool:
     last_phase = RECOVERY if plan.ready_us > plan.exposure_us else EXPOSURE
     if clock.phase > last_phase or (clock.phase == last_phase and clock.closed):
         return True
-    if phase != EXPOSURE or step.time_us < plan.ready_us:
-        return False
+    return phase == EXPOSURE and step.time_us >= plan.ready_us and _have_reached(clock, step, plan)
+
+
+def _have_reached(clock: Clock, step: Step, plan: Plan) -> bool:
     for number in range(clock.track_count):
         track = clock.tracks[number]
         if step.time_us - track.idle_us < plan.ready_us:
             return False
-        if not is_enough(track.exposed_us, plan.ready_us):
+        if not is_covered(track, step, plan, plan.ready_us):
             return False
     return True
 
 
-def is_covered(track: Track, plan: Plan, final_us: Micros) -> bool:
+def is_covered(track: Track, step: Step, plan: Plan, final_us: Micros) -> bool:
     """Whether there were readings enough for a feature that is final at this time."""
+    exposed_us = step.exposed_us - track.exposure_lost_us
     if final_us <= plan.exposure_us:
-        return is_enough(track.exposed_us, final_us)
-    recovered = is_enough(track.recovered_us, plan.recovery_us)
-    return recovered and is_enough(track.exposed_us, plan.exposure_us)
+        return is_enough(exposed_us, final_us)
+    recovered = is_enough(step.recovered_us - track.recovery_lost_us, plan.recovery_us)
+    return recovered and is_enough(exposed_us, plan.exposure_us)

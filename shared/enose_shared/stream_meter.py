@@ -67,13 +67,13 @@ class StreamMeter(Meter):
                     for add, state in adds:
                         add(state, step, plan)
             if window.close_if_full(step, plan) and not self.ready:
-                self._latest = records.features(plan)
+                self._latest = records.features(step, plan)
                 self.ready = True
         if not self.steps[0].is_open:
             following.end_window(follower, self.guard, plan)
 
     def features(self) -> "list[float]":
-        return self._latest or self.lanes[0][1].features(self.plan)
+        return self._latest or self.lanes[0][1].features(self.steps[0], self.plan)
 
     def sensors(self) -> guard.Guard:
         return self.guard

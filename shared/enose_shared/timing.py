@@ -33,6 +33,11 @@ def is_last(elapsed_us: Micros, length_us: Micros, period_us: Micros) -> bool:
     return elapsed_us >= length_us - period_us - (period_us >> 1)
 
 
+def covered_by(step_us: Micros, plan: Plan) -> Micros:
+    """The time that a reading accounts for: all since the one before, unless that is a hole."""
+    return plan.period_us if step_us > plan.hole_us else step_us
+
+
 def is_enough(covered_us: Micros, length_us: Micros) -> bool:
     """Whether readings cover the three quarters of a span that a feature needs."""
     return covered_us > 0 and covered_us >= length_us - (length_us >> 2)

@@ -7,7 +7,7 @@ so that no sample has to be kept.
 from math import isfinite
 
 from enose_shared.portable import Micros, const
-from enose_shared.timing import Plan, is_enough, is_last
+from enose_shared.timing import Plan, covered_by, is_enough, is_last
 
 NO_LANE = const(2)
 
@@ -71,13 +71,13 @@ def add_reading(track: Track, step: Step, plan: Plan, scaled: float) -> bool:
         track.first = scaled
         step_us = plan.period_us
     track.count += 1
-    track.covered_us += plan.period_us if step_us > plan.hole_us else step_us
+    track.covered_us += covered_by(step_us, plan)
     track.last_us = step.time_us
     step.response = scaled - track.first
     track.sum += step.response
     return True
 
 
-def is_covered(track: Track, plan: Plan, final_us: Micros) -> bool:
-    """Whether there were readings enough for a feature. `final_us` is the window's length."""
+def is_covered(track: Track, step: Step, plan: Plan, final_us: Micros) -> bool:
+    """Whether there were readings enough for a feature. It is called as a cycle's is."""
     return is_enough(track.covered_us, final_us)

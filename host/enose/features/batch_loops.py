@@ -27,33 +27,37 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 # `values` is filled with every feature of every track, and then the track's baseline.
-# `times_us` and `sample_phases` are overwritten with what the clock makes of each sample.
+# `used` is work space, for the number and the times of each sample that the clock lets through.
 _CYCLE_LOOP = """
 def loop(
-    times_us, sample_phases, ticks_us, readings, logs, sources, offsets, plans, finals_us, values
+    times_us, sample_phases, used, readings, logs, sources, offsets, plans, finals_us, values
 ):
     plan, clock, step, track = plans[0], new_record(CLOCK), new_record(STEP), new_record(TRACK)
-    samples = np.uint64(len(times_us))
     steps.start_clock(clock, step)
-    last_us = times_us[0] if samples else 0
-    for sample in range(samples):
-        tick_us, last_us = times_us[sample] - last_us, times_us[sample]
-        sample_phases[sample] = steps.tick(clock, step, plan, sample_phases[sample], tick_us)
-        times_us[sample], ticks_us[sample] = step.time_us, step.tick_us
+    gas_on = gas_off = end = 0
+    for sample in range(len(times_us)):
+        tick_us = times_us[sample] - times_us[sample - 1] if sample else 0
+        phase = steps.tick(clock, step, plan, sample_phases[sample], tick_us)
+        if phase != steps.UNUSED:
+            used[end, 0], used[end, 1], used[end, 2] = sample, step.time_us, step.tick_us
+            end += 1
+            gas_on += phase == phases.BASELINE
+            gas_off += phase != phases.RECOVERY
     for number in range(len(sources)):
         channel = np.uint64(sources[number, 0])
         track.logged, track.offset = sources[number, 1] != 0, offsets[channel]
         scale = logs if track.logged else readings
         steps.start_track(track)
 {start}
-        for sample in range(samples):
-            phase, step.tick_us = sample_phases[sample], ticks_us[sample]
-            reading, scaled = readings[sample, channel], scale[sample, channel]
-            if phase == phases.BASELINE:
-                steps.add_baseline(track, step, plan, reading, scaled)
-            elif phase != steps.UNUSED:
-                step.time_us, step.exposed = times_us[sample], phase == phases.EXPOSURE
-                if steps.add_response(track, step, plan, reading, scaled):
+        for at in range(np.uint64(gas_on)):
+            sample, step.tick_us = np.uint64(used[at, 0]), used[at, 2]
+            steps.add_baseline(track, step, plan, readings[sample, channel], scale[sample, channel])
+        for half in range(2):
+            step.exposed = half == 0
+            first, last = (gas_off, end) if half else (gas_on, gas_off)
+            for at in range(np.uint64(first), np.uint64(last)):
+                step.time_us, step.tick_us = used[at, 1], used[at, 2]
+                if steps.add_response(track, step, plan, scale[np.uint64(used[at, 0]), channel]):
 {add}
 {values}
         values[number, -1] = track.baseline
@@ -76,6 +80,7 @@ def loop(times_us, edges, readings, logs, sources, plans, finals_us, values):
 """
 
 
+@cache
 def dtype_of(record: type, slots: int = 0) -> np.dtype:
     """A record's numbers as a NumPy type, with room for a State's `kept`."""
     hints = get_type_hints(record).items()
@@ -141,7 +146,7 @@ def feature_loop(families: tuple[ModuleType, ...]) -> Callable[..., None]:
         add.append("if step.exposed: " * only_exposed + f"{family_name}.add({state}, step, plan)")
         values += _value_lines(spec.family, f"{state}, ", spec.kinds, columns[spec.family])
     values.append("for column in range(len(finals_us)):")
-    values.append("    if not steps.is_covered(track, plan, finals_us[column]):")
+    values.append("    if not steps.is_covered(track, step, plan, finals_us[column]):")
     values.append("        values[number, column] = np.nan")
     source = (_CYCLE_LOOP if is_cycle else _WINDOW_LOOP).format(
         start=_block(start, 8), add=_block(add, 20 if is_cycle else 16), values=_block(values, 8)

@@ -99,11 +99,6 @@ def sensors_of(names: Sequence[str], plan: SniffPlan) -> list[str]:
     return [channel for channel in plan.channels if channel in used]
 
 
-def state_bytes(names: Sequence[str], plan: SniffPlan) -> int:
-    """The most heap that the state of these features takes on a 32-bit MicroPython board."""
-    return 1120 * len(layout_for(names, plan).tracks)
-
-
 def marks_day(name: str) -> bool:
     """Whether a feature can tell when a sniff was taken: the climate, and a cycle's levels.
 

@@ -1,5 +1,6 @@
 """Compiling the board's own code with numba, cached on disk and never stale."""
 
+import gc
 import hashlib
 import inspect
 from collections.abc import Callable, Sequence
@@ -11,6 +12,7 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
 from numba.extending import register_jitable
 
 import enose_shared
@@ -22,6 +24,7 @@ Result = TypeVar("Result")
 # Nothing here allocates, so nothing needs reference counts.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _inline_once = cache(register_jitable(forceinline=True, no_rewrites=True, **_OPTIONS))
+_BATCH_LOOPS: set[Any] = set()
 
 
 def share(*modules: ModuleType) -> None:
@@ -38,11 +41,32 @@ def _shared_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 
 
+class _PausedCollector(event.Listener):
+    """Compiling makes millions of objects, and looking for garbage among them is a fifth of it."""
+
+    def __init__(self) -> None:
+        self._paused_for: Any = None
+
+    def on_start(self, started: event.Event) -> None:
+        if started.data["dispatcher"] in _BATCH_LOOPS and gc.isenabled():
+            self._paused_for = started.data["dispatcher"]
+            gc.disable()
+
+    def on_end(self, ended: event.Event) -> None:
+        if ended.data["dispatcher"] is self._paused_for:
+            self._paused_for = None
+            gc.enable()
+
+
+event.register("numba:compile", _PausedCollector())
+
+
 def driver(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a loop over shared functions. It is handed all the arrays that it fills."""
     # numba watches only the driver's own file, but names its cache after the function.
     function.__qualname__ += "_" + _shared_digest()
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    _BATCH_LOOPS.add(compiled)
     try:
         compiled.enable_caching()
     except RuntimeError:  # neither the install nor the user's cache folder can be written

@@ -2,19 +2,21 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from enose.datasets.faults import without_faults
 from enose.datasets.loading import load_data
 from enose.datasets.recording import Dataset, Recording
-from enose.datasets.table import FeatureTable
+from enose.datasets.table import UNGROUPED, FeatureTable, sensor_of
 from enose.datasets.wording import listed
 from enose.errors import EnoseError
 from enose.features.catalogue import feature_names, sensors_of
 from enose.features.compiled import on_all_cores
-from enose.features.measuring import BatchMeter, Measured, Samples
+from enose.features.measuring import BatchMeter, Measured, Samples, window_means
 from enose.features.plan import SniffPlan, plan_for
 from enose_shared import climate
 from enose_shared.board_fit import place_of
@@ -38,7 +40,8 @@ def extract_features(
     Parameters
     ----------
     dataset : what `load_data` returned, or the path of a dataset.
-    plan : the rate and lengths to measure over, such as a model's. By default the dataset's own.
+    plan : the rate and lengths to measure over, such as a model's. By default it is the
+        dataset's own, and faulty recordings and channels are left out, as training leaves them.
     names : the features, as `CHANNEL.feature`. By default all.
 
     Returns
@@ -49,8 +52,15 @@ def extract_features(
     loaded = dataset if isinstance(dataset, Dataset) else load_data(dataset, need_labels=False)
     if not isinstance(loaded, Dataset):
         raise EnoseError(f"{dataset} holds features already. `load_data` reads it.")
-    plan = plan or plan_for(loaded)
-    return _extract(loaded, plan, feature_names(plan) if names is None else names, False)[0]
+    needed = names and {sensor_of(name) for name in names}
+    sound = loaded if plan else without_faults(loaded, needed)
+    plan = plan or plan_for(sound)
+    table = _extract(sound, plan, feature_names(plan) if names is None else names, False)[0]
+    if len(sound.recordings) == len(loaded.recordings):
+        return table
+    numbers = {each.name: number for number, each in enumerate(loaded.recordings)}
+    of_sound = np.array([numbers[each.name] for each in sound.recordings])
+    return replace(table, recordings=of_sound[table.recordings])
 
 
 def measure(dataset: Dataset, plan: SniffPlan, names: Sequence[str]) -> Measurement:
@@ -93,9 +103,7 @@ def samples_of(recording: Recording, plan: SniffPlan, columns: Sequence[int] = (
         readings = np.c_[readings, unknown if recording.climate is None else recording.climate]
     if columns and list(columns) != list(range(readings.shape[1])):
         readings = readings.take(columns, axis=1)
-    kept: slice | NDArray[np.bool_] = slice(None)
-    if plan.mode == "window" and recording.phase.min(initial=STREAM) != STREAM:
-        kept = (recording.phase == STREAM) | (recording.phase == EXPOSURE)
+    kept = _planned(recording, plan)
     return Samples(
         np.rint(recording.time_s[kept] * 1e6).astype(np.int64),
         _plain(recording.phase[kept], np.uint8),
@@ -110,6 +118,12 @@ def board_samples(dataset: Dataset, plan: SniffPlan, names: Sequence[str]) -> li
     # A board ignores the channels that the model does not use, so any column will do for them.
     columns = [column_of.get(channel, 0) for channel in plan.channels]
     return [samples_of(recording, plan, columns) for recording in dataset.recordings]
+
+
+def _planned(recording: Recording, plan: SniffPlan) -> slice | NDArray[np.bool_]:
+    if plan.mode == "cycle" or recording.phase.min(initial=STREAM) == STREAM:
+        return slice(None)
+    return (recording.phase == STREAM) | (recording.phase == EXPOSURE)
 
 
 def _plain(values: np.ndarray, dtype: type) -> np.ndarray:
@@ -144,13 +158,32 @@ def _extract(
         labels=np.array([recording.label for recording in recordings], np.str_)[numbers],
         groups=_groups(recordings, numbers),
         recordings=numbers,
+        amounts=_amounts(recordings, measured, plan),
+        amount_unit=dataset.amount_unit,
     )
     faults = [each.faults for each in measured if each.faults is not None]
     return table, np.concatenate([np.empty((0, len(columns)), np.int64), *faults])
+
+
+def _amounts(
+    recordings: Sequence[Recording], measured: Sequence[Measured], plan: SniffPlan
+) -> NDArray[np.float64] | None:
+    """Each row's amount. Where it changes along a stream, a window has the mean of its samples'."""
+    if all(recording.amount is None for recording in recordings):
+        return None
+    amounts = []
+    for recording, rows in zip(recordings, measured, strict=True):
+        if rows.edges is None or recording.sample_amounts is None:
+            amount = np.nan if recording.amount is None else recording.amount
+            amounts.append(np.full(len(rows.values), amount))
+        else:
+            of_samples = recording.sample_amounts[_planned(recording, plan)]
+            amounts.append(window_means(of_samples, rows.edges)[rows.kept])
+    return np.concatenate(amounts)
 
 
 def _groups(recordings: Sequence[Recording], numbers: NDArray[np.intp]) -> NDArray[np.str_] | None:
     """The recordings with no group, among some that have one, are one group."""
     if all(recording.group is None for recording in recordings):
         return None
-    return np.array([each.group or "ungrouped" for each in recordings], np.str_)[numbers]
+    return np.array([each.group or UNGROUPED for each in recordings], np.str_)[numbers]

@@ -66,7 +66,7 @@ def added_files() -> tuple[tuple[str, str], ...]:
 def families_for(mode: str, feature_files: Iterable[tuple[str, str]]) -> tuple[ModuleType, ...]:
     """The built-in families of a mode, and then those of a plan's feature files."""
     own = [_added_file(*each).family for each in feature_files]
-    return tuple(family for family in (*_built_in(), *own) if mode == family.MODE)
+    return _built_in(mode) + tuple(family for family in own if mode == family.MODE)
 
 
 def board_sources(feature_files: Iterable[tuple[str, str]]) -> dict[str, bytes]:
@@ -82,9 +82,10 @@ def name_of(family: ModuleType) -> str:
 
 
 @cache
-def _built_in() -> tuple[ModuleType, ...]:
+def _built_in(mode: str | None = None) -> tuple[ModuleType, ...]:
     modules = pkgutil.iter_modules(enose_shared.features.__path__)
-    return tuple(import_family(module.name) for module in modules)
+    families = [import_family(module.name) for module in modules]
+    return tuple(family for family in families if mode in (None, family.MODE))
 
 
 def _added_file(name: str, digest: str) -> _AddedFile:

@@ -1,7 +1,7 @@
 """The limits by which a model judges its sensors, learnt from its recordings."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from enose.datasets.recording import Dataset
 from enose.features.extraction import columns_of, extract_levels
 from enose.features.plan import OPEN_RANGE, SensorLimits, SniffPlan
 from enose_shared import climate
+from enose_shared.board_fit import place_of
 
 BASELINE_SLACK = 0.2  # of a level, beyond those of training
 _CLEAN_AIR = re.compile(
@@ -24,53 +25,66 @@ _CLEAN_AIR = re.compile(
 def with_limits(plan: SniffPlan, dataset: Dataset) -> SniffPlan:
     """The plan with the limits of these recordings, which are sound.
 
-    A stream's baseline is followed if one of the labels is a name for clean air.
+    A stream's baseline is followed if one of the labels is a name for clean air. Limits that
+    the plan has already stand in for what the recordings lack.
     """
-    present = {channel.casefold() for channel in dataset.channels}
-    channels = [c for c in plan.channels if c.casefold() in present and c not in climate.CHANNELS]
+    gas = [channel for channel in plan.channels if channel not in climate.CHANNELS]
+    channels = [channel for channel in gas if place_of(channel, dataset.channels) is not None]
     levels = extract_levels(dataset, without_limits(plan), channels)
     known = np.where(np.isfinite(levels.values), levels.values, np.nan)
-    credible = level_limits(known).clip(*OPEN_RANGE)
     stuck = stuck_limits(dataset.recordings, 0)[columns_of(dataset.channels, channels)]
-    # A few sniffs to recalibrate with may not show how long a sound sensor can rest.
-    earlier = {each.channel: each.stuck_samples for each in plan.limits}
-    labels = np.unique(levels.labels).tolist() if plan.mode == "window" else []
-    limits = tuple(
-        SensorLimits(
-            channel,
-            max(int(stuck[column]), earlier.get(channel, 0)),
-            (float(credible[column, 0]), float(credible[column, 1])),
-            _usual(known[:, column]),
-            _class_levels(known[:, column], levels.labels, labels, plan.log_offset(channel)),
+    labels = sorted({*levels.labels.tolist(), *plan.level_labels}) if plan.mode == "window" else []
+    limits = []
+    for column, channel in enumerate(channels):
+        blank = SensorLimits(channel, 0, OPEN_RANGE, OPEN_RANGE)
+        old = next((each for each in plan.limits if each.channel == channel), blank)
+        earlier = dict(zip(plan.level_labels, old.class_levels, strict=False))
+        found = _class_levels(known[:, column], levels.labels, earlier) if labels else {}
+        # A gain cannot mend a channel that reaches 0.
+        followed = not plan.log_offset(channel) and found.keys() == set(labels)
+        # A few new recordings show neither all the smells nor how long a sound sensor can rest.
+        seen = np.r_[known[:, column], list(found.values())]
+        lowest, highest = level_limits(seen[:, None]).clip(*OPEN_RANGE)[0].tolist()
+        limits.append(
+            SensorLimits(
+                channel,
+                stuck_samples=max(int(stuck[column]), old.stuck_samples),
+                credible=(lowest, highest),
+                usual=_usual(known[:, column], found.values()),
+                class_levels=tuple(found[label] if followed else 0.0 for label in labels),
+            )
         )
-        for column, channel in enumerate(channels)
-    )
-    clean = [number for number, label in enumerate(labels) if _CLEAN_AIR.fullmatch(label)]
-    return replace(plan, limits=limits, clean_class=clean[0] if clean else None)
+    clean = next((at for at, label in enumerate(labels) if _CLEAN_AIR.fullmatch(label)), None)
+    return replace(plan, limits=tuple(limits), level_labels=tuple(labels), clean_class=clean)
 
 
 def without_limits(plan: SniffPlan) -> SniffPlan:
-    return replace(plan, limits=(), clean_class=None)
+    return replace(plan, limits=(), level_labels=(), clean_class=None)
 
 
 def without_baselines(plan: SniffPlan) -> SniffPlan:
     """For sensors whose levels are no longer known. Faults are still found."""
     limits = tuple(replace(each, usual=OPEN_RANGE, class_levels=()) for each in plan.limits)
-    return replace(plan, limits=limits, clean_class=None)
+    return replace(without_limits(plan), limits=limits)
 
 
-def _usual(levels: NDArray[np.float64]) -> tuple[float, float]:
+def _usual(levels: NDArray[np.float64], of_classes: Iterable[float]) -> tuple[float, float]:
     if np.isnan(levels).all():
         return OPEN_RANGE
-    low, high = np.nanquantile(levels, [0.01, 0.99]).tolist()
+    ends = [*np.nanquantile(levels, [0.01, 0.99]).tolist(), *of_classes]
+    low, high = min(ends), max(ends)
     return low - BASELINE_SLACK * abs(low), high + BASELINE_SLACK * abs(high)
 
 
 def _class_levels(
-    levels: NDArray[np.float64], of_rows: NDArray[np.str_], labels: Sequence[str], offset: float
-) -> tuple[float, ...]:
-    """Each class's median. They are all 0 if a gain cannot mend the channel: it reaches 0."""
-    by_class = [levels[(of_rows == label) & (levels > 0)] for label in labels]
-    if offset or not all(map(len, by_class)):
-        return (0.0,) * len(labels)
-    return tuple(float(np.median(each)) for each in by_class)
+    levels: NDArray[np.float64], labels: NDArray[np.str_], earlier: dict[str, float]
+) -> dict[str, float]:
+    """Each class's median level. One that is only among the `earlier` moves as the others did."""
+    positive = levels > 0
+    found = {
+        label: float(np.median(levels[positive & (labels == label)]))
+        for label in np.unique(labels[positive]).tolist()
+    }
+    moves = [level / earlier[label] for label, level in found.items() if earlier.get(label)]
+    moved = float(np.median(moves)) if moves else 1.0
+    return {label: level * moved for label, level in earlier.items() if level} | found

@@ -30,7 +30,8 @@ class Measured(NamedTuple):
 
     values: Floats
     faults: Integers | None  # rows x sensors: the codes of enose_shared.health
-    spans: Integers | None = None  # of a stream: each window's first sample, and its end
+    edges: Integers | None = None  # of a stream's windows, in samples
+    kept: NDArray[np.bool_] | None = None  # which of those have a row
 
 
 class BatchMeter:
@@ -71,7 +72,7 @@ class BatchMeter:
     def _cycle(self, samples: Samples) -> Measured:
         times_us, phases, readings = samples
         values = np.empty((len(self._sources), self._width))
-        clock = times_us.copy(), phases.copy(), np.empty_like(times_us)
+        clock = times_us, phases, np.empty((len(times_us), 3), np.int64)
         tracks = readings, self._logs(readings), self._sources, self._offsets
         self._loop(*clock, *tracks, self._plans, self._finals_us, values)
         row = values.take(self._places)[None]
@@ -107,8 +108,7 @@ class BatchMeter:
             np.isnan(rows).sum(axis=1) < rows.shape[1]
         )  # the rest are spoilt by a hole in the stream
         kept[0] |= not kept.any()
-        spans = np.c_[edges[:-1], edges[1:]]
-        return Measured(rows[kept], None if faults is None else faults[kept], spans[kept])
+        return Measured(rows[kept], None if faults is None else faults[kept], edges, kept)
 
     def _logs(self, readings: Floats) -> Floats:
         """The logs, if a track needs them. NumPy takes several at a time, where numba takes one."""
@@ -142,6 +142,8 @@ class BatchMeter:
 
 def window_means(readings: Floats, edges: Integers) -> Floats:
     """The mean of each column between each two edges, missing readings left out."""
+    if not edges[-1]:
+        return np.full((1, *readings.shape[1:]), np.nan)
     readings = readings[: edges[-1]]
     known = np.isfinite(readings)
     sums = np.add.reduceat(np.where(known, readings, 0), edges[:-1])

@@ -1,7 +1,7 @@
 """The shape of a sniff that features are measured over, on the host and on the board."""
 
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Literal
 
 import msgspec
@@ -44,7 +44,8 @@ class SniffPlan(msgspec.Struct, frozen=True):
     log_offsets: tuple[float, ...] = ()  # added to each channel's readings before a log is taken
     feature_files: tuple[tuple[str, str], ...] = ()  # the user's families: name and digest
     limits: tuple[SensorLimits, ...] = ()
-    clean_class: int | None = None  # which of the class levels is that of clean air
+    level_labels: tuple[str, ...] = ()  # of the limits' class levels
+    clean_class: int | None = None  # which of those is clean air
 
     def log_offset(self, channel: str) -> float:
         return self.log_offsets[self.channels.index(channel)] if self.log_offsets else 0.0
@@ -143,10 +144,11 @@ def _phase_lengths_s(recording: Recording, period_s: float) -> list[float]:
     """How long each phase lasts the first time that it comes."""
     lengths_s = [0.0] * (STREAM + 1)
     if len(recording.phase):
-        starts = np.flatnonzero(np.r_[True, recording.phase[1:] != recording.phase[:-1]])
-        edges_s = np.r_[recording.time_s[starts], recording.time_s[-1] + period_s]
-        for phase, length_s in zip(recording.phase[starts], np.diff(edges_s), strict=True):
-            lengths_s[phase] = lengths_s[phase] or float(length_s)
+        phases, time_s = recording.phase, recording.time_s
+        starts = [0, *((phases[1:] != phases[:-1]).nonzero()[0] + 1).tolist()]
+        edges_s = [*time_s[starts].tolist(), float(time_s[-1]) + period_s]
+        for start, (start_s, end_s) in zip(starts, pairwise(edges_s), strict=True):
+            lengths_s[phases[start]] = lengths_s[phases[start]] or end_s - start_s
     return lengths_s
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from enose.datasets.faults import without_faults
 from enose.datasets.loading import load_data
 from enose.datasets.recording import Dataset
 from enose.datasets.table_file import write_table
@@ -24,6 +25,7 @@ def write_features(
     """Write the features of `data` as CSV. Data that is a table already is written as it is."""
     loaded = load_data(data, need_labels=False)
     if isinstance(loaded, Dataset):
+        loaded = without_faults(loaded)
         plan = plan_for(loaded, window_s)
         if paper and plan.mode == "window":
             raise EnoseError("The paper's features need cycles, not windows. Leave out `paper`.")

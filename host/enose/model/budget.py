@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from enose.features.catalogue import state_bytes
+from enose.features.costs import state_bytes
 from enose.features.plan import SniffPlan
 from enose_shared.heads.svm import BASE, DIGITS
 

@@ -53,6 +53,6 @@ class Feature:
 
 def log_of(reading: float, offset: float) -> float:
     """A reading on the scale of the `log_` forms, or NaN if it has no log."""
-    if offset != 0.0:
+    if offset:
         reading += offset
     return log(reading) if reading > 0.0 else NAN

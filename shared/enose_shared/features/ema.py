@@ -1,4 +1,4 @@
-"""The extremes of y, the exponential moving average of the change. The setting is 1 / alpha."""
+"""The extremes of y, the exponential moving average of the change. Its lag is 1 / alpha - 1."""
 
 from enose_shared.features import Feature
 from enose_shared.phases import RECOVERY
@@ -8,19 +8,19 @@ from enose_shared.timing import Plan
 
 MODE = "cycle"
 FEATURES = (
-    Feature("ema_rise_10", setting=10),
-    Feature("ema_rise_100", setting=100),
-    Feature("ema_rise_1000", setting=1000),
-    Feature("ema_fall_10", (RECOVERY,), setting=10),
-    Feature("ema_fall_100", (RECOVERY,), setting=100),
-    Feature("ema_fall_1000", (RECOVERY,), setting=1000),
+    Feature("ema_rise_10", setting=9),
+    Feature("ema_rise_100", setting=99),
+    Feature("ema_rise_1000", setting=999),
+    Feature("ema_fall_10", (RECOVERY,), setting=9),
+    Feature("ema_fall_100", (RECOVERY,), setting=99),
+    Feature("ema_fall_1000", (RECOVERY,), setting=999),
 )
 
 
 class State:
-    setting: int
+    setting: int  # the lag
     average: float
-    step_us: Micros  # that the weight is for
+    weighed_us: Micros  # the step that the weight is for
     weight: float
     exposed_high: float
     exposed_low: float
@@ -29,18 +29,17 @@ class State:
 
 
 def start(state: State) -> None:
-    state.step_us = 0
+    state.weighed_us = 0
     state.average = state.weight = state.exposed_high = state.exposed_low = 0.0
     state.recovery_high = state.recovery_low = 0.0
 
 
 def add(state: State, step: Step, plan: Plan) -> None:
     """y = (lag y + change) / (lag + periods): for one period, (1 - alpha) y + alpha change."""
-    lag = state.setting - 1
-    if step.step_us != state.step_us:
-        state.step_us = step.step_us
-        state.weight = plan.period_us / (lag * float(plan.period_us) + step.step_us)
-    state.average = average = (state.average * lag + step.change) * state.weight
+    if step.step_us != state.weighed_us:
+        state.weighed_us = step.step_us
+        state.weight = 1.0 / (state.setting + step.step_us / plan.period_us)
+    state.average = average = (state.average * state.setting + step.change) * state.weight
     if step.exposed:
         if average > state.exposed_high:
             state.exposed_high = average

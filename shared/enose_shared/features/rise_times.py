@@ -22,36 +22,37 @@ _RUNG_RATIO = exp(_LOG_RUNG)
 class State:
     slots: int
     kept: Floats  # microseconds since gas-on
+    leap: float  # a response this many times the next level leaves the whole ring behind
     next_rung: int
     next_level: float  # of that rung, or 0 before the first response
 
 
 def start(state: State) -> None:
+    state.leap = exp(state.slots * _LOG_RUNG)
     state.next_rung = 0
     state.next_level = 0.0
 
 
 def add(state: State, step: Step, plan: Plan) -> None:
-    if abs(step.response) > state.next_level:
-        _climb(state, step)
-
-
-def _climb(state: State, step: Step) -> None:
     size = abs(step.response)
-    rise = size - (step.before if step.response > 0.0 else -step.before)
+    if size < state.next_level or size == 0.0:
+        return
+    if size > state.next_level * state.leap:
+        state.next_rung = floor(log(size) / _LOG_RUNG) - state.slots + 1
+        state.next_level = exp(state.next_rung * _LOG_RUNG)
+    _climb(state, step, size)
+
+
+def _climb(state: State, step: Step, size: float) -> None:
+    """Note when the response, on a straight line from the one before, passed each new rung."""
+    rise = size - step.before if step.response > 0.0 else size + step.before
     step_us = step.step_us if step.step_us < step.time_us else step.time_us
     us_per_unit = step_us / rise if rise > 0.0 else 0.0
-    top = floor(log(size) / _LOG_RUNG)
-    rung = top - state.slots + 1
-    if state.next_level > 0.0 and rung < state.next_rung:
-        rung = state.next_rung
-    level = exp(rung * _LOG_RUNG)
-    while rung <= top:
-        state.kept[rung % state.slots] = step.time_us - floor((size - level) * us_per_unit)
-        level *= _RUNG_RATIO
-        rung += 1
-    state.next_rung = rung
-    state.next_level = level
+    while state.next_level <= size:
+        ago_us = floor((size - state.next_level) * us_per_unit)
+        state.kept[state.next_rung % state.slots] = step.time_us - ago_us
+        state.next_level *= _RUNG_RATIO
+        state.next_rung += 1
 
 
 def value(state: State, track: Track, plan: Plan, kind: int) -> float:

@@ -1,7 +1,7 @@
 """The response at each ninth of the exposure, interpolated."""
 
 from enose_shared.features import Feature
-from enose_shared.portable import Floats, Int64, Micros, const
+from enose_shared.portable import Floats, Micros, const
 from enose_shared.response import Step, Track
 from enose_shared.timing import Plan
 
@@ -30,9 +30,11 @@ def add(state: State, step: Step, plan: Plan) -> None:
     if step.time_us < state.due_us:
         return
     before_us = step.time_us - step.step_us if step.time_us > step.step_us else 0
-    exposure_us: Int64 = plan.exposure_us
     while state.taken < state.slots:
-        state.due_us = exposure_us * (state.taken + 1) // _PARTS
+        part = state.taken + 1  # times the exposure, it could overflow
+        state.due_us = (
+            plan.exposure_us // _PARTS * part + plan.exposure_us % _PARTS * part // _PARTS
+        )
         if not before_us < state.due_us <= step.time_us:
             return
         share = (state.due_us - before_us) / (step.time_us - before_us)

@@ -1,0 +1,62 @@
+"""What features cost a board, so that a search can keep within its memory and its time.
+
+benchmarks/pico_model.py sets these estimates beside what it measures on an emulated Pico.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from typing import get_type_hints
+
+from enose.features.catalogue import layout_for, sensors_of
+from enose.features.plan import SniffPlan
+from enose_shared import response, window
+
+# MicroPython's heap, beside the records: the lists and tuples that lead to each thing.
+_METER_BYTES = 1500
+_SENSOR_BYTES = 200
+_TRACK_BYTES = 96
+_STATE_BYTES = 64
+_OUTPUT_BYTES = 40
+_NAME_BYTES = 40  # beside its text
+
+# One sample on a Pico at 125 MHz.
+_SAMPLE_US = 200
+_SENSOR_US = 40
+_TRACK_US = 85
+_LOG_US = 50
+_STATE_US = 85
+
+
+def state_bytes(names: Sequence[str], plan: SniffPlan) -> int:
+    """The most heap that measuring these features takes on a 32-bit MicroPython board."""
+    layout = layout_for(names, plan)
+    track = response.Track if plan.mode == "cycle" else window.Track
+    lane = (_TRACK_BYTES + _record_bytes(track)) * len(layout.tracks) + _OUTPUT_BYTES * len(names)
+    for specs in layout.states:
+        for spec in specs:
+            kept = 48 + 4 * spec.slots if "slots" in spec.constants() else 0
+            lane += _STATE_BYTES + _record_bytes(spec.family.State) + kept
+    classes = max((len(each.class_levels) for each in plan.limits), default=0)
+    sensors = (_SENSOR_BYTES + 4 * classes) * len(sensors_of(names, plan))
+    text = sum(_NAME_BYTES + len(name.encode()) for name in names)
+    return _METER_BYTES + _lanes(plan) * lane + sensors + text
+
+
+def sample_cost_us(names: Sequence[str], plan: SniffPlan) -> int:
+    """About how long a Pico takes over one sample of an exposure or a stream."""
+    layout = layout_for(names, plan)
+    lane = sum(_TRACK_US + _LOG_US * logged for _, logged in layout.tracks)
+    lane += _STATE_US * sum(map(len, layout.states))
+    return _SAMPLE_US + _SENSOR_US * len(sensors_of(names, plan)) + _lanes(plan) * lane
+
+
+def _lanes(plan: SniffPlan) -> int:
+    return 1 if plan.mode == "cycle" else 2
+
+
+@cache
+def _record_bytes(record: type) -> int:
+    """An object, its table of fields with room to spare, and a block for each float."""
+    kinds = Counter(get_type_hints(record).values())
+    return 32 + 11 * kinds.total() + 16 * kinds[float]
