@@ -125,8 +125,10 @@ class _Curve(NamedTuple):
 
 def _curve(readings: NDArray[np.float64], phase: NDArray[np.uint8]) -> _Curve:
     readings = np.ascontiguousarray(readings)
-    rests, low, high = _rests(readings), np.fmin.reduce(readings), np.fmax.reduce(readings)
-    if len(rests) < 3:
+    low, high = np.fmin.reduce(readings), np.fmax.reduce(readings)
+    if len(readings) < MIN_STUCK_SAMPLES:
+        return _Curve(len(readings), low, low, high, 0, 0, is_quiet=False)
+    if len(rests := _rests(readings)) < 3:
         return _Curve(len(readings), low, low, high, 0, rests[-1], is_quiet=False)
     first, last = readings[rests[0]], readings[-rests[-1]]
     has_recovered = phase[-rests[-1]] == RECOVERY and abs(last - first) < (high - low) / 4

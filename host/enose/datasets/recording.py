@@ -62,6 +62,6 @@ class Dataset:
 
 def rate_of(time_s: NDArray[np.float64]) -> float | None:
     """The usual samples per second, to four digits. None for a single moment."""
-    steps_s = np.diff(time_s)
-    steps_s = steps_s[steps_s > 0]
-    return float(f"{1 / np.median(steps_s):.4g}") if len(steps_s) else None
+    steps_s = time_s[1:] - time_s[:-1]
+    steps_s = np.sort(steps_s[steps_s > 0])  # np.median takes ten times as long on a short one
+    return float(f"{1 / steps_s[len(steps_s) // 2]:.4g}") if len(steps_s) else None

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
 
 # For each unit, what it measures and its size.
 _SIZES = {
@@ -20,6 +21,7 @@ _SPELLINGS = {
 _ENDING = re.compile(r"(.*?)[ _]*(?:[(\[]([^(\[]*)[)\]]|(?<![^ _/])([^ _/]+))")
 
 
+@cache
 def unit_named(text: str) -> str:
     """A unit as it is stored: `kΩ` and `[KOhms]` are `kohm`. One that is not known stays as is."""
     text = text.strip(" ()[]-")
@@ -30,6 +32,7 @@ def unit_named(text: str) -> str:
     return text
 
 
+@cache
 def split_unit(name: str) -> tuple[str, str]:
     """`MQ2` and `kohm` from `MQ2 (kOhm)` or `MQ2_kohm`; the name and "" if it has no known unit."""
     found = _ENDING.fullmatch(name)
