@@ -14,9 +14,9 @@ import pandas as pd
 import pyarrow
 
 from enose.datasets.importing.run import import_files
-from enose.datasets.limits import MAX_CHANNELS, MAX_FILE_BYTES, MAX_LINE_BYTES
 from enose.datasets.loading import load_data
 from enose.errors import EnoseError
+from enose.formats.limits import MAX_CHANNELS, MAX_FILE_BYTES, MAX_LINE_BYTES
 from harness import Targets, best_time_s, data_folder
 
 MOST_GROWTH = 13  # for ten times the data, with room for noise

@@ -70,7 +70,7 @@ def test_a_stream_is_stored_as_printed_and_nothing_is_sent(enose, port, out):
     (recording,) = open_dataset(out).recordings
     assert recording.values.tolist() == [reading(row) for row in range(200)]
     assert recording.time_s == pytest.approx(np.arange(200) / 50)
-    assert "Left out millis: time" in result.stderr
+    assert "Not channels (time): millis" in result.stderr
     assert board.received == b""
 
 
@@ -211,7 +211,7 @@ def test_warmup_passes_over_the_start(port, out):
         yield from rows(itertools.count(), first=b"\n")
 
     with PrintingBoard(port, script):
-        with pytest.raises(EnoseError, match=r"another form.*--warmup"):
+        with pytest.raises(EnoseError, match=r"another form.*`warmup_s`"):
             capture(str(port), out.with_name("other"), "air", seconds=30)
         time.sleep(0.2)
         facts = capture(str(port), out, "air", seconds=1, warmup_s=4, channels="2-3")

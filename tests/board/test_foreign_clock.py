@@ -1,13 +1,13 @@
 """Rates, times and column roles, from made-up arrival times."""
 
+from contextlib import suppress
 from itertools import groupby
 
 import numpy as np
 import pytest
 
-from enose.board.foreign.lines import parse_line
 from enose.board.foreign.row_clock import ArrivalClock
-from enose.board.foreign.survey import Survey
+from enose.board.foreign.survey import Surveyor
 from enose.errors import EnoseError
 
 
@@ -15,13 +15,15 @@ def noisy(row):
     return f"{300 + row * 7 % 5},{500 + row * 3 % 7}"
 
 
-def surveyed(arrivals_s, line_of=noisy, seconds=None):
+def surveyed(arrivals_s, line_of=noisy, seconds=None, channels=None):
     """The survey at the moment that it has heard enough."""
     heard, slack_s = [], np.median(np.diff(arrivals_s)) / 2
     for arrival_s, rows in groupby(enumerate(arrivals_s), key=lambda each: each[1]):
-        heard += [(arrival_s, parse_line(line_of(row).encode())) for row, _ in rows]
-        survey = Survey.after_opening(heard, opened_s=0)
-        if survey.is_enough(arrival_s, seconds) or survey.is_enough(arrival_s + slack_s, seconds):
+        heard += [(arrival_s, line_of(row)) for row, _ in rows]
+        survey = None
+        with suppress(EnoseError):  # as when listening, a doubt may pass
+            survey = Surveyor(channels=channels).survey(heard, opened_s=0)
+        if survey and any(survey.is_enough(arrival_s + s, seconds) for s in (0, slack_s)):
             return survey
     raise AssertionError("the survey never ended")
 
@@ -29,7 +31,7 @@ def surveyed(arrivals_s, line_of=noisy, seconds=None):
 def stamped(clock, arrivals_s, line_of=noisy):
     timed = []
     for arrival_s, rows in groupby(enumerate(arrivals_s), key=lambda each: each[1]):
-        timed += clock.stamp([parse_line(line_of(r).encode()).values for r, _ in rows], arrival_s)
+        timed += clock.stamp([tuple(map(float, line_of(r).split(","))) for r, _ in rows], arrival_s)
     timed += clock.stamp([], arrivals_s[-1] + 1)
     return np.array([each.time_s for each in timed]), sum(each.missed_before for each in timed)
 
@@ -87,7 +89,7 @@ def test_the_boards_own_clock_times_the_rows_across_a_lost_line_and_a_restart(ti
 
     arrivals_s = delivered(true_s, 0.016)
     survey = surveyed(arrivals_s, line_of)
-    assert survey.choose(None, (), "port") == {"ch2": 1, "ch3": 2}
+    assert survey.choose(()) == {"ch2": 1, "ch3": 2}
     time_s, missed = stamped(survey.new_clock(), arrivals_s, line_of)
     assert missed == 1
     assert time_s[:149] - time_s[0] == pytest.approx(true_s[:149], abs=1e-6)
@@ -112,28 +114,30 @@ def test_the_boards_own_clock_times_the_rows_across_a_lost_line_and_a_restart(ti
 )
 def test_clocks_counters_and_climate_are_no_channels(rate_hz, line_of, channels):
     survey = surveyed(np.arange(100) / rate_hz, line_of)
-    assert list(survey.choose(None, (), "port")) == channels
+    assert list(survey.choose(())) == channels
 
 
 def test_columns_are_matched_to_those_of_a_dataset():
     arrivals_s = np.arange(100) / 10
-    assert surveyed(arrivals_s).choose(None, ("MQ2", "MQ3"), "port") == {"MQ2": 0, "MQ3": 1}
+    assert surveyed(arrivals_s).choose(("MQ2", "MQ3")) == {"MQ2": 0, "MQ3": 1}
     named = surveyed(arrivals_s, lambda row: "B2:1 A1:2 temp:3")
-    assert list(named.choose(None, ("A1", "B2"), "port").items()) == [("A1", 1), ("B2", 0)]
-    assert list(named.choose(None, ("X", "Y"), "port")) == ["B2", "A1"]
-    assert list(named.choose("temp,1", (), "port")) == ["temp", "B2"]
+    assert list(named.choose(("A1", "B2")).items()) == [("A1", 1), ("B2", 0)]
+    assert list(named.choose(("X", "Y"))) == ["B2", "A1"]
+    assert list(
+        surveyed(arrivals_s, lambda row: "B2:1 A1:2 temp:3", channels="temp,1").choose(())
+    ) == ["temp", "B2"]
 
 
 def test_a_board_with_no_gas_column_is_refused():
-    with pytest.raises(EnoseError, match="--channels"):
-        surveyed(np.arange(100) / 10, lambda row: "temp:21 humidity:40").choose(None, (), "port")
+    with pytest.raises(EnoseError, match="`channels`"):
+        surveyed(np.arange(100) / 10, lambda row: "temp:21 humidity:40").choose(())
 
 
 def test_a_countdown_is_not_taken_for_the_readings():
     def line_of(row):
         return f"Warming up: {20 - row}" if row < 20 else noisy(row)
 
-    assert surveyed(np.arange(100.0), line_of).names == ["ch1", "ch2"]
+    assert surveyed(np.arange(100.0), line_of).sheet.names == ["ch1", "ch2"]
 
 
 @pytest.mark.parametrize("seconds", [None, 1])

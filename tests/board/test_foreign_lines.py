@@ -1,20 +1,28 @@
 import math
+from contextlib import suppress
 from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from enose.board.foreign.layout import find_layout
 from enose.board.foreign.lines import MAX_LINE_BYTES, LineReader
-from enose.board.foreign.survey import Survey
+from enose.board.foreign.survey import Surveyor
+from enose.errors import EnoseError
+from enose.formats.description import Format
+
+
+def surveyed(data):
+    """Of a stream whose lines come a second apart."""
+    return Surveyor().survey(list(enumerate(LineReader().feed(data))), opened_s=-9)
 
 
 def read(data):
-    """The column names and rows of a stream whose lines come a second apart."""
-    lines = LineReader().feed(data)
-    layout = find_layout(list(enumerate(lines)))
-    return (layout.names, layout.rows(lines)) if layout else (None, [])
+    """The names and rows of the columns that are not empty."""
+    survey = surveyed(data)
+    kept = [at for at, each in enumerate(survey.fields) if each.role != "empty"]
+    rows = [row and tuple(row[at] for at in kept) for _, own in survey.batches for row in own]
+    return [survey.sheet.given_names[at] for at in kept], rows
 
 
 def whole_rows(data):
@@ -65,7 +73,7 @@ def test_named_values(line):
 
 
 def test_missing_readings_keep_their_place():
-    (row,) = whole_rows(b"\n1,nan,ovf,,-inf,1e999,2\n")
+    (row,) = surveyed(b"\n1,nan,ovf,,-inf,1e999,2\n").values
     assert (row[0], row[-1]) == (1, 2)
     assert [math.isnan(value) for value in row[1:-1]] == [True] * 5
 
@@ -103,8 +111,8 @@ def test_rows_that_ran_together_or_lost_a_value_are_counted():
 
 def test_one_name_to_a_line_makes_rows_that_end_where_the_board_waits():
     lines = LineReader().feed(b"\nB:0\n" + b"A:1\nB:2\nA:3\nB:4\nA:5\nB:6\n")
-    survey = Survey.of(list(zip([0, 1, 1, 2, 2, 3, 3], lines[1:], strict=True)))
-    assert survey.names == ["A", "B"]
+    survey = Surveyor().survey(list(zip([0, 1, 1, 2, 2, 3, 3], lines, strict=True)), -9)
+    assert survey.sheet.names == ["A", "B"]
     assert survey.values.tolist() == [[1, 2], [3, 4], [5, 6]]
 
 
@@ -113,9 +121,7 @@ def test_an_endless_line_is_not_kept():
     for _ in range(100):
         assert reader.feed(b"1," * MAX_LINE_BYTES) == []
     assert len(reader._unfinished) <= MAX_LINE_BYTES + 1
-    long_line, row = reader.feed(b"\n1,2\n")
-    assert long_line.too_long
-    assert row.values == (1, 2)
+    assert reader.feed(b"\n1,2\n")[-1] == "1,2"
 
 
 PIECES = [
@@ -151,10 +157,10 @@ def test_any_bytes_give_the_same_lines_however_they_are_chunked(data, cuts, chun
 @settings(max_examples=200)
 @given(st.one_of(streams, st.binary()))
 def test_any_bytes_give_rows_of_one_width_or_none(data):
-    survey = Survey.of(list(enumerate(LineReader().feed(data))))
-    if survey:
-        assert survey.values.shape[1] == len(survey.names) == len(survey.roles())
-        assert survey.new_clock().period_s > 0
+    with suppress(EnoseError):
+        if survey := surveyed(data):
+            assert survey.values.shape[1] == len(survey.fields)
+            assert survey.new_clock().period_s > 0
 
 
 @given(
@@ -166,4 +172,6 @@ def test_printed_numbers_come_back_exactly(rows, separator, chunk_bytes):
     data = "".join("\n" + separator.join(map(repr, row)) + "\r" for row in rows).encode()
     reader = LineReader()
     chunks = (data[start : start + chunk_bytes] for start in range(0, len(data), chunk_bytes))
-    assert [line.values for chunk in chunks for line in reader.feed(chunk) if line.text] == rows
+    lines = [line for chunk in chunks for line in reader.feed(chunk)]
+    survey = Surveyor(channels="1-3", given=Format(missing=())).survey(list(enumerate(lines)), -9)
+    assert survey.values.tolist() == list(map(list, rows))

@@ -154,7 +154,7 @@ def test_a_board_file_turns_counts_into_ohms(tmp_path):
     import_files(tmp_path / "tea", tmp_path / "d", rate_hz=1, board="reference")
     data = load_data(tmp_path / "d")
     assert data.channels == tuple(board.channel_names)
-    assert_allclose(data.recordings[0].values, board.resistance_ohm(counts))
+    assert_allclose(data.recordings[0].values, board.channel_values(counts))
 
 
 def test_wine_preset(tmp_path):

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from enose.datasets.importing.run import import_files
-from enose.datasets.limits import MAX_CHANNELS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_LINE_BYTES
 from enose.datasets.loading import load_data
 from enose.errors import EnoseError
+from enose.formats.limits import MAX_CHANNELS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_LINE_BYTES
 from support.made_up_logs import imported, lines_of, readings, write
 
 VALUES = readings()
@@ -75,6 +75,7 @@ NAMED = {
     "names in rows": rows("ms {ms} A {a} B {b} C {c} temp 20"),
     "time zone": "created_at,entry_id,A,B,C\n" + rows("2024-01-05 10:00:0{t} UTC,{i},{a},{b},{c}"),
     "date, time, spaces": "Date Time A B C\n" + rows("2024-01-05 10:00:0{t} {a} {b} {c}"),
+    "one reading a row": "time,sensor,value\n" + rows("{t},A,{a}\n{t},B,{b}\n{t},C,{c}"),
     "several tabs": "time\tA\tB\tC\n" + rows("{t}\t\t{a}\t\t{b}\t{c}"),
     "footer": CLEAN + "Mean,500,600,700\n",
     "cut ends": "5,77.1\n" + CLEAN + "4.0,51",
@@ -196,16 +197,15 @@ def test_each_worksheet_is_a_recording(tmp_path):
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        (rows("{a},{b},{c}"), "--rate"),
-        ("time,A,B,C\n" + rows("{i}0,{a},{b},{c}"), "--time-unit"),
-        ("time,A,B,C\n" + rows("10:0{i},{a},{b},{c}"), "--time-unit"),
-        ("time\tA\n" + rows("{i}\t1,23{i}"), "line 2.*1,230.*--decimal"),
+        (rows("{a},{b},{c}"), "`rate_hz=1` gives 1 recording"),
+        ("time,A,B,C\n" + rows("{i}0,{a},{b},{c}"), 'time_unit="s".*over 70 s'),
+        ("time,A,B,C\n" + rows("10:0{i},{a},{b},{c}"), 'time_unit="min".*over 420 s'),
+        ("time\tA\n" + rows("{i}\t1,23{i}"), "(?s)line 2.*1,230.*A = 1.23\n.*A = 1230"),
         ("time,A,B,C,D\n" + rows("{t},{a},{b},{c}"), "line 1 names 5 columns"),
         (CLEAN + rows("{t},{a},{b}"), "another length.*line 10"),
         (CLEAN + "time,C,B,A\n" + rows("{t},{a},{b},{c}"), "line 10.*another order"),
         (CLEAN.replace("\n0.5", '\n"0.5'), "line 3 opens a quote"),
-        ("time,sensor,value\n" + rows("{t},MQ2,{a}\n{t},MQ3,{b}"), "one reading a row"),
-        (rows("{t},{a},{b},0") + rows("{t},{a},{b},1") * 2, "--label-column 4"),
+        (rows("{t},{a},{b},0") + rows("{t},{a},{b},1") * 2, 'label_column="4"'),
         ("time,A,B\n" + rows("{t},{a},{b}kg"), "line 2.*kg.*not a number"),
         ("time,temp\n" + rows("{t},{a}"), "no gas channel"),
         ("", "no rows of numbers"),

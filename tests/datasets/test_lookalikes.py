@@ -31,7 +31,7 @@ def test_one_column_with_decimal_commas_or_two(tmp_path, content, decimal, value
 
 @pytest.mark.parametrize("content", ["MQ3\n412,5\n413,25\n", "41,5\n43,2\n42,7\n41,1\n44,9\n"])
 def test_a_comma_that_could_be_either_is_asked_about(tmp_path, content):
-    with pytest.raises(EnoseError, match=r"one number or two.*--decimal comma"):
+    with pytest.raises(EnoseError, match=r'(?s)one number or two.*decimal="comma"'):
         imported(tmp_path, content, rate_hz=1)
 
 

@@ -13,12 +13,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from enose.datasets.csv_text import as_text, from_text
 from enose.datasets.editing import edit_recordings, list_recordings, read_chosen
 from enose.datasets.loading import load_data
 from enose.datasets.recording import Recording
 from enose.datasets.store import DatasetWriter, describe_dataset
 from enose.errors import EnoseError
+from enose.formats.csv_text import as_text, from_text
 from support.made_up_logs import snapshot, write
 
 CHANNELS = ("MQ-3", "=A1, \u00e9")

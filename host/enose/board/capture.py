@@ -71,7 +71,15 @@ def capture(
     with ExitStack() as stack:
         try:
             connection = stack.enter_context(
-                Connection(port, options, destination.channels, timing, seconds, keep_draft)
+                Connection(
+                    port,
+                    options,
+                    destination.channels,
+                    timing,
+                    seconds,
+                    keep_draft,
+                    destination.text_format,
+                )
             )
             source = connection.source
             if timing and isinstance(source, OwnBoard):

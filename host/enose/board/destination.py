@@ -32,6 +32,7 @@ class Destination:
         self._draft: Entry | None = None
         self._draft_samples = 0
         self._stored = destination(path)
+        self.text_format = self._stored.text_format() if self._stored else ""
         if self._stored:
             with locked(path):
                 self.channels = self._stored.header.channels

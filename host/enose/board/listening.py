@@ -12,24 +12,26 @@ import serial
 
 from enose.board.decoder import Decoder
 from enose.board.foreign.inflow import Inflow
-from enose.board.foreign.layout import Heard
 from enose.board.foreign.lines import MAX_LINE_BYTES, LineReader, noise_share
-from enose.board.foreign.survey import Survey
+from enose.board.foreign.survey import LONGEST_S, Heard, Survey, Surveyor
 from enose.board.serial_port import PortError
-from enose.datasets.limits import MAX_CHANNELS
 from enose.errors import EnoseError
+from enose.formats.limits import MAX_CHANNELS
+from enose.formats.names import Role
 from enose.terminal import note
 
 SURVEY_INTERVAL_S = 0.25
 NOTE_AFTER_S = 3.0
 NOISE_SHARE = 0.2
 NOISE_FOR_S = 2.0  # some chips start with a burst at another baud rate, so noise must last
+MIN_LINES_IN_DOUBT = 4
 MAX_HEARD_LINES = 100_000
 SLOWEST_SURVEY_S = 45.0  # a few rows at 0.1 Hz
 
 
 def listen(
     inflow: Inflow,
+    surveyor: Surveyor,
     wait_s: float,
     warmup_s: float,
     seconds: float | None,
@@ -42,10 +44,12 @@ def listen(
     reader, start_s = LineReader(), time.monotonic()
     heard: deque[Heard] = deque(maxlen=MAX_HEARD_LINES)
     try:
-        survey = _survey(inflow, reader, heard, start_s, wait_s, warmup_s, seconds, on_survey)
+        survey = _survey(
+            inflow, surveyor, reader, heard, start_s, wait_s, warmup_s, seconds, on_survey
+        )
     except (KeyboardInterrupt, PortError) as stop:
         # The rows so far begin a stream. It stores them, and then meets the same stop.
-        if seconds is None or not (survey := Survey.after_opening(list(heard), start_s)):
+        if seconds is None or not (survey := surveyor.survey(list(heard), start_s)):
             raise
         survey.cut_short = True
         if isinstance(stop, KeyboardInterrupt):
@@ -55,6 +59,7 @@ def listen(
 
 def _survey(
     inflow: Inflow,
+    surveyor: Surveyor,
     reader: LineReader,
     heard: deque[Heard],
     start_s: float,
@@ -66,6 +71,8 @@ def _survey(
     connection = inflow.connection
     decoder, trouble = Decoder(), _Trouble(connection)
     survey, survey_at_s, noted = None, start_s, False
+    doubt: EnoseError | None = None
+    doubted: tuple[float, int] | None = None  # when that began, and how many lines had come
     while True:
         now_s, data = inflow.read()
         decoder.feed(data)
@@ -80,12 +87,20 @@ def _survey(
         heard.extend((now_s, line) for line in lines)
         if now_s >= survey_at_s:
             busy_from_s = time.monotonic()
-            survey = Survey.after_opening(list(heard), start_s)
+            try:
+                survey, doubt = surveyor.survey(list(heard), start_s), None
+            except EnoseError as error:  # it may be about a banner, so it must outlast more lines
+                survey, doubt = None, error
+                doubted = doubted or (now_s, len(heard))
+                if now_s - doubted[0] > LONGEST_S and len(heard) > doubted[1] + MIN_LINES_IN_DOUBT:
+                    raise
+            doubted = doubted if doubt else None
             # A survey takes longer the more was heard, and must not crowd out the reading.
             survey_at_s = now_s + max(SURVEY_INTERVAL_S, 10 * (time.monotonic() - busy_from_s))
-            if survey and survey.values.shape[1] > MAX_CHANNELS:
+            width = len(survey.fields) - len(survey.having(Role.EMPTY)) if survey else 0
+            if width > MAX_CHANNELS:
                 raise EnoseError(
-                    f"The board on {connection.port} prints {survey.values.shape[1]} columns, and "
+                    f"The board on {connection.port} prints {width} columns, and "
                     f"the limit is {MAX_CHANNELS}. Make it print fewer."
                 )
             if survey and survey.is_enough(now_s, seconds) and not trouble.is_noise:
@@ -95,7 +110,7 @@ def _survey(
         trouble.add(data, now_s)
         give_up_s = start_s + warmup_s + wait_s + (SLOWEST_SURVEY_S if survey else 0)
         if trouble.is_certain or now_s > give_up_s:
-            raise trouble.error(wait_s)
+            raise doubt or trouble.error(wait_s)
 
 
 class _Trouble:
@@ -144,8 +159,9 @@ class _Trouble:
         if last_lines := self._tail.decode(errors="replace").strip().splitlines():
             return EnoseError(
                 f"{port} gave no steady rows in {wait_s:g} s. Its last line was "
-                f"{last_lines[-1][:80]!r}. Make it print lines such as `12,34` or `MQ2:12 MQ3:34`, "
-                "check --baud, or give a slow board a longer --wait."
+                f"{last_lines[-1][:80]!r}. Make it print lines such as 12,34 or MQ2:12 MQ3:34, "
+                "describe its lines with `format`, check --baud, or give a slow board a longer "
+                "--wait."
             )
         return EnoseError(
             f"{port} sent nothing in {wait_s:g} s. Check the port with `enose ports`, and --baud. "

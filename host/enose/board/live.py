@@ -58,14 +58,18 @@ def live_verdicts(
     wait_s = math.inf if log is not None and "wait_s" not in port_options else options.wait_s
     with ExitStack() as stack:
         classifier = None
-        expected: tuple[Any, ...] = ()
+        expected: dict[str, Any] = {}
         if model is not None:
             from enose.board.host_classifier import HostClassifier
 
             classifier = HostClassifier(Path(model))
-            expected = (classifier.channels, classifier.timing)
+            expected = {
+                "expected": classifier.channels,
+                "timing": classifier.timing,
+                "known_format": classifier.plan.text_format,
+            }
         record = None if log is None else stack.enter_context(LiveLog(Path(log)))
-        connection = stack.enter_context(Connection(port, options, *expected))
+        connection = stack.enter_context(Connection(port, options, **expected))
         view = stack.enter_context(BenchView(connection.source))
         for line in _Session(connection, classifier, view, wait_s).lines(cycles):
             if record:

@@ -6,8 +6,8 @@ from collections import deque
 from pathlib import Path
 from typing import Any, Self
 
-from enose.datasets.csv_text import csv_lines
 from enose.errors import EnoseError
+from enose.formats.csv_text import csv_lines
 from enose.paths import unused_path
 from enose.terminal import note
 from enose_shared import climate

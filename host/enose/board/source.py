@@ -13,7 +13,7 @@ import serial
 from enose.board.foreign.board import ForeignBoard
 from enose.board.foreign.inflow import Inflow
 from enose.board.foreign.lines import LineReader
-from enose.board.foreign.survey import Survey
+from enose.board.foreign.survey import Survey, Surveyor
 from enose.board.link import BoardLink, NoAnswer
 from enose.board.listening import listen
 from enose.board.messages import Cycle, Message
@@ -21,6 +21,9 @@ from enose.board.ports import choose_port, find_again, usb_serial_number
 from enose.board.serial_port import BAUD, READ_TIMEOUT_S, PortError, close_port, open_port
 from enose.datasets.wording import listed
 from enose.errors import EnoseError
+from enose.formats.description import given_format, save_format, stored_format
+from enose.formats.numbers import Decimal
+from enose.formats.rows import explained
 from enose.hardware import parts
 from enose.hardware.board import BoardFile
 from enose.hardware.board_file import load_board
@@ -93,6 +96,9 @@ class PortOptions:
     warmup_s: float = 0.0  # what the board prints in this time is passed over
     channels: str | Sequence[str] | None = None
     board: str | Path | BoardFile | None = None  # turns counts or volts into ohms
+    format: str | Path | None = None  # a format file, in place of what is inferred
+    save_format: str | Path | None = None  # where to write the format that is used
+    decimal: Decimal | None = None
 
 
 class Connection:
@@ -100,7 +106,8 @@ class Connection:
 
     For a foreign board, `expected` names columns that have no names, and `timing` holds the fields
     of its `Cycle` that are not to be the board file's or the defaults. `on_first_rows` is given
-    such a board while it is still being understood, so that its rows can be kept.
+    such a board while it is still being understood, so that its rows can be kept. Its text is
+    read by `known_format`, a dataset's or model's, if that fits.
     """
 
     def __init__(
@@ -111,10 +118,13 @@ class Connection:
         timing: dict[str, float | str] | None = None,
         seconds: float | None = None,
         on_first_rows: Callable[[ForeignBoard], None] | None = None,
+        known_format: str = "",
     ) -> None:
+        given = given_format(options.format, options.decimal)
         self._board = None if options.board is None else load_board(options.board)
         self._options = options
         self.port = choose_port(port)
+        surveyor = Surveyor(self.port, given, stored_format(known_format), options.channels)
         self._serial_number = usb_serial_number(self.port)
         self._serial = open_port(self.port, options.baud)
         inflow = Inflow(self._serial)
@@ -125,8 +135,10 @@ class Connection:
                     on_first_rows(self._foreign(inflow, LineReader(), survey, expected, timing))
 
         try:
-            heard = listen(inflow, options.wait_s, options.warmup_s, seconds, on_survey)
+            heard = listen(inflow, surveyor, options.wait_s, options.warmup_s, seconds, on_survey)
             self._hardly_heard = bool(heard and heard[1].cut_short)
+            if heard and options.save_format:
+                save_format(heard[1].sheet.format, options.save_format)
             if heard:
                 self.source = self._announced(self._foreign(inflow, *heard, expected, timing))
             else:
@@ -172,10 +184,11 @@ class Connection:
                 return
 
     def _own(self) -> Source:
-        if self._board or self._options.channels is not None:
+        if self._board or self._options.format or self._options.channels is not None:
             raise EnoseError(
                 f"The board on {self.port} runs the enose firmware, which has its own channels. "
-                "Leave out `board` and `channels`, or change them with `enose flash --board`."
+                "Leave out `board`, `format` and `channels`, or change them with "
+                "`enose flash --board`."
             )
         return OwnBoard(self._serial)
 
@@ -189,7 +202,7 @@ class Connection:
     ) -> ForeignBoard:
         board, options = self._board, self._options
         expected = board.channel_names if board else expected
-        columns = survey.choose(options.channels, expected, self.port)
+        columns = survey.choose(expected)
         planned = board.cycle if board else parts.Cycle()
         fields: dict[str, Any] = {name: getattr(planned, name) for name in Cycle.__struct_fields__}
         fields.update(timing or {})
@@ -209,7 +222,6 @@ class Connection:
         unit = ", in ohms" if self._board else ""
         rate = f"{source.rate_hz:.4g} Hz" if survey.measured_period_s else "a rate not yet measured"
         note(f"{self.port} prints {listed(source.channels, 24)} at {rate}{unit}.")
-        for column, (name, role) in enumerate(zip(survey.names, survey.roles(), strict=True)):
-            if column not in source.kept_columns and self._options.channels is None:
-                note(f"Left out {name}: {role}. `channels` chooses other columns.")
+        for line in explained(survey.sheet.format, survey.fields, survey.values):
+            note(line)
         return source

@@ -13,8 +13,9 @@ from enose.cli.common import (
     label_column_option,
     show,
 )
-from enose.datasets.importing.options import SECONDS_IN
+from enose.cli.format_options import decimal_option, format_option, save_format_option
 from enose.datasets.importing.presets import PRESETS
+from enose.formats.names import SECONDS_IN
 from enose.paths import quoted
 
 
@@ -53,7 +54,9 @@ from enose.paths import quoted
 @click.option("--phase-column", metavar="NAME", help="The column that holds the phase.")
 @click.option("--time-column", metavar="NAME", help="The column that holds the time.")
 @click.option("--time-unit", type=click.Choice(list(SECONDS_IN)), help="The unit of that column.")
-@click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark.")
+@decimal_option
+@format_option
+@save_format_option
 @click.option("--stream", is_flag=True, help="The logs are steady readings: look for no onset.")
 @click.option(
     "--table", is_flag=True, help="Each row is one sniff's features, not a sample in time."
@@ -63,8 +66,9 @@ from enose.paths import quoted
 def command(sources: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -> None:
     """Make a dataset from logs or feature tables, or add them to one.
 
-    Reads CSV and other separated text, serial logs, Excel, libsvm and MATLAB files. Says what it
-    understood and what it skipped. Files that the dataset holds already are not added again.
+    Reads CSV and other separated text, serial logs, JSON, Excel, libsvm and MATLAB files, also in
+    zip archives. Says what it understood and what it skipped. Files that the dataset holds already
+    are not added again.
 
     \b
     Example:
@@ -73,10 +77,10 @@ def command(sources: tuple[Path, ...], out: Path, as_json: bool, **options: Any)
     """
     from enose.datasets.importing.run import import_files
     from enose.datasets.store import summary_text
-    from enose.terminal import note
+    from enose.terminal import note, with_flags
 
     facts = import_files(sources, out, **options)
-    lines = [*facts["notes"], f"Added {facts['added']:,}."]
+    lines = [*map(with_flags, facts["notes"]), f"Added {facts['added']:,}."]
     if as_json:
         note("\n".join(lines))
     dataset = quoted(out)

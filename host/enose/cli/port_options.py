@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from enose.cli.format_options import decimal_option, format_option, save_format_option
+
 SECONDS = click.FloatRange(0, 1e7)
 
 _OPTIONS = (
@@ -40,6 +42,9 @@ _OPTIONS = (
         default=0,
         help="Foreign boards: pass over what is printed in the first S seconds.",
     ),
+    format_option,
+    save_format_option,
+    decimal_option,
 )
 
 

@@ -11,6 +11,7 @@ from enose.cli.common import (
     label_column_option,
     show,
 )
+from enose.cli.format_options import format_option
 from enose.paths import quoted
 
 
@@ -26,6 +27,7 @@ from enose.paths import quoted
 )
 @click.option("--no-unknown", is_flag=True, help="Always name the nearest class.")
 @click.option("--board", metavar="NAME|FILE", help="Turns a raw log's counts or volts into ohms.")
+@format_option
 @label_column_option
 @group_column_option
 @json_option

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from enose.datasets import index
 from enose.datasets.faults import find_faults
-from enose.datasets.files import read_text
 from enose.datasets.index import DATA_FOLDER, INDEX_FILE, Entry, Header, Kind
 from enose.datasets.recording import Dataset, Recording, rate_of
 from enose.datasets.recording_file import count_samples, ends_in_a_cell, read_samples
@@ -22,6 +21,7 @@ from enose.datasets.table_reading import read_stored_table
 from enose.datasets.units import unit_named
 from enose.datasets.wording import Notes, common_spellings
 from enose.errors import EnoseError
+from enose.formats.text import read_text
 from enose.terminal import note
 from enose_shared import health
 from enose_shared.phases import STREAM
@@ -59,6 +59,10 @@ class DatasetFolder:
     @property
     def whole_entries(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.is_whole]
+
+    def text_format(self) -> str:
+        path = self.path / index.FORMAT_FILE
+        return read_text(path) if path.is_file() else ""
 
     def rate_hz(self) -> float | None:
         """The dataset's rate. Where the header has none, it is that of the first recording."""
@@ -103,14 +107,14 @@ class DatasetFolder:
         """These recordings. Any that were stored unchecked are checked for faults now."""
         read = {entry.file: self.recording(entry) for entry in entries}
         self.check([entry for entry in entries if entry.is_whole and not entry.faults], read)
-        header, format_file = self.header, self.path / index.FORMAT_FILE
+        header = self.header
         return Dataset(
             header.channels,
             tuple(replace(read[entry.file], faults=self.faults_of(entry)) for entry in entries),
             header.simulated,
             header.units if any(header.units) else (),
             header.amount_unit,
-            read_text(format_file) if format_file.is_file() else "",
+            self.text_format(),
         )
 
     def examples(self, entries: Sequence[Entry]) -> list[Entry]:

@@ -11,10 +11,11 @@ from typing import Literal
 
 import msgspec
 
-from enose.datasets.csv_text import csv_lines, from_text
-from enose.datasets.files import read_text, replacing
+from enose.datasets.files import replacing
 from enose.datasets.wording import tidy
 from enose.errors import EnoseError
+from enose.formats.csv_text import csv_lines, from_text
+from enose.formats.text import read_text
 
 VERSION = 2
 HEADER_FILE = "dataset.json"

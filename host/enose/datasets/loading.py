@@ -7,14 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from enose.datasets.columns import Role, is_clock, role_of_name, words_of
 from enose.datasets.conforming import in_amount_unit, in_model_terms, respelled
-from enose.datasets.importing.clock import looks_like_time
 from enose.datasets.importing.onset import Timing
 from enose.datasets.importing.raw_logs import read_raw_logs
 from enose.datasets.index import is_dataset
-from enose.datasets.reading.matrices import frame_sheet, is_libsvm, read_libsvm, read_matlab
-from enose.datasets.reading.sheet import Sheet, parse_sheet, read_pages
+from enose.datasets.matrices import frame_sheet, is_libsvm, read_libsvm, read_matlab
 from enose.datasets.recording import Dataset
 from enose.datasets.store import open_dataset
 from enose.datasets.table import FeatureTable, spelled_alike
@@ -22,6 +19,12 @@ from enose.datasets.table_reading import table_of
 from enose.datasets.units import unit_named
 from enose.datasets.wording import Notes, listed
 from enose.errors import EnoseError
+from enose.formats.description import Format, given_format
+from enose.formats.layout import looks_like_time
+from enose.formats.names import Role, role_of_name, words_of
+from enose.formats.series import is_clock
+from enose.formats.sheet import Sheet, read_sheet
+from enose.formats.text import Question, read_pages
 
 MIN_ROWS_A_LABEL_IN_A_LOG = 10
 _FEATURE_WORDS = {"to", "peak", "rise", "fall", "decay", "response", "recovery", "constant"}
@@ -70,6 +73,7 @@ def load_for_model(
     rate_hz: float | None = None,
     phases_s: tuple[float, float] | None = None,
     board: str | Path | None = None,
+    known_format: str = "",
     **options: Any,
 ) -> Dataset | FeatureTable:
     """As `load_data`, with labels optional, and also a raw log or a folder of them.
@@ -77,17 +81,25 @@ def load_for_model(
     The model's `channels` are None if it was trained on a table. A file that has its `features`
     is a table. A log with no clock gets its `rate_hz`, and one with no phases its `phases_s`
     (baseline, exposure; None for a model of windows). Recordings come with the model's names,
-    `units` and rate, or are refused. Other options are the importer's.
+    `units` and rate, or are refused. A log is read by its `known_format` if that fits. Other
+    options are the importer's.
     """
     notes = Notes()
     is_folder = isinstance(path, str | Path) and Path(path).is_dir() and not is_dataset(path)
     columns = label_column, group_column, options.get("amount_column")
-    data = None if is_folder and channels else _opened(path, *columns)
+    given = given_format(options.get("format"), options.get("decimal"))
+    data = None
+    if not (channels and (is_folder or str(path).lower().endswith(".zip"))):
+        try:
+            data = _opened(path, *columns, given)
+        except EnoseError:
+            if not (channels and known_format and Path(path).is_file()):  # that may read it
+                raise
     if isinstance(data, Sheet) and (
         not channels or not isinstance(path, str | Path) or _has_features(data, channels)
     ):
         data = table_of(
-            data.headed_by(features),
+            _headed_by(data, features),
             notes,
             label_column,
             group_column,
@@ -98,7 +110,9 @@ def load_for_model(
     elif not isinstance(data, Dataset | FeatureTable):
         timing = Timing(*phases_s) if phases_s else None
         options |= {"label_column": label_column, "group_column": group_column, "board": board}
-        data = read_raw_logs(Path(path), channels or (), rate_hz, timing, notes, **options)
+        data = read_raw_logs(
+            Path(path), channels or (), rate_hz, timing, notes, known_format, **options
+        )
     if isinstance(data, FeatureTable):
         data = replace(data, names=respelled(data.names, features))
     elif channels:
@@ -108,7 +122,11 @@ def load_for_model(
 
 
 def _opened(
-    data: Any, label_column: str | None, group_column: str | None, amount_column: str | None
+    data: Any,
+    label_column: str | None,
+    group_column: str | None,
+    amount_column: str | None,
+    given: Format | None = None,
 ) -> Dataset | FeatureTable | Sheet:
     if isinstance(data, Dataset | FeatureTable):
         return data
@@ -118,8 +136,8 @@ def _opened(
         raise EnoseError(f"The data is a {type(data).__name__}. Give a path or a DataFrame.")
     path = Path(data)
     if not path.is_file():
-        given = {"label": label_column, "group": group_column, "amount": amount_column}
-        for role in (role for role, column in given.items() if column not in (None, role)):
+        columns = {"label": label_column, "group": group_column, "amount": amount_column}
+        for role in (role for role, column in columns.items() if column not in (None, role)):
             raise EnoseError(
                 f"`{role}_column` is for a table file, and {path} is not one. "
                 "Leave it out, or give it to `enose import`."
@@ -134,7 +152,22 @@ def _opened(
             "Keep one, or join them with `enose import`."
         )
     text = pages.pop("")
-    return read_libsvm(text, str(path)) if is_libsvm(text) else parse_sheet(text, str(path))
+    if is_libsvm(text):
+        return read_libsvm(text, str(path))
+    try:
+        return read_sheet(text, str(path), given)
+    except Question as question:
+        raise EnoseError(f"{question.args[0]} `enose import` shows the choices.") from None
+
+
+def _headed_by(sheet: Sheet, names: Sequence[str]) -> Sheet:
+    """With the first row as the header, if it holds these names and they read as numbers."""
+    if not names or any(sheet.given_names) or len(sheet.lines) < 2:
+        return sheet
+    first = [sheet.cell(column, 0) for column in range(len(sheet.names))]
+    return (
+        sheet.rows(np.arange(1, len(sheet.lines))).named(first) if {*names} <= {*first} else sheet
+    )
 
 
 def _has_features(sheet: Sheet, channels: Sequence[str]) -> bool:
@@ -155,9 +188,7 @@ def _refuse_log(sheet: Sheet, table: FeatureTable) -> None:
         if (
             role_of_name(name) == Role.TIME
             and _FEATURE_WORDS.isdisjoint(words_of(name))
-            and (
-                is_clock(sheet.values[:, column]) or looks_like_time(sheet.cells(column)[0].as_py())
-            )
+            and (is_clock(sheet.values[:, column]) or looks_like_time(sheet.cell(column, 0)))
         ):
             raise EnoseError(
                 f"{sheet.source} is a log of readings in time ({name}), not a table with one row "

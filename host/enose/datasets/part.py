@@ -7,10 +7,12 @@ from contextlib import suppress
 
 from enose.datasets.folder import DatasetFolder, kind_of
 from enose.datasets.index import Entry
-from enose.datasets.limits import MAX_MISSED_SHARE
 from enose.datasets.recording_file import header_line, sample_line
 from enose.errors import EnoseError
 from enose_shared import climate
+
+# A recording that lost more than this share of its samples is kept, but not trained on.
+MAX_MISSED_SHARE = 0.05
 
 
 class Part:

@@ -9,11 +9,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import compute, csv
 
-from enose.datasets.csv_text import csv_lines
-from enose.datasets.files import read_text
-from enose.datasets.reading.sheet import parse_sheet
 from enose.datasets.recording import Recording
 from enose.errors import EnoseError
+from enose.formats.csv_text import csv_lines
+from enose.formats.sheet import read_sheet
+from enose.formats.text import read_text
 from enose_shared import climate, phases
 
 AMOUNT_COLUMN = "sample_amount"
@@ -107,9 +107,9 @@ def _as_written(content: bytes, channels: Sequence[str], extras: Sequence[str]) 
 
 def _as_saved_again(path: Path, channels: Sequence[str], extras: Sequence[str]) -> _Columns:
     """By the importer's reader, which knows what spreadsheets make of a file."""
-    sheet = parse_sheet(read_text(path), str(path))
+    sheet = read_sheet(read_text(path), str(path))
     names = [*channels, *(name for name in extras if name in map(str.lower, sheet.names))]
     time, phase, *columns = sheet.find_all(["time_s", "phase", *names])
     sheet.require_whole([time, *columns])
     arrays = dict(zip(names, sheet.values[:, columns].T, strict=True))
-    return sheet.values[:, time], compute.ascii_lower(sheet.cells(phase)), arrays
+    return sheet.values[:, time], pa.array(np.char.lower(sheet.texts(phase))), arrays

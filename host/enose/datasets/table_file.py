@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from enose.datasets.csv_text import as_text, csv_lines
 from enose.datasets.files import replacing
 from enose.datasets.table import FeatureTable
+from enose.formats.csv_text import as_text, csv_lines
 from enose.paths import check_replaceable
 
 

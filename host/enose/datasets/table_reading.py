@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from enose.datasets.columns import Role, choose_columns, find_column, is_counter, role_of_name
-from enose.datasets.files import read_text
-from enose.datasets.reading.sheet import Sheet, parse_sheet
 from enose.datasets.table import FeatureTable
 from enose.datasets.units import split_unit, units_of
 from enose.datasets.wording import Notes, listed
 from enose.errors import EnoseError
+from enose.formats.names import Role, choose_columns, find_column, role_of_name
+from enose.formats.series import is_counter
+from enose.formats.sheet import Sheet, one_of, read_sheet
+from enose.formats.text import read_text
 
 NO_TEXT = ("", "?")
 SUMMARY_ROWS = ("total", "totals", "sum", "mean", "average")
@@ -24,7 +25,7 @@ _NUMBERED_ROLES = (Role.INDEX, Role.BATCH, Role.CYCLE, Role.PHASE)
 
 def read_stored_table(path: Path, names: Sequence[str]) -> FeatureTable:
     """A dataset's own table, whose columns are known."""
-    sheet = parse_sheet(read_text(path), str(path))
+    sheet = read_sheet(read_text(path), str(path))
     label, *features = sheet.find_all(["label", *names])
     sheet.require_whole(features)
     group, recording, amount = (
@@ -48,7 +49,7 @@ def amount_column_of(sheet: Sheet, given: str | None = None) -> int | None:
 def amount_unit_of(sheet: Sheet, column: int) -> str:
     """As the table states it: in a column `amount_unit`, beside the numbers, or in the name."""
     name = sheet.names[column]
-    units = re.findall(r"[(\[](.+)[)\]]$", name) or [sheet.units.get(column, "")]
+    units = re.findall(r"[(\[](.+)[)\]]$", name) or [sheet.fields[column].unit]
     if "amount_unit" in sheet.names:
         units = sorted({*sheet.texts(sheet.names.index("amount_unit")).tolist()} - {""}) or units
     if len(units) > 1:
@@ -58,17 +59,10 @@ def amount_unit_of(sheet: Sheet, column: int) -> str:
 
 def named_column(sheet: Sheet, role: Role, given: str | None = None) -> int | None:
     """The column that an option gives, or else the one whose name says it has this role."""
-    option = f"--{role.name.lower()}-column"
     if given is not None:
-        return find_column(given, sheet.names, option, sheet.source)
+        return find_column(given, sheet.names, f"`{role}_column`", sheet.source)
     found = [place for place, name in enumerate(sheet.given_names) if _role(name) == role]
-    exact = [place for place in found if sheet.names[place].lower() == role.name.lower()]
-    if len(found := exact or found) > 1:
-        raise EnoseError(
-            f"{sheet.source}: the {role} could be in {listed([sheet.names[p] for p in found])}. "
-            f"Choose one with {option}."
-        )
-    return found[0] if found else None
+    return one_of(found, sheet, role)
 
 
 def table_of(
@@ -157,7 +151,8 @@ def _numbered_in_order(names: NDArray[np.str_]) -> NDArray[np.int64]:
 
 def _role(name: str) -> Role | None:
     """SENSOR.FEATURE is a feature, even if it is called MQ3.time_90 or temp.mean."""
-    return None if not name or "." in name.strip(".") else role_of_name(name, whole_name=True)
+    role = None if not name or "." in name.strip(".") else role_of_name(name, whole_name=True)
+    return None if role == Role.FLAG else role  # in a table, a flag may be a feature
 
 
 def _only_text_column(sheet: Sheet, group: int | None, notes: Notes) -> int:
@@ -198,8 +193,7 @@ def _feature_columns(
         if role is None:
             features.append(column)
         elif role != Role.EMPTY or given:
-            hint = "; see --group-column" if role in (Role.BATCH, Role.CYCLE) else ""
-            notes.add(f"Not features ({role}{hint})", name)
+            notes.add(f"Not features ({role.in_words})", name)
     return features
 
 

@@ -1,25 +1,11 @@
-"""Users' text made safe to show, and lists, counts and notes as they stand in messages."""
+"""Counts, tables and notes as they stand in messages."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 
+from enose.formats.text import listed, tidy
 from enose.terminal import note
-
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff]+")
-
-
-def tidy(text: str) -> str:
-    """A label or name on one line, spelled the same whichever system saved it."""
-    return unicodedata.normalize("NFC", _CONTROL.sub(" ", _COLOUR_CODE.sub("", text))).strip()
-
-
-def listed(names: Sequence[str], most: int = 12) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
 
 
 def counted(number: int, noun: str) -> str:
@@ -57,8 +43,8 @@ class Notes:
     def add(self, remark: str, *cases: str) -> None:
         self._cases.setdefault(remark, {}).update(dict.fromkeys(cases))
 
-    def add_lines(self, remark: str, source: str, lines: Iterable[tuple[int, str]]) -> None:
-        for number, text in lines:
+    def add_lines(self, remark: str, source: str, lines: Iterable[tuple[int, str, bool]]) -> None:
+        for number, text, _ in lines:
             self.add(remark, f"{PurePath(source).name}:{number} {text[:30]!r}")
 
     def extend(self, other: "Notes") -> None:

@@ -29,7 +29,6 @@ from enose.datasets.index import (
     Header,
     Kind,
 )
-from enose.datasets.limits import check_channels
 from enose.datasets.part import Part
 from enose.datasets.recording import Recording
 from enose.datasets.recording_file import write_recording
@@ -37,6 +36,7 @@ from enose.datasets.table import FeatureTable
 from enose.datasets.table_file import write_table
 from enose.datasets.wording import listed, tidy
 from enose.errors import EnoseError
+from enose.formats.limits import check_channels
 
 LOCK_FILE = ".lock"
 INCOMING_FOLDER = ".incoming"

@@ -178,5 +178,3 @@ class BoardFile(Table, frozen=True, kw_only=True):
                 value = sensor_ohm(value, channel.supply_v, load_ohm)
             values[..., index] = value
         return values
-
-    resistance_ohm = channel_values

@@ -63,6 +63,7 @@ def predict(
         features=deployed.features,
         rate_hz=plan.rate_hz if plan else None,
         phases_s=(plan.baseline_s, plan.exposure_s) if plan and plan.mode == "cycle" else None,
+        known_format=plan.text_format if plan else "",
         **reading_options,
     )
     if isinstance(loaded, FeatureTable):

@@ -12,10 +12,10 @@ from typing import Any
 
 import msgspec
 
-from enose.datasets.csv_text import csv_lines
 from enose.datasets.table import sensor_of
 from enose.errors import EnoseError
 from enose.features.plan import SniffPlan
+from enose.formats.csv_text import csv_lines
 from enose.model.deployed import DeployedModel
 from enose.model.device_file import id_of
 from enose.paths import unused_path

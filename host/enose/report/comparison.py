@@ -9,10 +9,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from enose.datasets.csv_text import csv_lines
 from enose.datasets.files import replacing
 from enose.evaluation.comparison.experiment import Comparison
 from enose.evaluation.comparison.summary import Figures, Outcome
+from enose.formats.csv_text import csv_lines
 from enose.report.comparison_tables import main_tables, training_table
 from enose.report.page import PLOT_STYLE, image_uri, render
 

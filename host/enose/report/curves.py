@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from enose.datasets.columns import choose_columns
 from enose.datasets.importing.onset import timing_of
 from enose.datasets.recording import Dataset, Recording
+from enose.formats.names import choose_columns
 from enose.report.style import (
     MAX_PANELS,
     add_legend,

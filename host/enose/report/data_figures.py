@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from natsort import index_natsorted
 from numpy.typing import NDArray
 
-from enose.datasets.columns import choose_columns
 from enose.datasets.recording import Dataset, Recording
 from enose.datasets.table import UNGROUPED, FeatureTable, sensor_of
 from enose.datasets.wording import counted, listed
 from enose.errors import EnoseError
+from enose.formats.names import choose_columns
 from enose.report.curves import baseline_of, curves_figure
 from enose.report.profiles import drift_figure, profile_figure, radar_figure
 from enose.report.style import MAX_PANELS

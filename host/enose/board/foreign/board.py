@@ -13,14 +13,15 @@ from msgspec import structs
 from enose.board.foreign.host_cycle import HostCycle
 from enose.board.foreign.inflow import Inflow
 from enose.board.foreign.lines import LineReader
-from enose.board.foreign.row_clock import Row, Timed
+from enose.board.foreign.row_clock import Timed
 from enose.board.foreign.survey import Survey
 from enose.board.messages import Begin, Cycle, End, Message, Reading, Sample, Status
 from enose.board.serial_port import PortError
 from enose.datasets.climate import find_climate
-from enose.datasets.columns import Role
 from enose.datasets.units import units_of
 from enose.errors import EnoseError
+from enose.formats.names import Role
+from enose.formats.rows import Row, RowReader
 from enose.hardware.board import BoardFile
 from enose_shared import phases
 
@@ -46,18 +47,18 @@ class ForeignBoard:
         warmup_s: float,
     ) -> None:
         self.channels = board.channel_names if board else tuple(columns)
-        self.units = ("ohm",) * len(columns) if board else units_of(self.channels)
-        self.text_format = ""
+        stated = [survey.fields[column].unit for column in columns.values()]
+        self.units = board.units if board else units_of(self.channels, stated)
+        self.text_format = survey.sheet.format.as_text()
         self.cycle = cycle
-        spare = [c for c, role in enumerate(survey.roles()) if role is Role.CLIMATE]
-        self._climate = find_climate(
-            survey.names, [c for c in spare if c not in columns.values()], survey.values
-        )
+        spare = [c for c in survey.having(Role.CLIMATE) if c not in columns.values()]
+        titles = [f"{each.name} {each.unit}" for each in survey.fields]
+        self._climate = find_climate(titles, spare, survey.values)
         self._inflow = inflow
         self._reader = reader
         self.survey = survey
         self._columns = list(columns.values())
-        self.kept_columns = {*self._columns, *(self._climate.columns if self._climate else ())}
+        self._rows = survey.reader
         self._board = board
         self._wait_s = wait_s
         self._warmup_s = warmup_s
@@ -72,7 +73,7 @@ class ForeignBoard:
     def attach(self, connection: serial.Serial) -> None:
         self._inflow = Inflow(connection)
         self._reader = LineReader()
-        self.survey.layout.forget_unfinished_row()
+        self._rows = RowReader(self.survey.sheet)
         warm_at_s = time.monotonic() + self._warmup_s
         while time.monotonic() < warm_at_s:
             self._reader.feed(self._inflow.read()[1])
@@ -115,7 +116,6 @@ class ForeignBoard:
         self._host_cycle = HostCycle(self.cycle, self.channels, self.rate_hz, self._next_row)
         self._last_row_s = time.monotonic()
         self._patience_s = max(self._wait_s, self._silence_s)  # it may be booting
-        self._other_lines = 0
 
     def _sniff(self, settle: bool) -> Iterator[Message]:
         if self.cycle.mode != "onset":
@@ -153,15 +153,11 @@ class ForeignBoard:
         """Queue the rows of the next read."""
         port = self._inflow.connection.port
         now_s, data = self._inflow.read()
-        lines = self._reader.feed(data)
-        rows = self.survey.layout.rows(lines)
-        others = [line.text for line in lines if line.values]
-        self._other_lines = 0 if any(rows) else self._other_lines + len(others)
-        self._queue_rows(rows, now_s)
-        if self._other_lines > MAX_OTHER_LINES:
+        self._queue_rows(self._rows.rows(self._reader.feed(data), now_s), now_s)
+        if len(others := self._rows.unread) > MAX_OTHER_LINES:
             raise EnoseError(
                 f"The board on {port} now prints lines of another form: {others[-1][:80]!r}. "
-                "If the earlier ones were its start-up, skip them with --warmup SECONDS."
+                "If the earlier ones were its start-up, skip them with `warmup_s`."
             )
         if now_s - self._last_row_s > self._patience_s:
             raise PortError(
@@ -177,7 +173,7 @@ class ForeignBoard:
         cells = np.array([each.row for each in timed])
         values = cells[:, self._columns]
         if self._board:
-            values = self._board.resistance_ohm(values)
+            values = self._board.channel_values(values)
         if self._climate:
             values = np.hstack([values, self._climate.of(cells)])
         self._queue.extend(

@@ -5,7 +5,7 @@ import statistics
 from collections import deque
 from typing import NamedTuple, Protocol
 
-Row = tuple[float, ...]
+from enose.formats.rows import Row
 
 ANCHOR_SPACING_S = 0.02
 ANCHORS_KEPT = 256

@@ -1,27 +1,26 @@
 """A first listen to a foreign board: its columns, its rate and its clock."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
+from typing import Any
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 
-from enose.board.foreign.layout import Heard, Layout, find_layout
-from enose.board.foreign.row_clock import ArrivalClock, Clock, ColumnClock, PeriodMeter, Row
-from enose.datasets.columns import (
-    MIN_ROWS_OF_A_CLOCK,
-    MIN_ROWS_OF_A_STRAY_CLOCK,
-    Role,
-    choose_columns,
-    distinct_names,
-    is_clock,
-    roles_of,
-    time_unit_in,
-    words_of,
-)
-from enose.datasets.importing.options import SECONDS_IN
+from enose.board.foreign.row_clock import ArrivalClock, Clock, ColumnClock, PeriodMeter
 from enose.errors import EnoseError
+from enose.formats.choices import Choices
+from enose.formats.description import Field, Format
+from enose.formats.keys import may_yet_cycle
+from enose.formats.names import SECONDS_IN, Role, names_a_gas, time_unit_in, words_of
+from enose.formats.roles import channel_columns, describe
+from enose.formats.rows import Row, RowReader
+from enose.formats.series import MIN_ROWS_OF_A_CLOCK, MIN_ROWS_TO_JUDGE, is_clock
+from enose.formats.sheet import SAMPLE_LINES, Sheet, read_sheet
+from enose.formats.text import NoDataError, Question, listed, tried
 
 SHORTEST_S = 1.1  # a clock of whole seconds has ticked by then
 LONGEST_S = 5.5  # and has ticked often enough to be known
@@ -29,46 +28,124 @@ STALE_S = 1.0  # rows from before a reset arrive within this time of opening the
 BOOT_S = 4.0  # and those from after it within this
 AFTER_PAUSE_S = 0.3  # what follows a pause tells whether it was a reset
 
+Heard = tuple[float, str]  # a line, after the time of its arrival
 Batch = tuple[float, list[Row | None]]  # the rows of one read, and when it was
 
 
-@dataclass
-class Survey:
-    layout: Layout
-    batches: list[Batch]
-    values: NDArray[np.float64]  # rows x columns
-    measured_period_s: float | None  # None until rows have come at two different times
-    cut_short: bool = False  # so its columns and rate are too unsure to go on with
+@dataclass(frozen=True)
+class Surveyor:
+    """What is known of a port's text beforehand: as for `read_sheet`, and the chosen channels."""
 
-    @classmethod
-    def after_opening(cls, heard: Sequence[Heard], opened_s: float) -> "Survey | None":
+    port: str = "the port"
+    given: Format = field(default_factory=Format)
+    known: Format | None = None
+    channels: str | Sequence[str] | None = None
+
+    def survey(self, heard: Sequence[Heard], opened_s: float) -> "Survey | None":
         """Without the rows from before the reset, if opening the port has reset the board."""
-        times_s = [arrival_s for arrival_s, line in heard if line.values]
+        try:
+            whole = self._survey(heard)
+        except Question as question:
+            answers = [each for each in question.answers if {*each} <= {"channels", "decimal"}]
+            asked = Question(question.args[0], *answers)
+            raise tried(asked, partial(self._first_row_with, heard)) from None
+        times_s = [heard[line - 1][0] for line in whole.sheet.lines] if whole else []
         stale = sum(arrival_s < opened_s + STALE_S for arrival_s in times_s)
-        if 0 < stale < len(times_s) - 1:
-            last_stale_s = times_s[stale - 1]
-            fresh = cls.of([each for each in heard if each[0] > last_stale_s or not each[1].values])
+        if whole and 0 < stale < len(times_s) - 1 and times_s[stale] - times_s[stale - 1] > STALE_S:
+            titles = heard[: whole.sheet.lines[0] - 1]
+            fresh = self._survey([*titles, *(h for h in heard if h[0] > times_s[stale - 1])])
             period_s = fresh and fresh.measured_period_s
-            if period_s and times_s[stale] - last_stale_s > max(STALE_S, 3 * period_s):
+            if period_s and times_s[stale] - times_s[stale - 1] > 3 * period_s:
                 return fresh
-        return cls.of(heard)
+        return whole
 
-    @classmethod
-    def of(cls, heard: Sequence[Heard]) -> "Survey | None":
+    def _survey(self, heard: Sequence[Heard]) -> "Survey | None":
         """None until there is a whole row."""
-        if (layout := find_layout(heard)) is None:
+        if not heard:
             return None
+        times_s, lines = np.array([each[0] for each in heard]), [each[1] for each in heard]
+        # The latest lines count, since those before may be start-up talk. A pause starts a block.
+        skipped = max(len(lines) // 4 * (len(lines) > 12), len(lines) - 2 * SAMPLE_LINES)
+        pauses_s = np.diff(times_s, prepend=times_s[0])[skipped:][: (len(lines) - skipped) // 3 + 1]
+        sample = lines[skipped + int(pauses_s.argmax()) * (len(lines) > 6) :]
+        try:
+            sheet = read_sheet("\n".join(lines), self.port, self.given, self.known, sample)
+        except NoDataError:
+            return None
+        period_s = _period_s([(t, list(own)) for t, own in groupby(times_s[sheet.lines - 1])])
+        described = describe([sheet], Choices(self.channels), partial(_witnessed, period_s))
+        sheet = replace(sheet, format=described)
+        reader = RowReader(sheet)
         batches: list[Batch] = []
-        meter = PeriodMeter()
         for arrival_s, same_read in groupby(heard, key=lambda each: each[0]):
-            rows = layout.rows([line for _, line in same_read])
+            rows = reader.rows([line for _, line in same_read], arrival_s)
             if not batches and any(rows):
                 rows = rows[next(place for place, row in enumerate(rows) if row) :]
             if any(rows) or (rows and batches):
                 batches.append((arrival_s, rows))
-                meter.add(len(rows), arrival_s)
         values = np.array([row for _, rows in batches for row in rows if row])
-        return cls(layout, batches, values, meter.period_s()) if batches else None
+        return Survey(sheet, reader, batches, values, _period_s(batches), self) if batches else None
+
+    def _first_row_with(self, heard: Sequence[Heard], answer: dict[str, Any]) -> str:
+        given = structs.replace(self.given, decimal=answer.get("decimal", self.given.decimal))
+        trial = replace(self, given=given, channels=answer.get("channels", self.channels))
+        if not (survey := trial._survey(heard)):
+            raise NoDataError
+        return listed([f"{n} = {survey.values[0, c]:.12g}" for n, c in survey.choose(()).items()])
+
+
+def _period_s(batches: Sequence[tuple[float, Sequence]]) -> float | None:
+    meter = PeriodMeter()
+    for arrival_s, rows in batches:
+        meter.add(len(rows), arrival_s)
+    return meter.period_s()
+
+
+def _measured_tick_s(values: NDArray[np.float64], period_s: float | None) -> float | None:
+    """The unit in which a column keeps pace with the host's clock, if it does."""
+    steps = np.diff(values)
+    if period_s is None or not len(steps) or np.mean(steps >= 0) < 0.95:
+        return None
+    step = np.median(steps) or np.mean(steps)
+    return next((s for s in (1.0, 1e-3, 1e-6) if 0.7 < step * s / period_s < 1.4), None)
+
+
+def _witnessed(period_s: float | None, sheet: Sheet) -> dict[int, Role]:
+    """The host's clock tells a clock with no name from a sensor that rises as it warms up."""
+    roles = {}
+    all_rise = all(is_clock(column) for column in sheet.values.T)
+    for column in sheet.having(Role.GAS, Role.TIME, Role.INDEX, Role.COPY):
+        values = sheet.values[:, column]
+        if sheet.given_names[column] or len(sheet.fields) == 1 or len(values) < 2:
+            continue
+        if sheet.having(Role.KEY) or not sheet.numeric[column]:
+            continue
+        tick_s, steps = _measured_tick_s(values, period_s), np.diff(values)
+        whole_seconds = tick_s and not column and is_clock(values - values[0])
+        even = tick_s or np.mean(steps == np.median(steps)) > 0.8
+        if tick_s in (1e-3, 1e-6) or (whole_seconds and not all_rise):
+            roles[column] = Role.TIME
+        elif (all_rise or not even) and column not in sheet.having(Role.COPY):
+            roles[column] = Role.GAS
+    return roles
+
+
+@dataclass
+class Survey:
+    sheet: Sheet  # what was heard, with its format
+    reader: RowReader  # goes on from there
+    batches: list[Batch]
+    values: NDArray[np.float64]  # rows x columns
+    measured_period_s: float | None  # None until rows have come at two different times
+    surveyor: Surveyor
+    cut_short: bool = False  # so its columns and rate are too unsure to go on with
+
+    @property
+    def fields(self) -> list[Field]:
+        return self.reader.fields
+
+    def having(self, role: Role) -> list[int]:
+        return [column for column, each in enumerate(self.fields) if each.role == role]
 
     def is_enough(self, now_s: float, seconds: float | None) -> bool:
         """Whether to stop listening, which is not to take much longer than `seconds`."""
@@ -80,88 +157,59 @@ class Survey:
         times_s = np.array([arrival_s for arrival_s, _ in self.batches])
         if np.any(times_s[1:][np.diff(times_s) > STALE_S] > now_s - AFTER_PAUSE_S):
             return False
-        if seconds is not None and listened_s >= max(seconds, SHORTEST_S):
+        if self._is_start_up() or (not self.sheet.has_roles and may_yet_cycle(self.sheet)):
+            return False
+        # Lines of fixed text are known only once their block has come again and again.
+        repeated = len(self.batches) > 2 or hasattr(self.sheet.format.layout, "separator")
+        if seconds is not None and listened_s >= max(seconds, SHORTEST_S) and repeated:
             return True
         if len(self.values) < MIN_ROWS_OF_A_CLOCK or len(self.batches) < 3:
             return False
-        first = self.values[:, 0]
-        steps = np.diff(first)
-        if self.values.shape[1] == 1 and self.layout.names[0] and np.all(steps == -1):
-            return False  # "Warming up: 19" is a countdown, and the readings are yet to come
+        steps = np.diff(self.values[:, 0])
         may_be_seconds = np.all(np.isin(steps, (0, 1))) and steps.any() and not steps.all()
-        if len(self.values) < MIN_ROWS_OF_A_STRAY_CLOCK or may_be_seconds:
+        if len(self.values) < MIN_ROWS_TO_JUDGE or may_be_seconds:
             return listened_s >= LONGEST_S and self.measured_period_s is not None
         return listened_s >= SHORTEST_S and self.measured_period_s is not None
 
-    @property
-    def names(self) -> list[str]:
-        return distinct_names(self.layout.names)
+    def _is_start_up(self) -> bool:
+        """`Warming up: 19` is a countdown, and the readings are yet to come."""
+        steps = np.diff(self.values, axis=0)
+        if len(self.fields) > 2 or not len(steps) or (steps != steps[0]).any() or not steps.any():
+            return False
+        name, layout = self.sheet.given_names[0], self.sheet.format.layout
+        if hasattr(layout, "separator"):
+            return bool(name and len(self.fields) == 1 and steps[0, 0] == -1)
+        return not self.sheet.has_roles and (steps[0, 0] == -1 or not names_a_gas(name))
 
-    def roles(self) -> list[Role | None]:
-        """As for a file, but with the host's clock as a witness for columns that have no name."""
-        roles = roles_of(self.layout.names, self.values)
-        all_rise = all(is_clock(column) for column in self.values.T)
-        for column, name in enumerate(self.layout.names):
-            if name or len(roles) == 1:
-                continue
-            tick_s = self._measured_tick_s(column)
-            whole_seconds = (
-                tick_s and not column and is_clock(self.values[:, 0] - self.values[0, 0])
-            )
-            if tick_s in (1e-3, 1e-6) or (whole_seconds and not all_rise):
-                roles[column] = Role.TIME
-            elif roles[column] and (all_rise or not self._counts_evenly(column)):
-                roles[column] = None  # sensors that warm up rise steadily too
-        return roles
-
-    def choose(
-        self, choice: str | Sequence[str] | None, expected: Sequence[str], port: str
-    ) -> dict[str, int]:
+    def choose(self, expected: Sequence[str]) -> dict[str, int]:
         """The column of each channel. `expected` are a dataset's, model's or board file's."""
-        names = self.names
-        if choice is not None:
-            columns = choose_columns(choice, names, port)
-        else:
-            columns = [column for column, role in enumerate(self.roles()) if role is None]
+        names, choice = [each.name for each in self.fields], self.surveyor.channels
+        columns = channel_columns(self.sheet, names, self.having(Role.GAS), choice)
         chosen = {names[column]: column for column in columns}
         if set(expected) <= set(names) and set(chosen) <= set(expected) and choice is None:
             chosen = {name: names.index(name) for name in expected}
         if not chosen:
             raise EnoseError(
-                f"None of the columns from {port} ({', '.join(names)}) looks like a gas sensor. "
-                "Name the channels with --channels."
+                f"None of the columns from {self.surveyor.port} ({listed(names)}) looks like a "
+                "gas sensor. Name the channels with `channels`."
             )
         if set(chosen) == set(expected):
             return {name: chosen[name] for name in expected}
-        if len(chosen) == len(expected) and not any(self.layout.names):
+        if len(chosen) == len(expected) and not any(self.sheet.given_names):
             return dict(zip(expected, chosen.values(), strict=True))
         return chosen
 
     def new_clock(self) -> Clock:
         """The board's own time where it prints a usable one, and else the arrivals."""
-        for column, role in enumerate(self.roles()):
-            steps = np.diff(self.values[:, column])
-            if role is not Role.TIME or not len(steps) or np.mean(steps > 0) < 0.95:
+        for column in self.having(Role.TIME):
+            values, own = self.values[:, column], self.fields[column]
+            steps = np.diff(values)
+            if not len(steps) or np.mean(steps > 0) < 0.95:
                 continue
-            unit = time_unit_in(words_of(self.layout.names[column]))
-            tick_s = (
-                SECONDS_IN[unit] if unit in ("s", "ms", "us") else self._measured_tick_s(column)
-            )
+            unit = time_unit_in(words_of(own.unit or own.name))
+            tick_s = SECONDS_IN[unit] if unit else _measured_tick_s(values, self.measured_period_s)
             step = float(np.median(steps[steps > 0]))
-            if tick_s and (step >= 10 or step % 1 or np.all(steps == step)):
+            if tick_s and tick_s <= 1 and (step >= 10 or step % 1 or np.all(steps == step)):
                 return ColumnClock(column, tick_s, step * tick_s)
         # Rows that all came in one read cannot be timed; they get a thousandth of a second each.
         return ArrivalClock(self.measured_period_s or 1e-3)
-
-    def _counts_evenly(self, column: int) -> bool:
-        steps = np.diff(self.values[:, column])
-        return self._measured_tick_s(column) is not None or np.mean(steps == np.median(steps)) > 0.8
-
-    def _measured_tick_s(self, column: int) -> float | None:
-        """The unit in which a column keeps pace with the host's clock, if it does."""
-        steps = np.diff(self.values[:, column])
-        if self.measured_period_s is None or not len(steps) or np.mean(steps >= 0) < 0.95:
-            return None
-        step = np.median(steps) or np.mean(steps)
-        ticks_s = (1.0, 1e-3, 1e-6)
-        return next((s for s in ticks_s if 0.7 < step * s / self.measured_period_s < 1.4), None)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from enose.datasets.folder import digest_of
-from enose.datasets.importing.gathering import Found
+from enose.datasets.importing.found import Found
 from enose.datasets.index import Entry
 from enose.datasets.recording import Recording
 from enose.datasets.wording import Notes

@@ -28,7 +28,7 @@ def with_named_amounts(
             names = [each.name if source.path.is_dir() else names[0] for each in data.recordings]
         amounts, units = zip(*(_amount_in(n, options.amount, notes) for n in names), strict=True)
         if len({*units} - {""}) > 1:
-            raise EnoseError(f"The names in {source.path} give amounts in several units.")
+            raise EnoseError(f"The names in {source.title} give amounts in several units.")
         if isinstance(data, Dataset):
             pairs = zip(data.recordings, amounts, strict=True)
             recordings = tuple(replace(r, amount=own, sample_amounts=None) for r, own in pairs)
@@ -37,7 +37,7 @@ def with_named_amounts(
             column = np.full(len(data.values), amounts[0], float)
             data = replace(data, amounts=column, amount_unit=units[0])
     unit = unit_named(options.amount_unit or "")
-    return in_amount_unit(data, unit, str(source.path), "`amount_unit`")
+    return in_amount_unit(data, unit, source.title, "`amount_unit`")
 
 
 def _amount_in(name: str, pattern: str, notes: Notes) -> tuple[float | None, str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from enose.datasets.conforming import in_units, renamed, respelled
 from enose.datasets.importing.amounts import with_one_amount
-from enose.datasets.importing.gathering import Found
+from enose.datasets.importing.found import Found
 from enose.datasets.importing.onset import Timing, timing_of
 from enose.datasets.importing.options import ImportOptions
 from enose.datasets.importing.phasing import give_phases
@@ -41,7 +41,7 @@ def without_idle_channels(found: list[Found], notes: Notes) -> list[Found]:
             if empty:
                 notes.add("Channels with no reading in some recordings", f"{name} ({empty:,})")
     if not kept:
-        raise EnoseError(f"{found[0].source.path} has no gas readings. Name some with --channels.")
+        raise EnoseError(f"{found[0].source.title} has no gas readings. Name some with --channels.")
     return [each.with_columns(kept) for each in found]
 
 
@@ -55,7 +55,7 @@ def as_resistance(found: list[Found], board_name: str | Path, notes: Notes) -> l
         n in columns and n != c for n, c in zip(names, columns, strict=True)
     ):
         raise EnoseError(
-            f"--board {board_name} has the channels {listed(names)}, and {found[0].source.path} "
+            f"--board {board_name} has the channels {listed(names)}, and {found[0].source.title} "
             f"has {listed(columns)}. Choose the same number, in its order, with --channels."
         )
     notes.add(f"Converted to ohms by the board file {board_name}")
@@ -63,14 +63,12 @@ def as_resistance(found: list[Found], board_name: str | Path, notes: Notes) -> l
     for each in found:
         data = renamed(each.dataset, names)
         wanted = [unit and unit_named(board.readings) for unit in data.units]
-        data = in_units(data, wanted, str(each.source.path), f"`board` {board_name}")
-        ohms = tuple(replace(r, values=board.resistance_ohm(r.values)) for r in data.recordings)
-        converted.append(
-            Found(each.source, replace(data, recordings=ohms, units=("ohm",) * len(names)))
-        )
+        data = in_units(data, wanted, each.source.title, f"`board` {board_name}")
+        ohms = tuple(replace(r, values=board.channel_values(r.values)) for r in data.recordings)
+        converted.append(Found(each.source, replace(data, recordings=ohms, units=board.units)))
     if all(np.isnan(r.values).all() for each in converted for r in each.parts):
         raise EnoseError(
-            f"No reading of {found[0].source.path} is within the range of --board {board_name}. "
+            f"No reading of {found[0].source.title} is within the range of --board {board_name}. "
             "Check `readings` and the converter in the board file."
         )
     return converted
@@ -99,7 +97,7 @@ def with_all_phases(
         kept += [each.with_recordings(whole)] if whole else []
     if not kept:
         raise EnoseError(
-            f"{found[0].source.path} has no sniff with both a baseline and an exposure: its first "
+            f"{found[0].source.title} has no sniff with both a baseline and an exposure: its first "
             f"lasts {recordings[0].time_s[-1]:g} s. Check --rate, --baseline and the phases in "
             "the file, or give --stream."
         )

@@ -1,23 +1,22 @@
 """Reading all the sources of one import into recordings or tables with the same columns."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
-from enose.datasets.columns import Role, choose_columns, distinct_names
-from enose.datasets.conforming import in_amount_unit, in_units, renamed, respelled
-from enose.datasets.files import NoDataError
+from enose.datasets.conforming import respelled
 from enose.datasets.importing.amounts import with_named_amounts
-from enose.datasets.importing.layout import Layout, find_layout
-from enose.datasets.importing.log import group_for, label_for, recordings_in
+from enose.datasets.importing.found import Found
+from enose.datasets.importing.log import NoTime, group_for, label_for, recordings_in
 from enose.datasets.importing.options import ImportOptions
 from enose.datasets.importing.presets import Preset
 from enose.datasets.importing.sources import Source
-from enose.datasets.reading.matrices import is_libsvm, read_libsvm, read_matlab
-from enose.datasets.reading.sheet import Sheet, parse_sheet, read_pages
+from enose.datasets.matrices import is_libsvm, read_libsvm, read_matlab
 from enose.datasets.recording import Dataset, Recording
 from enose.datasets.store import open_dataset
 from enose.datasets.table import FeatureTable
@@ -25,9 +24,17 @@ from enose.datasets.table_reading import amount_column_of, amount_unit_of, named
 from enose.datasets.units import unit_named, units_of
 from enose.datasets.wording import Notes, listed
 from enose.errors import EnoseError
+from enose.formats.description import Field, Format, given_format, save_format, stored_format
+from enose.formats.limits import check_channels
+from enose.formats.names import Role, choose_columns, distinct_names, role_of_name
+from enose.formats.roles import channel_columns, describe
+from enose.formats.rows import explained, first_rows, samples_of
+from enose.formats.sheet import Sheet, read_sheet
+from enose.formats.text import NoDataError, read_pages
 from enose_shared.phases import STREAM
 
 MIN_ROWS_OF_A_RECORDING = 4  # where labels change faster, the rows are not samples in time
+_ROLES_IN_A_TABLE = (Role.LABEL, Role.GROUP, Role.AMOUNT)
 _FOR_TEXT = (
     "rate_hz",
     "label_column",
@@ -37,175 +44,200 @@ _FOR_TEXT = (
     "time_column",
     "time_unit",
     "decimal",
+    "format",
 )
-
-
-class Found(NamedTuple):
-    """What one file, worksheet or dataset holds: recordings, or a table."""
-
-    source: Source
-    data: Dataset | FeatureTable
-
-    @property
-    def table(self) -> FeatureTable | None:
-        return self.data if isinstance(self.data, FeatureTable) else None
-
-    @property
-    def dataset(self) -> Dataset:
-        assert isinstance(self.data, Dataset)
-        return self.data
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return self.table.names if self.table else self.dataset.channels
-
-    @property
-    def parts(self) -> Sequence[Recording | FeatureTable]:
-        return [self.table] if self.table else self.dataset.recordings
-
-    @property
-    def simulated(self) -> bool:
-        return not self.table and self.dataset.simulated
-
-    @property
-    def label(self) -> str:
-        return str(self.table.labels[0]) if self.table else self.dataset.recordings[0].label
-
-    def with_recordings(self, recordings: Iterable[Recording]) -> "Found":
-        return Found(self.source, replace(self.dataset, recordings=tuple(recordings)))
-
-    def with_columns(self, columns: Sequence[str]) -> "Found":
-        """The same data with only these of its columns, in this order and spelling."""
-        if (columns := tuple(columns)) == self.columns:
-            return self
-        names = respelled(self.columns, columns)
-        if not self.table:
-            return Found(self.source, renamed(self.dataset, names).only(columns))
-        places = {name: place for place, name in enumerate(names)}
-        values = self.table.values[:, [places[name] for name in columns]]
-        return Found(self.source, replace(self.table, values=values, names=columns))
-
-    def in_terms_of(
-        self, columns: Sequence[str], units: Sequence[str], amount_unit: str, target: str
-    ) -> "Found":
-        """The same data with the columns and units of `target`, which it is to join."""
-        source = str(self.source.path)
-        if sorted(respelled(self.columns, columns)) != sorted(columns):
-            raise EnoseError(
-                f"{source} has the channels {listed(self.columns)}, but {target} has the channels "
-                f"{listed(columns)}. Choose the same with `channels`, or use separate datasets."
-            )
-        data = self.with_columns(columns).data
-        if isinstance(data, FeatureTable):
-            return Found(self.source, in_amount_unit(data, amount_unit, source, target))
-        data = in_units(data, units or data.units, source, target)
-        return Found(self.source, in_amount_unit(data, amount_unit, source, target))
 
 
 @dataclass
 class Gatherer:
+    """Reads the sources, and then gives logs with the same columns the same roles."""
+
     options: ImportOptions
     notes: Notes
     preset: Preset | None = None
-    logs_only: bool = False
-    wanted: tuple[str, ...] = ()  # the channels to take from each log that has them all
-    found: list[Found] = field(default_factory=list)
-    refusals: list[NoDataError] = field(default_factory=list)
-    # Files with the same header get the same layout, however short or flat one of them is.
-    _layouts: dict[tuple, Layout] = field(default_factory=dict)
+    known_format: str = ""  # of the dataset or model that the data is for
+    wanted: tuple[str, ...] = ()  # its channels
+    for_model: bool = False  # so only logs, and of those only the wanted channels
+    model_rate_hz: float | None = None  # for logs with no clock
+    current: Source | None = None  # the one that an error is about
+    _read: list[Found | tuple[Source, Sheet]] = field(default_factory=list)
+    _refusals: list[NoDataError] = field(default_factory=list)
     _amount_unit: str = ""
 
+    def __post_init__(self) -> None:
+        options = self.options
+        given = given_format(options.format, options.decimal)
+        names = self.preset.columns if self.preset else ()
+        fields = given.fields or tuple(
+            Field(
+                name,
+                role_of_name(name) or Role.GAS,
+                "" if role_of_name(name) else options.unit or "",
+            )
+            for name in names
+        )
+        self._given = structs.replace(given, fields=fields)
+        self._known = stored_format(self.known_format)
+
     def read(self, source: Source) -> None:
+        self.current = source
         if source.path.is_dir():
-            self._keep(self._from_dataset(source))
+            self._read.append(self._from_dataset(source))
         elif source.path.suffix.lower() == ".mat":
-            self._keep(self._from_matrix(read_matlab(source.path), source))
+            self._read.append(self._from_matrix(read_matlab(source.path), source))
         else:
             for page, text in read_pages(source.path).items():
-                own = Source(source.path, f"{source.name}/{page}") if page else source
-                try:
-                    self._keep(self._from_text(text, own, f"{source.path} {page}".strip()))
-                except NoDataError as refusal:
-                    self.refusals.append(refusal)
-                    self.notes.add("Skipped files with no readings", own.below)
+                own = source._replace(below=f"{source.name}/{page}") if page else source
+                with self._skipping_if_empty(own):
+                    self._read.append(self._from_text(text, own, f"{source.title} {page}".strip()))
 
     def everything(self) -> list[Found]:
-        if not self.found:
-            raise self.refusals[0]
-        return self.found
+        """What was read, with the columns and units of the first."""
+        alike = defaultdict(list)
+        for each in self._read:
+            if not isinstance(each, Found):
+                alike[_columns_key(each[1])].append(each)
+        found: list[Found] = []
+        formats: dict[tuple, Format] = {}
+        for each in self._read:
+            self.current = each[0]
+            with self._skipping_if_empty(each[0]):
+                if not isinstance(each, Found):
+                    if is_first := (key := _columns_key(each[1])) not in formats:
+                        formats[key] = self._described(alike.pop(key), save=not formats)
+                    each = self._from_log(*each, formats[key], explain=is_first)
+                found.append(self._like(each, found[0] if found else None))
+        if not found:
+            raise self._refusals[0]
+        return found
 
-    def _from_text(self, text: str, source: Source, title: str) -> Found:
-        if is_libsvm(text):
+    @contextmanager
+    def _skipping_if_empty(self, source: Source) -> Iterator[None]:
+        try:
+            yield
+        except NoDataError as refusal:
+            self._refusals.append(refusal)
+            self.notes.add("Skipped files with no readings", source.below)
+
+    def _from_text(self, text: str, source: Source, title: str) -> Found | tuple[Source, Sheet]:
+        if not self._given.layout and is_libsvm(text):
             self.notes.add("Read as", "libsvm")
             return self._from_matrix(read_libsvm(text, title), source)
-        sheet = parse_sheet(text, title, self.options.decimal)
-        if self.preset:
-            sheet = replace(sheet, given_names=self._preset_names(len(sheet.names), title))
-        self.notes.add("Read as", f"[{sheet.form}]")
-        if self._is_table(sheet):
-            options = self.options
-            table = table_of(
-                sheet,
-                self.notes,
-                options.label_column,
-                options.group_column,
-                need_labels=bool(options.label_column or not (options.label or options.set_label)),
-                channels=options.channels,
-                amount_column=options.amount_column,
+        sheet = read_sheet(text, title, self._given, self._known)
+        if any(each.column in self.wanted for each in sheet.fields if not each.run):
+            sheet = sheet.named(
+                [f.column if f.column in self.wanted else f.name for f in sheet.fields]
             )
-            return self._labelled(table, source)
-        key = (*sheet.given_names, sheet.numeric.tobytes())
-        layout = self._layouts.get(key) or find_layout(sheet, self._options_for(sheet))
-        recordings = recordings_in(sheet, layout, source, self.options, self.notes)
+        if not self._is_table(sheet):
+            return source, sheet
+        options = self.options
+        columns = {role: getattr(options, f"{role}_column") for role in _ROLES_IN_A_TABLE}
+        channels = options.channels
+        if options.format and sheet.has_roles:
+            columns = {
+                r: own or next((sheet.names[c] for c in sheet.having(r)), None)
+                for r, own in columns.items()
+            }
+            channels = channels or [sheet.names[column] for column in sheet.having(Role.GAS)]
+        for marker in sheet.format.missing or ():
+            sheet.values[sheet.values == marker] = np.nan
+        if options.save_format and not self._read:
+            save_format(sheet.format, options.save_format)
+        table = table_of(
+            sheet,
+            self.notes,
+            columns[Role.LABEL],
+            columns[Role.GROUP],
+            need_labels=bool(options.label_column or not (options.label or options.set_label)),
+            channels=channels,
+            amount_column=columns[Role.AMOUNT],
+        )
+        return self._labelled(table, source)
+
+    def _described(self, logs: list[tuple[Source, Sheet]], save: bool) -> Format:
+        self.current, longest = max(logs, key=lambda log: len(log[1].lines))
+        options = self._options_for(longest)
+        try:
+            described = describe([sheet for _, sheet in logs], options)
+        except EnoseError:
+            if save and options.save_format:  # for the user to say what each field is
+                save_format(longest.format, options.save_format)
+            raise
+        if save and options.save_format:
+            save_format(described, options.save_format)
+        return described
+
+    def _from_log(self, source: Source, sheet: Sheet, described: Format, explain: bool) -> Found:
+        options = self._options_for(sheet)
+        recordings: list[Recording] = []
+        for run, samples in samples_of(sheet, described, self.notes.add).items():
+            raw = sheet.with_fields(described.fields)
+            channels = channel_columns(
+                raw, samples.names, samples.having(Role.GAS), options.channels
+            )
+            if not channels or not len(samples.lines):
+                raise NoDataError(f"{sheet.source} has no gas channel. Name some with `channels`.")
+            check_channels(len(channels), sheet.source)
+            if explain and not recordings:
+                for line in explained(described, samples.fields, first_rows(samples)):
+                    self.notes.add(line)
+            own = source._replace(below=f"{source.name}/{run}") if run else source
+            try:
+                recordings += recordings_in(samples, channels, own, options, self.notes)
+            except NoTime:
+                if not self.model_rate_hz:
+                    raise
+                at_rate = replace(options, rate_hz=self.model_rate_hz)
+                recordings += recordings_in(samples, channels, own, at_rate, self.notes)
         if not recordings:
-            raise NoDataError(f"{title} has no stretch of two or more rows with a label.")
-        if key not in self._layouts:
-            self._layouts[key] = layout
-            layout.report(sheet, self.notes)
-        channels = tuple(sheet.names[column] for column in layout.channels)
-        units = units_of(channels, [sheet.units.get(column, "") for column in layout.channels])
-        amount_unit = "" if layout.amount is None else amount_unit_of(sheet, layout.amount)
-        return Found(source, Dataset(channels, tuple(recordings), False, units, amount_unit))
+            raise NoDataError(f"{sheet.source} has no stretch of two or more rows with a label.")
+        names = tuple(samples.names[column] for column in channels)
+        units = units_of(names, [samples.fields[column].unit for column in channels])
+        amount = samples.only(Role.AMOUNT)
+        amount_unit = "" if amount is None else amount_unit_of(samples, amount)
+        text = described.as_text() if explain else ""  # the first is stored
+        return Found(source, Dataset(names, tuple(recordings), False, units, amount_unit, text))
 
     def _options_for(self, sheet: Sheet) -> ImportOptions:
-        given = dict(zip(respelled(sheet.names, self.wanted), sheet.given_names, strict=True))
-        if self.options.channels is None and self.wanted and all(map(given.get, self.wanted)):
-            return replace(self.options, channels=[given[name] for name in self.wanted])
+        given = dict(zip(respelled(sheet.names, self.wanted), sheet.names, strict=True))
+        chosen = self.options.channels is not None or sheet.has_roles
+        if (
+            self.for_model
+            and not chosen
+            and any(sheet.given_names)
+            and all(map(given.get, self.wanted))
+        ):
+            return replace(self.options, channels=[given[name] for name in self.wanted] or None)
         return self.options
 
     def _is_table(self, sheet: Sheet) -> bool:
         options = self.options
         if options.table:
             return True
-        if self.logs_only or options.are_for_logs:
+        if self.for_model or options.are_for_logs:
             return False
-        if self.found:
-            return self.found[0].table is not None
+        if self._read:
+            return isinstance(self._read[0], Found) and self._read[0].table is not None
         label = named_column(sheet, Role.LABEL, options.label_column)
         if label is None:  # without a clock, amounts alone make a table
             has_amounts = amount_column_of(sheet, options.amount_column) is not None
-            return has_amounts and not find_layout(sheet, options).times
+            return has_amounts and not _has_clock(sheet, options)
         dotted = sum(bool(re.search(r"\w\.\w", name)) for name in sheet.names)
         if dotted > 1 and 2 * dotted >= len(sheet.names):
-            return not find_layout(sheet, options).times
+            return not _has_clock(sheet, options)
         labels = sheet.texts(label)
         labels = labels[labels != ""]
         runs = 1 + int((labels[1:] != labels[:-1]).sum())
         return runs > 2 and len(sheet.lines) < MIN_ROWS_OF_A_RECORDING * runs
 
-    def _preset_names(self, width: int, title: str) -> list[str]:
-        assert self.preset
-        if width != len(self.preset.columns):
-            raise EnoseError(
-                f"{title} has {width} columns, and --preset {self.options.preset} expects "
-                f"{len(self.preset.columns)}. Check the file, or leave the preset out."
-            )
-        return list(self.preset.columns)
-
     def _from_matrix(self, table: FeatureTable, source: Source) -> Found:
         if self.preset:
-            names = self._preset_names(len(table.names), str(source.path))
-            table = replace(table, names=tuple(names))
+            if len(table.names) != len(self.preset.columns):
+                raise EnoseError(
+                    f"{source.title} has {len(table.names)} columns, and this `preset` expects "
+                    f"{len(self.preset.columns)}. Check the file, or leave the preset out."
+                )
+            table = replace(table, names=self.preset.columns)
         if self.options.channels is not None:
             kept = choose_columns(self.options.channels, distinct_names(table.names), source.below)
             names = [table.names[column] for column in kept]
@@ -231,11 +263,11 @@ class Gatherer:
         options = self.options
         if for_text := [f"`{name}`" for name in _FOR_TEXT if getattr(options, name)]:
             raise EnoseError(
-                f"{source.path} is a dataset, which is read as it is. Leave out {listed(for_text)}."
+                f"{source.title} is a dataset, read as it is. Leave out {listed(for_text)}."
             )
         found = Found(source, open_dataset(source.path))
         if options.channels is not None:
-            kept = choose_columns(options.channels, found.columns, str(source.path))
+            kept = choose_columns(options.channels, found.columns, source.title)
             found = found.with_columns([found.columns[column] for column in kept])
         if found.table:
             return self._labelled(found.table, source)
@@ -250,22 +282,28 @@ class Gatherer:
             for each in found.dataset.recordings
         )
 
-    def _keep(self, found: Found) -> None:
-        """Add a file's content, with the columns and units of the first file's."""
+    def _like(self, found: Found, first: Found | None) -> Found:
+        """A file's content, with the columns and units of the first file's."""
         data = with_named_amounts(found.data, found.source, self.options, self.notes)
         if isinstance(data, Dataset):
             given = unit_named(self.options.unit or "")
             units = tuple(unit or given for unit in units_of(data.channels, data.units))
             data = replace(data, units=units)
         found = Found(found.source, data)
-        first = self.found[0] if self.found else found
+        first = first or found
         if (first.table is None, first.simulated) != (found.table is None, found.simulated):
             raise EnoseError(
-                f"{first.source.path} and {found.source.path} hold different kinds of data. "
+                f"{first.source.title} and {found.source.title} hold different kinds of data. "
                 "Import them into separate datasets."
             )
         self._amount_unit = self._amount_unit or data.amount_unit
         units = () if first.table else first.dataset.units
-        self.found.append(
-            found.in_terms_of(first.columns, units, self._amount_unit, str(first.source.path))
-        )
+        return found.in_terms_of(first.columns, units, self._amount_unit, first.source.title)
+
+
+def _columns_key(sheet: Sheet) -> tuple:
+    return *sheet.given_names, sheet.numeric.tobytes(), sheet.has_roles
+
+
+def _has_clock(sheet: Sheet, options: ImportOptions) -> bool:
+    return any(each.role == Role.TIME for each in describe([sheet], options).fields)

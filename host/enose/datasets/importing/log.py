@@ -6,70 +6,53 @@ import numpy as np
 from numpy.typing import NDArray
 
 from enose.datasets.climate import find_climate
-from enose.datasets.files import NoDataError
-from enose.datasets.importing.clock import from_zero, in_order, moment_of, read_clock
-from enose.datasets.importing.cycles import (
-    Markers,
-    Phases,
-    labels_in,
-    phases_in,
-    read_markers,
-    split_cycles,
-)
-from enose.datasets.importing.layout import Layout
 from enose.datasets.importing.options import ImportOptions
 from enose.datasets.importing.sources import Source, captured
-from enose.datasets.limits import check_channels
-from enose.datasets.reading.grid import split_line
-from enose.datasets.reading.sheet import Sheet
 from enose.datasets.recording import Recording
 from enose.datasets.table_reading import NO_TEXT
-from enose.datasets.wording import Notes, tidy
+from enose.datasets.wording import Notes
 from enose.errors import EnoseError
+from enose.formats.bosch import label_names
+from enose.formats.clock import from_zero, in_order, moment_of, read_clock
+from enose.formats.markers import Phases, labels_in, phases_in, read_markers, split_cycles
+from enose.formats.names import Role
+from enose.formats.sheet import Sheet
+from enose.formats.text import NoDataError, Question, tidy
 from enose_shared.phases import EXPOSURE, STREAM
-
-# Past this share of damaged lines the file is not what it seems to be.
-MAX_DAMAGED_SHARE = 0.2
-ALWAYS_TOLERATED_LINES = 2  # the first and the last of a serial log
-
-
-class NoTimeError(EnoseError):
-    """The log has no clock, and no rate was given."""
 
 
 def recordings_in(
-    sheet: Sheet, layout: Layout, source: Source, options: ImportOptions, notes: Notes
+    sheet: Sheet, channels: list[int], source: Source, options: ImportOptions, notes: Notes
 ) -> list[Recording]:
-    """The recordings, as streams where the file gives no phases."""
-    if not layout.channels:
-        raise NoDataError(f"{sheet.source} has no gas channel. Name some with --channels.")
-    check_channels(len(layout.channels), sheet.source)
-    sound, markers = _sound_rows(sheet, layout, notes)
-    time_s = _times(sheet, layout, options, notes)
-    timed = in_order(time_s)
-    untimed = sound.copy()
-    untimed[timed] = False
-    for row in np.flatnonzero(untimed).tolist():
+    """The recordings in a sheet of samples, as streams where it gives no phases."""
+    _refuse_another_order(sheet)
+    markers = read_markers(sheet, sheet.asides)
+    notes.add_lines("Skipped lines of text", sheet.source, markers.others)
+    time_s = _times(sheet, options, notes)
+    rows = in_order(time_s)
+    for row in np.setdiff1d(np.arange(len(time_s)), rows, assume_unique=True).tolist():
         notes.add("Skipped rows with no usable time", sheet.place(row))
-    rows = timed[sound[timed]]
-    phase = markers.phase if layout.phase is None else phases_in(sheet, layout.phase)
+    phase = markers.phase
     if options.stream or options.timed:
         phase = None
-    elif phase is not None and layout.phase is None:
+    elif (column := sheet.only(Role.PHASE)) is not None:
+        phase = phases_in(sheet, column)
+    elif phase is not None:
         notes.add("Phases from marker lines")
-    labels = None if layout.label is None else _filled_down(sheet.texts(layout.label))
-    groups = None if layout.group is None else _filled_down(sheet.texts(layout.group))
+    labels = _labels(sheet, source, options)
+    groups = None if (column := sheet.only(Role.GROUP)) is None else _filled_down(sheet, column)
 
     # With phases, a label may change inside a cycle: air, coffee, air.
     marker_rows = sorted(markers.starts)
     stretch = np.searchsorted(marker_rows, np.arange(len(time_s)), "right")
     keys: list[NDArray | None]
-    keys = [stretch, groups, *map(sheet.texts, layout.cycles), labels if phase is None else None]
-    amounts = None if layout.amount is None else sheet.values[:, layout.amount]
+    cycles = [sheet.coded(column)[1] for column in sheet.having(Role.CYCLE, Role.BATCH)]
+    keys = [stretch, groups, *cycles, labels if phase is None else None]
+    amounts = None if (column := sheet.only(Role.AMOUNT)) is None else sheet.values[:, column]
     if amounts is not None and options.timed:  # then each stretch is one sniff
         keys.append(np.nan_to_num(amounts))
-    titles = [f"{name} {sheet.units.get(place, '')}" for place, name in enumerate(sheet.names)]
-    climate = find_climate(titles, layout.climate, sheet.values)
+    titles = [f"{each.name} {each.unit}" for each in sheet.fields]
+    climate = find_climate(titles, sheet.having(Role.CLIMATE), sheet.values)
     air = climate and climate.of(sheet.values)
     if climate:
         notes.add("Kept the air's temperature or humidity beside the channels")
@@ -103,7 +86,7 @@ def recordings_in(
                 group_for(source, options, group_cell, marker),
                 from_zero(time_s[own]),
                 own_phase,
-                sheet.values[own[:, None], layout.channels],
+                sheet.values[own[:, None], channels],
                 climate=None if air is None else air[own],
                 sample_amounts=None if amounts is None else amounts[own],
                 made=moment_of(time_s[own[0]]),
@@ -145,64 +128,55 @@ def _pieces(
     return pieces
 
 
-def _filled_down(cells: NDArray[np.str_]) -> NDArray[np.str_]:
+def _filled_down(sheet: Sheet, column: int) -> NDArray[np.str_]:
     """A name that stands only on the first row of its stretch holds for the rest."""
+    cells = sheet.texts(column)
     filled = cells != ""
     if not filled[0] or (filled[1:] & filled[:-1]).any():
         return cells
     return cells[np.flatnonzero(filled)[np.cumsum(filled) - 1]]
 
 
-def _sound_rows(sheet: Sheet, layout: Layout, notes: Notes) -> tuple[NDArray[np.bool_], Markers]:
-    """The rows with no damaged reading, and what the other lines say."""
-    broken = list(filter(sheet.is_broken_row, sheet.asides))
-    remarks = sorted({*sheet.asides} - {*broken})
-    for remark in remarks:
-        cells = split_line(remark.text, sheet.separator or ",")
+def _labels(sheet: Sheet, source: Source, options: ImportOptions) -> NDArray[np.str_] | None:
+    by_option = (options.label or options.set_label) and not options.label_column
+    if by_option or (column := sheet.only(Role.LABEL)) is None or not any(sheet.coded(column)[0]):
+        return None
+    if names := label_names(source.path, sheet.names[column]):
+        return np.array([names.get(tag, tag) or source.folder_name for tag in sheet.texts(column)])
+    return _filled_down(sheet, column)
+
+
+def _refuse_another_order(sheet: Sheet) -> None:
+    for line, text, _ in sheet.asides:
+        cells = [
+            cell.strip() for cell in text.split(getattr(sheet.format.layout, "separator", ","))
+        ]
         if cells != sheet.given_names and sorted(cells) == sorted(sheet.given_names):
             raise EnoseError(
-                f"{sheet.source}, line {remark.line} puts the columns in another order. "
+                f"{sheet.source}, line {line} puts the columns in another order. "
                 "Split the file there."
             )
-    sound = np.ones(len(sheet.lines), bool)
-    for column in layout.channels:
-        if not (texts := sheet.is_text[:, column]).any():
-            continue
-        if texts.sum() > max(MAX_DAMAGED_SHARE * len(texts), 1):
-            sheet.require_whole([column])
-        # A word such as ERR is one lost reading. Digits run together spoil the whole line.
-        cells = sheet.texts(column).tolist()
-        for row in np.flatnonzero(texts).tolist():
-            sound[row] &= cells[row].replace(" ", "").isalpha()
-            fate = "Read as missing" if sound[row] else "Skipped lines that are cut or garbled"
-            notes.add_lines(fate, sheet.source, [(sheet.lines[row], cells[row])])
-    if len(broken) > max(MAX_DAMAGED_SHARE * (len(sound) + len(broken)), ALWAYS_TOLERATED_LINES):
-        raise EnoseError(
-            f"{sheet.source} has {len(sound):,} rows of {len(sheet.names)} cells and "
-            f"{len(broken):,} of another length, the first on line {broken[0].line}. "
-            "Give every row the same columns, or split the file."
-        )
-    markers = read_markers(sheet, remarks)
-    notes.add_lines("Skipped lines that are cut or garbled", sheet.source, broken)
-    notes.add_lines("Skipped lines of text", sheet.source, markers.others)
-    return sound, markers
 
 
-def _times(
-    sheet: Sheet, layout: Layout, options: ImportOptions, notes: Notes
-) -> NDArray[np.float64]:
+class NoTime(Question):
+    """The log has no clock, and no rate was given."""
+
+
+def _times(sheet: Sheet, options: ImportOptions, notes: Notes) -> NDArray[np.float64]:
     if options.rate_hz:
         notes.add(f"Time from the rate, {options.rate_hz:g} Hz")
-        for column in layout.times:
+        for column in sheet.having(Role.TIME):
             notes.add("Times in the file not used, since the rate is given", sheet.names[column])
-        return np.arange(len(sheet.lines)) / options.rate_hz
+        lost = np.searchsorted(sheet.lost_lines, sheet.lines) * (not sheet.having(Role.KEY))
+        return (np.arange(len(sheet.lines)) + lost) / options.rate_hz
     if len(sheet.lines) < 2:
         raise NoDataError(f"{sheet.source} has only one row. Give a log with more.")
-    clock = read_clock(sheet, layout.times, options.time_unit)
-    if clock is None:
-        raise NoTimeError(
-            f"{sheet.source} has no column of time. Give --rate with the rows per second, or "
-            "--time-column, or --table if each row is a sniff's features."
+    if (clock := read_clock(sheet)) is None:
+        raise NoTime(
+            f"{sheet.source} has no column of time, so it needs `rate_hz` with its true rows per "
+            "second, unless each row is a sniff's features.",
+            {"rate_hz": 1},
+            {"table": True},
         )
     notes.add("Time from", clock.description)
     return clock.time_s

@@ -22,6 +22,7 @@ RISEN = 0.3  # of the peak: the onset is the knee of the curve up to here
 MIN_STEEPENING = 4  # the slope after the knee, over the slope before it
 MIN_TURN = 2  # likewise, for the knee at the end of a plateau
 MAX_RECOVERY_IN_EXPOSURES = 20  # a curve that would take longer to come back only sags under gas
+MAX_PATH_WITH_NO_BASELINE = 3  # up to the peak and down again is 2
 MIN_PROMINENCE = 0.15  # of the largest response, for another to count as one
 MIN_CLEAR_SHARE = 0.8  # of a log's responses, for it to be split at them
 
@@ -47,12 +48,21 @@ def find_timing(recording: Recording) -> Timing | None:
     risen = int(np.argmax(curve >= RISEN))
     chord = curve[risen] * time_s[:risen] / max(time_s[risen], 1e-9)
     knee = int(np.argmax(chord - curve[:risen])) if risen else 0
-    if knee + 1 < MIN_BASELINE_SAMPLES or np.sum(curve >= RISEN) < max(4, len(curve) / 100):
+    if np.sum(curve >= RISEN) < max(4, len(curve) / 100):
         return None
-    unrest = np.quantile(curve[: knee + 1], 0.9)
-    rise_per_s = (curve[risen] - curve[knee]) / (time_s[risen] - time_s[knee])
-    if unrest > RISEN / 2 or rise_per_s < MIN_STEEPENING * unrest / time_s[knee]:
-        return None
+    if knee + 1 < MIN_BASELINE_SAMPLES:
+        # With no baseline, only a smooth rise and its recovery tell a sniff from drift.
+        if (
+            curve[-1] > RISEN
+            or np.abs(np.diff(curve[:: len(curve) // 50 + 1])).sum() > MAX_PATH_WITH_NO_BASELINE
+        ):
+            return None
+        knee = max(knee, 1)
+    else:
+        unrest = np.quantile(curve[: knee + 1], 0.9)
+        rise_per_s = (curve[risen] - curve[knee]) / (time_s[risen] - time_s[knee])
+        if unrest > RISEN / 2 or rise_per_s < MIN_STEEPENING * unrest / time_s[knee]:
+            return None
     high = curve[(curve > 0.6) | (curve < RISEN)] > 0.6
     if (np.diff(high.astype(int)) == 1).sum() > 1:
         return None  # several responses

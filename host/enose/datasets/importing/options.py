@@ -2,44 +2,40 @@
 
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from enose.errors import EnoseError
-
-SECONDS_IN = {"us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
+from enose.formats.choices import Choices
+from enose.formats.names import SECONDS_IN
 
 
 @dataclass(frozen=True)
-class ImportOptions:
+class ImportOptions(Choices):
     """The options of `enose import`. docs/importing.md explains each."""
 
     rate_hz: float | None = None
     baseline_s: float | None = None
     exposure_s: float | None = None
-    channels: str | Sequence[str | int] | None = None
     label: str | None = None  # a regular expression
     group: str | None = None  # likewise
     set_label: str | None = None
     set_group: str | None = None
     amount: str | None = None  # a regular expression
-    amount_column: str | None = None
     amount_unit: str | None = None
     unit: str | None = None  # of readings that name none
-    label_column: str | None = None
-    group_column: str | None = None
-    phase_column: str | None = None
-    time_column: str | None = None
-    time_unit: str | None = None
     decimal: Literal["point", "comma"] | None = None
+    format: str | Path | None = None
+    save_format: str | Path | None = None
     stream: bool = False
     table: bool = False
     board: str | Path | None = None
     preset: str | None = None
 
     def __post_init__(self) -> None:
+        if self.baseline_s == 0:  # the first sample is then the baseline
+            object.__setattr__(self, "baseline_s", 1e-6)
         numbers = {"rate": self.rate_hz, "baseline": self.baseline_s, "exposure": self.exposure_s}
         for option, number in numbers.items():
             if number is not None and not (number > 0 and math.isfinite(number)):

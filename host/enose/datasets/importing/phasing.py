@@ -88,6 +88,7 @@ def _are_sniffs(recordings: Sequence[Recording], found: Sequence[Timing | None])
 
 
 def _in_words(timing: Timing) -> str:
+    baseline = f"baseline {round(timing.baseline_s, 3):.4g} s"
     if np.isinf(timing.exposure_s):
-        return f"baseline {timing.baseline_s:.4g} s, then exposure to the end"
-    return f"baseline {timing.baseline_s:.4g} s, exposure {timing.exposure_s:.4g} s, then recovery"
+        return f"{baseline}, then exposure to the end"
+    return f"{baseline}, exposure {timing.exposure_s:.4g} s, then recovery"

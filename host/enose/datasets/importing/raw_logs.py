@@ -8,8 +8,8 @@ from typing import Any
 
 from enose.datasets.conforming import renamed, respelled
 from enose.datasets.importing.finishing import as_resistance, with_all_phases
-from enose.datasets.importing.gathering import Found, Gatherer
-from enose.datasets.importing.log import NoTimeError
+from enose.datasets.importing.found import Found
+from enose.datasets.importing.gathering import Gatherer
 from enose.datasets.importing.onset import Timing
 from enose.datasets.importing.options import ImportOptions
 from enose.datasets.importing.sources import find_sources
@@ -24,21 +24,16 @@ def read_raw_logs(
     model_rate_hz: float | None,
     timing: Timing | None,
     notes: Notes,
+    known_format: str = "",
     **given: Any,
 ) -> Dataset:
     """The log's recordings under the model's channel names: sniffs if `timing` is given."""
     options = ImportOptions(stream=timing is None, **given)
-    gatherer = Gatherer(options, notes, logs_only=True, wanted=tuple(channels))
-    for source in find_sources([path], None, notes):
-        try:
+    gatherer = Gatherer(options, notes, None, known_format, tuple(channels), True, model_rate_hz)
+    with find_sources([path], None, notes) as sources:
+        for source in sources:
             gatherer.read(source)
-        except NoTimeError:
-            if model_rate_hz is None:
-                raise
-            gatherer.options = replace(options, rate_hz=model_rate_hz)
-            gatherer.read(source)
-            gatherer.options = options
-    found = gatherer.everything()
+        found = gatherer.everything()
     if found[0].table:
         raise EnoseError(
             f"{path} holds features, and the model reads {listed(channels)}. Give a log."
@@ -66,7 +61,7 @@ def _in_model_terms(found: Found, channels: tuple[str, ...], notes: Notes) -> Fo
     if not unnamed and set(channels) & set(names):
         return found  # it may well have the few that the model's features use
     raise EnoseError(
-        f"{found.source.path} has the channels {listed(found.columns)}, and the model was trained "
+        f"{found.source.title} has the channels {listed(found.columns)}, and the model was trained "
         f"on {listed(channels)}. Import it with the options of the training data, then give the "
         "dataset."
     )

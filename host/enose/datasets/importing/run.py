@@ -1,20 +1,22 @@
 """`enose import` as one call."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from enose.datasets.conforming import MAX_RATE_RATIO, at_rate, in_units, usual_rate_hz
 from enose.datasets.folder import DatasetFolder
 from enose.datasets.importing.adding import add_new
+from enose.datasets.importing.advice import suggest_labels, what_it_gives
 from enose.datasets.importing.finishing import (
     as_resistance,
     with_all_phases,
     without_idle_channels,
 )
-from enose.datasets.importing.gathering import Found, Gatherer
+from enose.datasets.importing.found import Found
+from enose.datasets.importing.gathering import Gatherer
 from enose.datasets.importing.onset import Timing, timing_of
 from enose.datasets.importing.options import ImportOptions
 from enose.datasets.importing.presets import Preset, preset_named
@@ -23,9 +25,8 @@ from enose.datasets.store import describe_dataset
 from enose.datasets.wording import Notes
 from enose.datasets.writer import DatasetWriter, destination
 from enose.errors import EnoseError
+from enose.formats.text import Question, tried
 from enose.terminal import progress
-
-_EDGE_IMPULSE_NAME = re.compile(r"[^.]+\.[0-9a-z]{8,}\.(.+\.)?csv")
 
 
 def import_files(
@@ -45,20 +46,25 @@ def import_files(
     stored = destination(out)
 
     paths = [sources] if isinstance(sources, str | Path) else list(sources)
-    files = find_sources(paths, preset.files if preset else None, notes)
-    gatherer = Gatherer(settings, notes, preset)
-    with progress("Reading", len(files)) as step:
-        for source in files:
-            gatherer.read(source)
-            step()
-    found = gatherer.everything()
+    known = (stored.text_format(), stored.header.channels) if stored else ()
+    gatherer = Gatherer(settings, notes, preset, *known)
+    with find_sources(paths, preset.files if preset else None, notes) as files:
+        try:
+            with progress("Reading", len(files)) as step:
+                for source in files:
+                    gatherer.read(source)
+                    step()
+                found = gatherer.everything()
+        except Question as question:
+            raise tried(question, partial(what_it_gives, gatherer)) from None
     if found[0].table is None:
         found = _finished(found, settings, preset, stored, notes)
     elif stored:
         found = _in_stored_terms(found, stored, settings)
     added = _write(found, out, notes)
     facts = describe_dataset(out)
-    _remark_on_labels(facts, found, settings, notes)
+    if not (settings.label or settings.set_label or "amounts" in facts):
+        suggest_labels(found, notes)
     return facts | {"added": added, "notes": notes.lines()}
 
 
@@ -95,7 +101,7 @@ def _finished(
 
 def _in_preset_terms(found: Found, preset: Preset) -> Found:
     units = [preset.unit or unit for unit in found.dataset.units]
-    data = in_units(found.dataset, units, str(found.source.path), "the `preset`")
+    data = in_units(found.dataset, units, found.source.title, "the `preset`")
     return Found(found.source, data).with_recordings(
         replace(each, label=preset.labels.get(each.label, each.label)) for each in data.recordings
     )
@@ -135,21 +141,3 @@ def _write(found: Sequence[Found], out: Path, notes: Notes) -> int:
         added = add_new(writer, found, notes)
     notes.extend(writer.folder.notes)
     return added
-
-
-def _remark_on_labels(
-    facts: dict[str, Any], found: Sequence[Found], options: ImportOptions, notes: Notes
-) -> None:
-    labels = list(facts["labels"])
-    by_default = not (options.label or options.set_label)
-    if by_default and all(_EDGE_IMPULSE_NAME.fullmatch(each.source.path.name) for each in found):
-        notes.add(
-            "The labels are the folders' names, but the files are named as Edge Impulse's, "
-            "LABEL.ID.csv. For those labels, import into a new dataset with "
-            r"--label '([^/.]+)\.[^/]*$'"
-        )
-    elif by_default and len(labels) == 1 < facts["recordings"] and "amounts" not in facts:
-        notes.add(
-            f"All recordings have the label {labels[0]}. To take labels from file names, import "
-            "into a new dataset with, for example, --label '([^/.-]+)[^/]*$'"
-        )

@@ -1,8 +1,11 @@
 """The files to import, and the labels and groups in their paths."""
 
 import re
-from collections.abc import Iterable
-from pathlib import Path
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from natsort import natsorted
@@ -10,16 +13,24 @@ from natsort import natsorted
 from enose.datasets.index import is_dataset
 from enose.datasets.wording import Notes, tidy
 from enose.errors import EnoseError
+from enose.formats.limits import MAX_ARCHIVED_FILES, MAX_FILE_BYTES
 
 _NOT_DATA = re.compile(
     r"(?i)^(readme|licen[cs]e|notes?\.|thumbs\.db|desktop\.ini|~\$)"
-    r"|\.(md|pdf|docx?|html?|png|jpe?g|gif|svg|py|ipynb|ino|c|cpp|h|m|toml|ya?ml|names|zip|gz)$"
+    r"|\.(md|pdf|docx?|html?|png|jpe?g|gif|svg|py|ipynb|ino|c|cpp|h|m|toml|ya?ml|names|zip|gz"
+    r"|labels|bme(?:labelinfo|config|project))$"
 )
 
 
 class Source(NamedTuple):
     path: Path
     below: str  # the path below SRC, with forward slashes
+    archive: Path | None = None  # that it was unpacked from
+
+    @property
+    def title(self) -> str:
+        """How messages name it."""
+        return f"{self.archive}/{self.path.name}" if self.archive else str(self.path)
 
     @property
     def name(self) -> str:
@@ -30,26 +41,89 @@ class Source(NamedTuple):
         return tidy(self.path.absolute().parent.name.strip(".") or self.path.resolve().parent.name)
 
 
-def find_sources(given: Iterable[str | Path], wanted: str | None, notes: Notes) -> list[Source]:
-    """Each file once, in natural order within each folder given. `wanted` matches their names."""
+@contextmanager
+def find_sources(
+    given: Iterable[str | Path], wanted: str | None, notes: Notes
+) -> Iterator[list[Source]]:
+    """Each file once, in natural order within each folder or archive. `wanted` matches names."""
     sources: dict[Path, Source] = {}
     roots = [Path(root) for root in given]
-    for root in roots:
-        if not root.exists():
-            raise EnoseError(f"{root} does not exist. Check the path.")
-        if not root.is_dir() or is_dataset(root):
-            sources.setdefault(root.resolve(), Source(root, tidy(root.name)))
-            continue
-        for path in _files_in(root, {root.resolve()}, notes):
-            below = tidy(path.relative_to(root).as_posix())
-            if _NOT_DATA.search(path.name) or not re.search(wanted or "", path.name):
-                notes.add("Skipped files that are not data", below)
+    with ExitStack() as stack:
+        for root in roots:
+            if not root.exists():
+                raise EnoseError(f"{root} does not exist. Check the path.")
+            if _is_zip(root):
+                found = _sources_in(stack.enter_context(_unpacked(root)), "", root, wanted, notes)
+            elif root.is_dir():
+                found = _sources_in(root, "", None, wanted, notes)
+                # Beside logs, an archive is more likely a copy of them, or something else.
+                for path in [] if found else filter(_is_zip, _files_in(root, set(), notes)):
+                    folder = stack.enter_context(_unpacked(path))
+                    above = path.relative_to(root).with_suffix("").as_posix() + "/"
+                    found += _sources_in(folder, above, path, wanted, notes)
             else:
-                sources.setdefault(path.resolve(), Source(path, below))
-    if not sources:
-        kind = "files named as this --preset expects" if wanted else "data files"
-        raise EnoseError(f"There are no {kind} in {', '.join(map(str, roots))}. Check the path.")
-    return list(sources.values())
+                found = [Source(root, tidy(root.name))]
+            for source in found:
+                sources.setdefault(source.path.resolve(), source)
+        if not sources:
+            kind = "files named as this `preset` expects" if wanted else "data files"
+            raise EnoseError(
+                f"There are no {kind} in {', '.join(map(str, roots))}. Check the path."
+            )
+        yield list(sources.values())
+
+
+def _sources_in(
+    folder: Path, above: str, archive: Path | None, wanted: str | None, notes: Notes
+) -> list[Source]:
+    if is_dataset(folder):
+        return [Source(folder, tidy(folder.name), archive)]
+    found: list[Source] = []
+    others: list[Source] = []
+    for path in _files_in(folder, {folder.resolve()}, notes):
+        source = Source(path, tidy(above + path.relative_to(folder).as_posix()), archive)
+        is_data = not _NOT_DATA.search(path.name) and re.search(wanted or "", path.name)
+        (found if is_data else others).append(source)
+    for source in others if found else ():
+        notes.add("Skipped files that are not data", source.below)
+    return found
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and path.is_file()
+
+
+@contextmanager
+def _unpacked(path: Path) -> Iterator[Path]:
+    """A temporary folder of the archive's name. zipfile writes no more than the stated sizes."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, path.stem.strip(".") or "archive")
+        folder.mkdir()
+        try:
+            with zipfile.ZipFile(path) as archive:
+                _check_members(archive.infolist(), path)
+                archive.extractall(folder)
+        except EnoseError:
+            raise
+        except Exception as error:  # each way of compressing raises a kind of its own
+            raise EnoseError(f"{path} cannot be unpacked ({error}). Unpack it yourself.") from error
+        yield folder
+
+
+def _check_members(members: list[zipfile.ZipInfo], path: Path) -> None:
+    size = sum(member.file_size for member in members)
+    if size > MAX_FILE_BYTES or len(members) > MAX_ARCHIVED_FILES:
+        raise EnoseError(
+            f"{path} holds {size / 1e6:,.0f} MB in {len(members):,} files, and the limit is "
+            f"{MAX_FILE_BYTES / 1e6:,.0f} MB in {MAX_ARCHIVED_FILES:,}. Unpack it yourself."
+        )
+    for member in members:
+        inner = PureWindowsPath(member.filename)
+        if inner.anchor or ".." in inner.parts:
+            raise EnoseError(f"{path} holds {member.filename!r}, which lies outside its folder.")
+        # zipfile inflates these in one piece, however large it is.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise EnoseError(f"{path} is compressed in an unusual way. Unpack it yourself.")
 
 
 def _files_in(folder: Path, seen: set[Path], notes: Notes) -> Iterable[Path]:

@@ -9,15 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from enose.datasets.columns import time_unit_in, words_of
-from enose.datasets.importing.options import SECONDS_IN
-from enose.datasets.reading.sheet import Sheet
 from enose.errors import EnoseError
+from enose.formats.layout import ANY_DATE, TIME_OF_DAY
+from enose.formats.names import SECONDS_IN, Role, time_unit_in, words_of
+from enose.formats.sheet import Sheet
+from enose.formats.text import Question
 
 Times = NDArray[np.float64]
 
-_DATE = re.compile(r"\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4}|[A-Za-z]{3,9} +\d\d?,? \d")
-_TIME_OF_DAY = re.compile(r"(?:(\d+):)?(\d+):(\d\d?)(?:([.,:])(\d*))? ?([AaPp][Mm])?")
 _UNIX_2001_S = 1e9
 _EXCEL_1970 = 25569
 _EXCEL_DAYS = (36526, 73051)  # the years 2000 to 2100
@@ -28,33 +27,37 @@ class Clock(NamedTuple):
     description: str
 
 
-def looks_like_time(cell: str) -> bool:
-    return bool(_DATE.match(cell) or _TIME_OF_DAY.fullmatch(cell))
-
-
-def read_clock(sheet: Sheet, columns: list[int], unit: str | None) -> Clock | None:
-    """Of the clocks in these columns, the one that restarts least and ticks most finely."""
+def read_clock(sheet: Sheet) -> Clock | None:
+    """Of the sheet's clocks, the one that restarts least and ticks most finely."""
+    columns = sheet.having(Role.TIME)
     texts = {c: sheet.texts(c).tolist() for c in columns if not sheet.numeric[c]}
+    for column, cells in texts.items():  # 13.05.00 is a time of day where it changes as one does
+        if re.fullmatch(r"\d\d?\.\d\d\.\d\d", cells[0]) and 2 * len(set(cells[:24])) > len(
+            cells[:24]
+        ):
+            texts[column] = [cell.replace(".", ":") for cell in cells]
     middle = {column: cells[len(cells) // 2] for column, cells in texts.items()}
-    days = [c for c, cell in middle.items() if _DATE.match(cell) and ":" not in cell]
+    days = [c for c, cell in middle.items() if ANY_DATE.match(cell) and ":" not in cell]
     clocks, doubts = [], []
     for column in columns:
         name = sheet.names[column]
+        unit = time_unit_in(words_of(sheet.fields[column].unit))
         try:
             if column not in texts:
-                clocks.append(_from_numbers(sheet, column, unit))
-            elif days and _TIME_OF_DAY.fullmatch(middle[column]):
+                clocks.append(_from_numbers(sheet.values[:, column], name, unit))
+            elif days and TIME_OF_DAY.fullmatch(middle[column]):
                 joined = [f"{d} {t}" for d, t in zip(texts[days[0]], texts[column], strict=True)]
                 clocks.append(Clock(_from_dates(joined), f"{sheet.names[days[0]]} and {name}"))
-            elif _TIME_OF_DAY.fullmatch(middle[column]):
+            elif TIME_OF_DAY.fullmatch(middle[column]):
                 clocks.append(Clock(_from_time_of_day(texts[column], unit), f"{name}, a clock"))
             else:
                 clocks.append(Clock(_from_dates(texts[column]), f"{name}, dates and times"))
         except EnoseError as doubt:
-            doubts.append(f"{sheet.source}, column {name}: {doubt}")
+            doubt.args = (f"{sheet.source}, column {name}: {doubt.args[0]}",)
+            doubts.append(doubt)
     clocks = [clock for clock in clocks if _ticks(clock.time_s)]
     if not clocks and doubts:
-        raise EnoseError(doubts[0])
+        raise doubts[0]
     return min(clocks, key=lambda clock: _shortcomings(clock.time_s), default=None)
 
 
@@ -69,11 +72,10 @@ def _shortcomings(time_s: Times) -> tuple[bool, int, int]:
     return bool(np.mean(steps == 0) > 0.99), backward, int((steps == 0).sum())
 
 
-def _from_numbers(sheet: Sheet, column: int, unit: str | None) -> Clock:
-    values, name = sheet.values[:, column], sheet.names[column]
+def _from_numbers(values: Times, name: str, unit: str | None) -> Clock:
     if not _ticks(values):
         return Clock(values, name)
-    words = words_of(f"{name} {sheet.units.get(column, '')}")
+    words = words_of(name)
     unit = unit or time_unit_in(words)
     if (unpacked_s := _unpacked(values, "hhmmss" in words)) is not None:
         scale = 60.0 if unit == "min" else 1.0
@@ -127,9 +129,9 @@ def _likely_unit(name: str, first: float, step: float) -> str:
         return "ms"
     if 1 <= first / _UNIX_2001_S < 4 and step % 60 == 0:
         return "s"
-    raise EnoseError(
-        f"the time goes up by {step:g} a row, in a unit that the file does not give. "
-        "Give --time-unit (s, ms or us), or --rate HZ to space the rows evenly."
+    raise Question(
+        f"the time goes up by {step:g} a row, in a unit that the file does not give.",
+        *({"time_unit": unit} for unit in (("s", "ms") if step < 100 else ("ms", "us"))),
     )
 
 
@@ -156,12 +158,12 @@ def _from_dates(cells: list[str]) -> Times:
         readings.append((moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(float))
     time_s = min(readings, key=lambda t: (np.isnan(t).sum(), np.nansum(np.abs(np.diff(t)))))
     if 2 * np.isnan(time_s).sum() > len(time_s):
-        raise EnoseError(f"{example!r} is no time. Give --time-column, or --rate HZ.")
+        raise EnoseError(f"{example!r} is no time. Give `time_column`, or `rate_hz`.")
     return time_s
 
 
 def _from_time_of_day(cells: list[str], unit: str | None) -> Times:
-    found = [_TIME_OF_DAY.fullmatch(cell) for cell in cells]
+    found = [TIME_OF_DAY.fullmatch(cell) for cell in cells]
     parts = [match.groups("") for match in found if match]
     fractions = [fraction for *_, fraction, _ in parts]
     digits = max(map(len, fractions))
@@ -173,10 +175,8 @@ def _from_time_of_day(cells: list[str], unit: str | None) -> Times:
     scale = 1.0
     if not has_hours and not digits:
         if unit not in ("s", "min") and not parts[0][-1]:
-            raise EnoseError(
-                f"{cells[0]} could be minutes and seconds, or hours and minutes. "
-                "Give --time-unit s or --time-unit min for its last part."
-            )
+            doubt = f"{cells[0]} could be minutes and seconds, or hours and minutes."
+            raise Question(doubt, {"time_unit": "s"}, {"time_unit": "min"})
         scale = SECONDS_IN[unit or "min"]
     seconds = []
     for hours, minutes, last, _, fraction, half in parts:

@@ -9,20 +9,21 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from enose.datasets.files import check_size
-from enose.datasets.limits import MAX_COLUMNS, MAX_TABLE_CELLS
-from enose.datasets.reading.grid import check_line_lengths, sample_lines
-from enose.datasets.reading.numbers import TEXT, read_numbers
-from enose.datasets.reading.sheet import Sheet
 from enose.datasets.table import FeatureTable
-from enose.datasets.wording import tidy
 from enose.errors import EnoseError
+from enose.formats.description import Field, Format
+from enose.formats.limits import MAX_COLUMNS, MAX_LINE_BYTES, MAX_TABLE_CELLS
+from enose.formats.names import Role
+from enose.formats.numbers import Cells, read_numbers
+from enose.formats.sheet import Sheet, sample_lines
+from enose.formats.text import check_size, tidy
 
 _LIBSVM_LINE = re.compile(r"\s*[-+]?[\d.]+(;[\d.]+)?(\s+qid:\d+)?(\s+\d+:[^\s:]+)+\s*(#.*)?")
 
 
 def is_libsvm(text: str) -> bool:
-    lines = sample_lines(text) if ":" in text else []
+    some = sample_lines(text)[:20] if ":" in text[:MAX_LINE_BYTES] else []
+    lines = [line for line in some if line.strip() and line[0] != "#"]
     return 2 * sum(bool(_LIBSVM_LINE.fullmatch(line)) for line in lines) > len(lines)
 
 
@@ -30,7 +31,6 @@ def read_libsvm(text: str, source: str) -> FeatureTable:
     """Lines `class 1:value 2:value`, or `class;concentration 1:value`. What is left out is 0."""
     from sklearn.datasets import load_svmlight_file  # slow to import, and seldom needed
 
-    check_line_lengths(text, source)
     try:
         sparse, classes = load_svmlight_file(
             io.BytesIO(re.sub(r";[\d.]+", "", text).encode()), zero_based=True
@@ -76,29 +76,20 @@ def frame_sheet(frame: Any) -> Sheet:
     """A pandas DataFrame, as if it had been read from a file."""
     if frame.empty:
         raise EnoseError("The DataFrame is empty. Give one row a sniff, with a label column.")
-    height, width = frame.shape
-    values, is_text = np.empty((height, width)), np.zeros((height, width), bool)
+    values, is_text = np.empty(frame.shape), np.zeros(frame.shape, bool)
+    columns: list[Cells] = []
     for place, (_, column) in enumerate(frame.items()):
         if column.dtype.kind in "biuf":
             values[:, place] = column.to_numpy(float, na_value=np.nan)
+            columns.append(pa.array(column).cast("string").fill_null(""))
         else:
-            numbers = read_numbers(_cells(column), 1, "point", False, str)
-            values[:, place], is_text[:, place] = numbers.values[:, 0], numbers.kinds[:, 0] == TEXT
+            columns.append([str(cell) for cell in column.astype(object).where(column.notna(), "")])
+            numbers = read_numbers(columns[-1:], "point", False, str)
+            values[:, place], is_text[:, place] = numbers.values[:, 0], numbers.is_text[:, 0]
     values[np.isinf(values)] = np.nan
-    return Sheet(
-        "The DataFrame",
-        [tidy(str(name)) for name in frame.columns],
-        values,
-        is_text,
-        is_text.sum(axis=0) <= (~np.isnan(values)).sum(axis=0),
-        np.arange(1, height + 1),
-        lambda column: _cells(frame.iloc[:, column]),
-    )
-
-
-def _cells(column: Any) -> pa.Array:
-    spelled = (str(v).removesuffix(".0") if isinstance(v, float) else str(v) for v in column)
-    return pa.array([cell.strip() for cell in spelled], mask=column.isna().to_numpy()).fill_null("")
+    unnamed = Format(fields=(Field("", Role.GAS),) * len(columns))
+    sheet = Sheet("The DataFrame", unnamed, [], columns, values, is_text, np.arange(len(frame)) + 1)
+    return sheet.named([tidy(str(name)) for name in frame.columns])
 
 
 def _class_names(classes: NDArray[np.float64]) -> NDArray[np.str_]:

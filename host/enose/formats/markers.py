@@ -1,6 +1,7 @@
 """Phases and the starts of recordings, from a phase column or from marker lines."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from enose.datasets.columns import words_of
-from enose.datasets.reading.grid import Aside
-from enose.datasets.reading.sheet import COMPLAINT, Sheet
 from enose.errors import EnoseError
-from enose_shared.phases import BASELINE, EXPOSURE, RECOVERY, STREAM
+from enose.formats.description import Meaning
+from enose.formats.layout import COMPLAINT, DATE, TIME, Aside
+from enose.formats.names import Role, words_of
+from enose.formats.sheet import Sheet
+from enose_shared.phases import BASELINE, EXPOSURE, NAMES, RECOVERY, STREAM
 
 Phases = NDArray[np.uint8]
 
@@ -71,16 +73,78 @@ def phases_in(sheet: Sheet, column: int) -> Phases:
         row = int(np.argmax(codes == meanings.index(None)))
         raise EnoseError(
             f"{sheet.place(row)}: {str(cells[row])!r} in column {sheet.names[column]} is no phase. "
-            "Write baseline, exposure and recovery (or 0, 1 and 2), or give --baseline and "
-            "--exposure in seconds."
+            "Write baseline, exposure and recovery (or 0, 1 and 2), or give `baseline_s` and "
+            "`exposure_s`."
         )
     return np.array(meanings, np.uint8)[codes]
 
 
+def _kind(text: str) -> str:
+    """The words of a marker line, without its time and with # for each number."""
+    words = re.findall(r"[^\W\d_]+|\d+|(?<= )#(?= |$)", re.sub(f"{TIME}|{DATE}", "", text).lower())
+    return " ".join("#" if word.isdigit() else word for word in words)
+
+
+def find_switches(sheet: Sheet) -> dict[str, Meaning]:
+    """What the marker lines mean, in any language, where some switch a pump or valve in a cycle.
+
+    A switch shares a word with its opposite, or comes again in each of the numbered cycles.
+    """
+    remarks = [each for each in sheet.asides if not each.damaged]
+    markers = read_markers(sheet, remarks)
+    if markers.phase is not None or any(labels_in(markers)):
+        return {}
+    last_lines = {row: text.rpartition("\n")[2] for row, text in sorted(markers.starts.items())}
+    # A stretch gains what its end is further than its start from the first reading.
+    readings = (
+        np.nan_to_num(sheet.values[:, sheet.having(Role.GAS)]) if last_lines else np.zeros((1, 1))
+    )
+    distance = (np.abs(readings - readings[0]) / (np.ptp(readings, axis=0) + 1e-12)).sum(axis=1)
+    gains, texts = defaultdict(list), defaultdict(set)
+    for start, end in pairwise([*last_lines, len(distance)]):
+        kind = _kind(last_lines[start])
+        gains[kind].append((distance[end - 1] - distance[start]) / max(readings.shape[1], 1))
+        texts[kind].add(re.sub(f"{TIME}|{DATE}", "", last_lines[start]))
+    kinds = list(filter(None, gains))
+    opening = _kind(last_lines.get(0, ""))
+    steady = [k for k in kinds if k != opening and len(texts[k]) <= max(1, len(gains[k]) // 2)]
+    pairs = [k for k in steady if any(_are_opposites(k, other) for other in kinds)]
+    if "#" in opening and len(gains[opening]) > 1:
+        pairs = pairs or [k for k in steady if len(gains[k]) >= len(gains[opening]) - 1 > 0]
+    if not pairs or len(kinds) > 6:
+        return {}
+    cycles = 0 if _are_opposites(opening, pairs[0]) else len(gains[opening])
+    if len(gains[pairs[0]]) > 1.5 * cycles > 2:  # several switches to a cycle
+        return dict.fromkeys(steady, "ignore")
+    rising = max(kinds, key=lambda kind: np.mean(gains[kind]))
+    clear = np.mean(gains[rising]) > 0.3 + np.mean(gains[pairs[0]])
+    gas_on = kinds.index(rising if clear else pairs[0])
+    meanings: dict[str, Meaning] = dict.fromkeys(kinds[gas_on:], "recovery")
+    for kind in kinds[:gas_on]:
+        meanings[kind] = "recovery" if _are_opposites(kind, kinds[gas_on]) else "ignore"
+    if meanings.get(opening) == "ignore":
+        meanings[opening] = "baseline"
+    return meanings | {kinds[gas_on]: "exposure"}
+
+
+def _are_opposites(kind: str, other: str) -> bool:
+    """As `bomba ligada` and `bomba desligada`, or two characters that differ in one."""
+    words, others = (own.split() if " " in own or own.isascii() else own for own in (kind, other))
+    alike = (
+        len(words) == len(others) and sum(a != b for a, b in zip(words, others, strict=True)) == 1
+    )
+    return alike and len([word for word in words if word != "#"]) > 1
+
+
 def read_markers(sheet: Sheet, remarks: list[Aside]) -> Markers:
     """What the lines between the rows say."""
+    told = {_kind(words): meaning for words, meaning in sheet.format.markers.items()}
+    remarks = [each for each in remarks if not told or told.get(_kind(each.text)) != "ignore"]
     rows = np.searchsorted(sheet.lines, [remark.line for remark in remarks]).tolist()
     named = [_phase_named(remark.text, _PHASE_MARKERS) for remark in remarks]
+    for at, remark in enumerate(remarks if told else ()):
+        if meaning := told.get(_kind(remark.text)):
+            named[at] = NAMES.index(meaning) if meaning in NAMES else None
     if EXPOSURE not in named and {BASELINE, RECOVERY} & set(named):
         named = [
             _phase_named(remark.text, {EXPOSURE: _WEAK_EXPOSURE_MARKER}) if own is None else own
@@ -90,7 +154,7 @@ def read_markers(sheet: Sheet, remarks: list[Aside]) -> Markers:
     changes = {row: own for row, own in zip(rows, named, strict=True) if own is not None}
     phase = None
     if any(own == EXPOSURE and 0 < row < len(sheet.lines) for row, own in changes.items()):
-        changes[0] = BASELINE
+        changes[0] = changes.get(0, BASELINE) if told else BASELINE
         starts_at = sorted(changes)
         lengths = np.diff(starts_at, append=len(sheet.lines))
         phase = np.repeat(np.array([changes[row] for row in starts_at], np.uint8), lengths)
@@ -129,10 +193,11 @@ def split_cycles(phase: Phases) -> list[tuple[slice, Phases]]:
     gas_on, gas_off = edges[::2].tolist(), edges[1::2].tolist()
     if not gas_on:
         return [(slice(0, len(phase)), phase)]
+    gas_on[0] = gas_on[0] or 1  # a sniff that starts with the gas has its first sample as baseline
     starts = [0]
     for off, on in zip(gas_off, gas_on[1:], strict=False):
         marked = np.flatnonzero(phase[off:on] == BASELINE)
-        usual = min(gas_on[0] or on, (on - off + 1) // 2)
+        usual = min(gas_on[0] if gas_on[0] > 1 else on, (on - off + 1) // 2)
         starts.append(off + int(marked[0]) if len(marked) else on - usual)
     cycles = []
     for (start, end), on, off in zip(pairwise([*starts, len(phase)]), gas_on, gas_off, strict=True):

@@ -1,0 +1,15 @@
+"""The options that say how text is read, in a file or on a port."""
+
+import click
+
+from enose.cli.common import EXISTING_PATH, PATH
+
+format_option = click.option(
+    "--format", type=EXISTING_PATH, metavar="FILE", help="Read the text by this format file."
+)
+save_format_option = click.option(
+    "--save-format", type=PATH, metavar="FILE", help="Write the format that was inferred, to edit."
+)
+decimal_option = click.option(
+    "--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, if in doubt."
+)

@@ -1,1 +1,0 @@
-"""From a file as it was saved to named columns of cells and numbers."""

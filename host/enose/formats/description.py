@@ -1,0 +1,119 @@
+"""The description of a format, and the file in which users keep and edit it."""
+
+import json
+import tomllib
+from functools import reduce
+from operator import or_
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from enose.errors import EnoseError
+from enose.formats.layout import Layout
+from enose.formats.layouts import known_layouts
+from enose.formats.names import Role
+from enose.formats.numbers import Decimal
+from enose.formats.text import read_text
+
+VERSION = 1
+Meaning = Literal["baseline", "exposure", "recovery", "start", "ignore"]
+_LOWER_CASE = ("role", "kind", "decimal", "markers")
+
+
+class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    name: str
+    role: Role
+    unit: str = ""
+    column: str = ""  # its name in the text, where that is another
+    run: str = ""  # where runs stand side by side, the one that it belongs to
+
+
+class Format(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """How text becomes records, and what each field is. What it leaves out is inferred."""
+
+    decimal: Decimal | None = None
+    missing: tuple[float, ...] | None = None  # the numbers that stand for no reading
+    fields: tuple[Field, ...] = ()
+    layout: Layout | None = None
+    markers: dict[str, Meaning] = {}  # by the words of a line between the records
+
+    def as_text(self) -> str:
+        lines = [
+            "# How enose reads this text. Edit it, and give it back with --format.",
+            f"# Roles: {', '.join(Role)}.",
+            f"version = {VERSION}",
+        ]
+        for name, value in msgspec.to_builtins(self).items():
+            if isinstance(value, dict):
+                lines += ["", f"[{name}]", *_assignments(value)]
+            else:
+                lines += _assignments({name: value})
+        return "\n".join(lines) + "\n"
+
+
+def _assignments(table: dict[str, Any]) -> list[str]:
+    keys = {key: key if key.isascii() and key.isalpha() else _toml(key) for key in table}
+    return [f"{keys[key]} = {_toml(value)}" for key, value in table.items()]
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_assignments(value))} }}"
+    if isinstance(value, list | tuple):
+        return "[\n" + "".join(f"  {_toml(each)},\n" for each in value) + "]"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def given_format(path: str | Path | None, decimal: Decimal | None = None) -> Format:
+    """The format in a user's file, if any, with the `decimal` mark if that is given."""
+    if path and not Path(path).is_file():
+        raise EnoseError(f"There is no format file {path}. `save_format` writes one to edit.")
+    given = parse_format(read_text(Path(path)), str(path)) if path else Format()
+    return msgspec.structs.replace(given, decimal=decimal or given.decimal)
+
+
+def stored_format(text: str) -> Format | None:
+    """The format that a dataset or model keeps, if it has one."""
+    return parse_format(text, "The stored format.toml") if text else None
+
+
+def save_format(described: Format, path: str | Path) -> None:
+    """Write a format file. One that is there with other contents may hold edits, and is kept."""
+    text, path = described.as_text(), Path(path)
+    if path.exists() and read_text(path) != text:
+        raise EnoseError(f"{path} exists already. Remove it, or give `save_format` another name.")
+    path.write_text(text, encoding="utf-8")
+
+
+def parse_format(text: str, source: str) -> Format:
+    try:
+        document = _respelled(tomllib.loads(text))
+        if (version := document.pop("version", VERSION)) != VERSION:
+            raise EnoseError(
+                f"{source} is a format file of version {version!r}, and this enose reads version "
+                f"{VERSION}. Upgrade enose."
+            )
+        layout = msgspec.convert(document.pop("layout", None), reduce(or_, known_layouts()) | None)
+        return msgspec.structs.replace(msgspec.convert(document, Format), layout=layout)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise EnoseError(
+            f'{source} is not valid TOML: {error}. Mend that line; text goes in "straight quotes".'
+        ) from None
+    except msgspec.ValidationError as error:
+        kinds = ", ".join(str(kind.__struct_config__.tag) for kind in known_layouts())
+        raise EnoseError(
+            f"{source}: {error}. A field has a name and one of the roles {', '.join(Role)}. "
+            f"A layout has one of the kinds {kinds}."
+        ) from None
+
+
+def _respelled(value: Any, key: str = "") -> Any:
+    """Keys and fixed words count in any letter case."""
+    if isinstance(value, dict) and key == "markers":
+        return {words: _respelled(meaning, key) for words, meaning in value.items()}
+    if isinstance(value, dict):
+        return {name.lower(): _respelled(each, name.lower()) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_respelled(each, key) for each in value]
+    return value.strip().lower() if isinstance(value, str) and key in _LOWER_CASE else value

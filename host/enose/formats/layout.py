@@ -1,0 +1,103 @@
+"""What a layout is: a rule that cuts lines into records. Each file in layouts/ has one."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple
+
+import msgspec
+
+from enose.formats.numbers import Cells, Decimal
+
+CERTAIN = float("inf")
+DATE = r"\d{1,4}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d{2,4}"
+# A time as loggers and clock chips print it, with or without its date and zone.
+TIME = (
+    rf"(?:{DATE}[ T_]+)?\d\d?:\d\d?(?::\d\d?(?::\d{{3}})?)?(?:\.\d*)?(?!\d)(?: ?[AP]M\b)?"
+    r"(?:Z|[+-]\d\d:?\d\d| UTC| [A-Z]{2,3}T\b(?! ?[:=])| \d\d? \d\d? 20\d\d(?=:|$))?"
+)
+ANY_DATE = re.compile(r"\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4}|[A-Za-z]{3,9} +\d\d?,? \d")
+TIME_OF_DAY = re.compile(
+    r"(?:(\d+):)?(\d+):(\d\d?)(?:([.,:])(\d*))? ?([AaPp][Mm])?(?: \d\d? \d\d? \d{4})?"
+)
+COMPLAINT = re.compile(r"(?i)fail|fault|error|\berr\b|warn|time ?out|invalid|checksum|retry")
+NOISE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffd]")
+
+
+class Aside(NamedTuple):
+    """A line that is no record: a remark, or a record that was damaged."""
+
+    line: int
+    text: str
+    damaged: bool = False
+
+
+Record = tuple[int, Sequence[str]]  # the number of its first line, and its cells
+# Takes numbered lines. It may be called again with the lines that follow.
+Cutter = Callable[[Iterable[tuple[int, str]]], Iterator[Record | Aside]]
+
+
+@dataclass
+class Grid:
+    """A text's records, as columns of text."""
+
+    names: list[str]  # empty where the text gives a column none
+    columns: list[Cells]
+    lines: Sequence[int]
+    asides: list[Aside] = field(default_factory=list)
+    units: dict[int, str] = field(default_factory=dict)
+    header_line: int = 0
+    misfit: str = ""  # about a line that looks like the header, but does not fit the records
+    short: dict[str, str] = field(default_factory=dict)  # what to call some of the names
+    new_cutter: Callable[[], Cutter] | None = None  # for a port, whose text goes on
+
+    @classmethod
+    def cut(
+        cls, text: str, names: list[str], new_cutter: Callable[[], Cutter], first_line: int = 1
+    ) -> "Grid":
+        lines, rows, asides = [], [], []
+        for each in new_cutter()(enumerate(text.split("\n"), first_line)):
+            if isinstance(each, Aside):
+                asides.append(each)
+            else:
+                lines.append(each[0])
+                rows.append(each[1])
+        columns: list[Cells] = [list(cells) for cells in zip(*rows, strict=True)]
+        return cls(names, columns, lines, asides, new_cutter=new_cutter)
+
+
+class Guess(NamedTuple):
+    layout: "Layout"
+    merit: float  # the digits of the sample that it reads, and a little more if it names them
+    decimal: Decimal | None = None
+
+
+class Layout(msgspec.Struct, tag_field="kind", frozen=True, forbid_unknown_fields=True):
+    """Its fields are the [layout] section of a format file, and its tag is the `kind` there."""
+
+    order: ClassVar[int] = 0  # lower ones guess first, and win a tie
+    by_line: ClassVar[bool] = True  # so that it can read a port
+
+    @classmethod
+    def guess(cls, text: str, sample: list[str], decimal: Decimal | None) -> Guess | None:
+        """The layout of this kind that fits the text best. `sample` has runs of its lines."""
+        raise NotImplementedError
+
+    def read(self, text: str, sample: list[str], decimal: Decimal | None) -> Grid:
+        """The records. An EnoseError's message goes on from the name of the text's source."""
+        raise NotImplementedError
+
+    def in_words(self) -> str:
+        raise NotImplementedError
+
+    def has_no_landmark(self) -> bool:
+        """Whether a record has several lines, and nothing in them shows which is the first."""
+        return False
+
+
+def looks_like_time(cell: str) -> bool:
+    return bool(ANY_DATE.match(cell) or TIME_OF_DAY.fullmatch(cell))
+
+
+def count_digits(texts: Iterable[str]) -> int:
+    return len(re.sub(r"\D+", "", "".join(texts)))

@@ -1,0 +1,27 @@
+"""The layouts that enose knows: every `Layout` in a file of this folder."""
+
+import importlib
+import pkgutil
+from functools import cache
+
+from enose.formats.layout import CERTAIN, Guess, Layout
+from enose.formats.numbers import Decimal
+
+
+@cache
+def known_layouts() -> list[type[Layout]]:
+    for module in pkgutil.iter_modules(__path__):
+        importlib.import_module(f"{__name__}.{module.name}")
+    return sorted(Layout.__subclasses__(), key=lambda kind: kind.order)
+
+
+def guess_layout(text: str, sample: list[str], decimal: Decimal | None, port: bool) -> Guess | None:
+    """The layout that accounts for most of the sample's numbers."""
+    best = None
+    for kind in known_layouts():
+        guess = kind.guess(text, sample, decimal) if kind.by_line or not port else None
+        if guess and guess.merit > (best.merit if best else 0):
+            best = guess
+            if best.merit == CERTAIN:
+                break
+    return best

@@ -1,0 +1,243 @@
+"""Rows of cells between separators, perhaps behind a serial monitor's time stamp."""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Annotated, ClassVar
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from enose.errors import EnoseError
+from enose.formats.heading import SEPARATORS, Heading, find_heading, split_line
+from enose.formats.layout import (
+    CERTAIN,
+    DATE,
+    NOISE,
+    TIME,
+    Aside,
+    Grid,
+    Guess,
+    Layout,
+    Record,
+    count_digits,
+    looks_like_time,
+)
+from enose.formats.limits import MAX_COLUMNS
+from enose.formats.numbers import EITHER_MARK, Decimal, is_number
+from enose.formats.text import Question
+
+SAMPLE_ROWS = 24
+MIN_CHARACTERS_FOR_ARROW = 20_000
+_STAMP = re.compile(rf"^\[?({TIME})(\]? -?> ?|\]:? ?|[,;\t] ?|:? (?![AP]M))", re.MULTILINE)
+_SPACED = re.compile(r"[1-9]\d{0,2} \d{3}")
+_ONE_NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d*)(?:,(\d+)(?:[eE][-+]?\d+)?)?")
+_ONE_NAME = re.compile(r"[^\W\d][\w-]*(?: \d+)?(?: ?[(\[].*[)\]])?")
+_MESSAGE = re.compile(r"[:=]\W*\d|\d[,;\s]+-?\d")  # a cell with readings of its own
+
+
+class Table(Layout, tag="table", frozen=True):
+    separator: Annotated[str, msgspec.Meta(pattern=r"^[ -!#-~\t]$")]  # a space is any run of them
+    stamped: bool = False
+    order: ClassVar[int] = 2
+
+    def in_words(self) -> str:
+        return f"separated by {SEPARATORS.get(self.separator, self.separator)}"
+
+    @classmethod
+    def guess(cls, text: str, sample: list[str], decimal: Decimal | None) -> Guess | None:
+        lines = _some(sample)
+        stamps = [found for line in lines if (found := _STAMP.match(line))]
+        if stamped := 2 * len(stamps) > len(lines):
+            separator = _best_separator([found.string[found.end() :] for found in stamps])
+            stamped = separator == " " or stamps[0][2][0] != separator
+        table = cls(separator, True) if stamped else cls(_best_separator(lines))
+        rows = table._usual_rows(lines)
+        if table == cls(",") and rows and len(rows[0]) <= 2 and _is_one_column(text, decimal):
+            return Guess(cls(";"), CERTAIN, "comma")
+        cells = [cell for row in rows for cell in row if cell]
+        others = [cell for cell in cells if not (is_number(cell) or looks_like_time(cell))]
+        if not rows:
+            return None
+        named = any(table._heading(text, rows).names)
+        wordy = sum(not re.search(r"\d", line) for line in sample if line)
+        steady = len(rows) > 0.8 * len(lines) and wordy < 3 + len(sample) / 20
+        plain = named and table.separator != " " and not any(map(_MESSAGE.search, others))
+        if steady and len(rows[0]) > 1 and (plain or not others):
+            return Guess(table, CERTAIN)
+        rows = table._usual_rows(sample)
+        read = count_digits(c for row in rows for c in row if is_number(c) or looks_like_time(c))
+        return Guess(table, read * (1.3 if named else 1))
+
+    def read(self, text: str, sample: list[str], decimal: Decimal | None) -> Grid:
+        if not (rows := self._usual_rows(_some(sample))):
+            return Grid([], [], [])
+        width = len(rows[0])
+        if width > MAX_COLUMNS:
+            raise EnoseError(f" has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
+        heading = self._heading(text, rows)
+        cut = _Cutter(self, width, heading.used_width, is_number(rows[-1][0]))
+        *top, body = text.split("\n", heading.rows_from - 1)
+        grid = cut.by_arrow(body, heading.rows_from) or Grid.cut(
+            body, heading.names, lambda: cut, heading.rows_from
+        )
+        titles = [
+            cut.aside(number, self.plain(line))
+            for number, line in enumerate(top, 1)
+            if number not in heading.lines and line.strip(',;|\t "')
+        ]
+        return replace(
+            grid,
+            names=heading.names,
+            units=heading.units,
+            misfit=heading.misfit,
+            asides=titles + grid.asides,
+            header_line=max(heading.lines, default=0),
+            new_cutter=lambda: cut,
+        )
+
+    def plain(self, text: str) -> str:
+        """The text as CSV."""
+        if self.stamped:
+            text = _STAMP.sub(lambda found: f'"{found[1]}"{self.separator}', text)
+        if self.separator == " ":
+            return "\n".join(" ".join(line.split()) for line in text.split("\n"))
+        return text
+
+    def _usual_rows(self, lines: list[str]) -> list[list[str]]:
+        rows = [split_line(self.plain(line), self.separator) for line in lines]
+        width, numbers = _usual_width(rows)
+        return [row for row in rows if len(row) == width and numbers]
+
+    def _heading(self, text: str, rows: list[list[str]]) -> Heading:
+        lines = (self.plain(line[1]) for line in re.finditer(r"(.*)\n?", text))
+        return find_heading(lines, rows, self.separator)
+
+
+@dataclass(frozen=True)
+class _Cutter:
+    table: Table
+    width: int
+    used_width: int  # without the columns at the end that are always empty
+    starts_with_number: bool
+
+    def __call__(self, lines: Iterable[tuple[int, str]]) -> Iterator[Record | Aside]:
+        taken: list[tuple[int, str]] = []
+
+        def texts() -> Iterator[str]:
+            for number, line in lines:
+                taken.append((number, self.table.plain(line)))
+                yield taken[-1][1] + "\n"
+
+        try:
+            for cells in csv.reader(texts(), delimiter=self.table.separator):
+                number, line = taken[0]
+                if len(taken) > 1 and any(self._is_row(later) for _, later in taken[1:-1]):
+                    raise csv.Error
+                taken.clear()
+                if self._fits(cells):
+                    yield number, (cells + [""] * (self.width - len(cells)))[: self.width]
+                elif line.strip(',;|\t "'):
+                    yield self.aside(number, line)
+        except csv.Error as error:
+            raise EnoseError(
+                f", line {taken[0][0]} opens a quote and does not close it. Remove the quote."
+            ) from error
+
+    def _fits(self, cells: list[str]) -> bool:
+        """Rows may differ in the separators at their end."""
+        return len(cells) >= self.used_width and not "".join(cells[self.width :]).strip()
+
+    def _is_row(self, line: str) -> bool:
+        cells = split_line(line, self.table.separator)
+        return self._fits(cells) and any(map(is_number, cells))
+
+    def aside(self, number: int, line: str) -> Aside:
+        """A line that does not fit is a damaged row if it is mostly numbers, or else a remark."""
+        text = re.sub(f"{TIME}|{DATE}", "", line).lstrip(',;|\t "')
+        if re.match(r"[#=*%<]|--|//", text) or (
+            self.starts_with_number and re.match(r"[^\W\d]{3,}\b", text)
+        ):
+            return Aside(number, line)
+        cells = [cell for cell in re.split(r'[,;|\s"]+', NOISE.sub(" ", text)) if cell]
+        numbers, separator = sum(map(is_number, cells)), self.table.separator
+        separated = separator != " " and separator in text and ":" not in text
+        return Aside(number, line, 2 * numbers > len(cells) or (numbers > 1 and separated))
+
+    def by_arrow(self, text: str, first_line: int) -> Grid | None:
+        """The same records ten times as fast, for a long text whose rows are a line each."""
+        if len(text) < MIN_CHARACTERS_FOR_ARROW:
+            return None
+        from pyarrow import csv as arrow
+
+        others: dict[int, str] = {}
+
+        def set_aside(row: arrow.InvalidRow) -> str:
+            others[row.number - 1] = row.text
+            return "skip"
+
+        text, names = self.table.plain(text).rstrip("\n"), list(map(str, range(self.width)))
+        try:
+            table = arrow.read_csv(
+                pa.BufferReader(text.encode()),
+                arrow.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
+                arrow.ParseOptions(
+                    delimiter=self.table.separator,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=set_aside,
+                ),
+                arrow.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            )
+        except pa.ArrowInvalid:
+            return None
+        count = table.num_rows + len(others)
+        if count != text.count("\n") + 1 or any(map(self._is_row, others.values())):
+            return None
+        asides = [self.aside(first_line + at, line) for at, line in others.items() if line.strip()]
+        lines = first_line + np.delete(np.arange(count), list(others))
+        return Grid([], [column.combine_chunks() for column in table.columns], lines, asides)
+
+
+def _some(sample: list[str]) -> list[str]:
+    """Lines with a digit, in pairs so that lines which take turns are both among them."""
+    lines = [line for line in sample if re.search(r"\d", line)]
+    every = 2 * len(lines) // SAMPLE_ROWS + 1
+    return [line for place, line in enumerate(reversed(lines)) if place % every < 2][::-1]
+
+
+def _usual_width(rows: list[list[str]]) -> tuple[int, float]:
+    """The width of the rows that hold the most numbers, and how many those are."""
+    numbers: dict[int, float] = defaultdict(float)
+    for cells in rows:
+        # Between commas, `43 645` is more likely the middle of `795,43 645,87` than 43645.
+        numbers[len(cells)] += sum(is_number(c) - bool(_SPACED.fullmatch(c)) / 2 for c in cells)
+    return max(numbers.items(), key=lambda pair: pair[1], default=(0, 0))
+
+
+def _best_separator(lines: list[str]) -> str:
+    found = [mark for mark in SEPARATORS if mark == "," or any(mark in line for line in lines)]
+    if len(found) == 1:
+        return ","
+    return max(found, key=lambda mark: _usual_width([split_line(n, mark) for n in lines])[1])
+
+
+def _is_one_column(text: str, decimal: Decimal | None) -> bool:
+    """Whether lines such as `412,5` hold one number with a decimal comma, and not two."""
+    head = [line.strip() for line in text[:100_000].split("\n") if line.strip()]
+    rows = [found for line in head if (found := _ONE_NUMBER.fullmatch(line))]
+    fractions = [row[1] for row in rows if row[1]]
+    if decimal == "point" or not fractions or 2 * len(rows) <= len(head):
+        return False
+    above = head[: head.index(rows[0][0])]
+    if above and "," in above[-1]:  # two names
+        return False
+    if decimal or sum(len(part) > 1 and part[0] == "0" for part in fractions) > len(rows) / 30:
+        return True
+    tenths = len(set(fractions)) > 4 and max(map(len, fractions)) == 1
+    if tenths or (above and _ONE_NAME.fullmatch(above[-1])):
+        example = next(row[0] for row in rows if row[1])
+        raise Question(f": {example} could be one number or two.", *EITHER_MARK)
+    return False

@@ -1,0 +1,123 @@
+"""A block of lines that repeats, with fixed text and changing numbers: `MQ2: {MQ2} | CO: {CO}`."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import ClassVar, NamedTuple
+
+from enose.formats.blocks import NUMBERS, SLOT_TIME, SLOT_UNIT, infer_template, trimmed
+from enose.formats.layout import Aside, Grid, Guess, Layout, Record
+from enose.formats.numbers import Decimal
+
+_SLOT = re.compile(r"""\{([^{}:"']*)(?::(text|time))?\}""")
+_TEXT = r"[^:=\x00-\x08\x0b-\x1f\ufffd"  # a class that each slot may add to
+_NO_READING = r"(?i:-?nan|-?inf|ovf|err(?:or)?|n/?a|null|none)|--?|\?"
+
+
+class Template(Layout, tag="lines", frozen=True):
+    """`{name}` is a number, `{name:text}` any words and `{name:time}` a clock. Names are optional.
+
+    Neighbouring lines that share a name are forms of one line, and a record has one of them.
+    """
+
+    lines: tuple[str, ...]
+    order: ClassVar[int] = 3
+
+    def in_words(self) -> str:
+        return f"a block of {len(self.lines)} lines" if self.lines[1:] else "a line of fixed text"
+
+    def has_no_landmark(self) -> bool:
+        return len(self.lines) > 1 and len({_SLOT.sub("", line) for line in self.lines}) == 1
+
+    @classmethod
+    def guess(cls, text: str, sample: list[str], decimal: Decimal | None) -> Guess | None:
+        if found := infer_template(text, sample, decimal):
+            return Guess(cls(tuple(found.lines)), found.merit, found.decimal)
+        return None
+
+    def read(self, text: str, sample: list[str], decimal: Decimal | None) -> Grid:
+        names: list[str] = []
+        forms: list[_Form] = []
+        for line in filter(None, map(trimmed, self.lines)):
+            own = [name.strip() for name, _ in _SLOT.findall(line)]
+            known = {
+                names[c]: c for form in forms if form.place == forms[-1].place for c in form.to
+            }
+            known = {name: column for name, column in known.items() if name and name in own}
+            place = forms[-1].place + (not known) if forms else 0
+            columns = []
+            for name in own:
+                names += [name] * (name not in known)
+                columns.append(known.get(name, len(names) - 1))
+            forms.append(_Form(_compiled(line, decimal), place, columns))
+        return Grid.cut(text, names, lambda: _Cutter(forms, names))
+
+
+class _Form(NamedTuple):
+    pattern: re.Pattern[str]
+    place: int  # in the block
+    to: list[int]  # the column of each slot
+
+
+def _compiled(line: str, decimal: Decimal | None) -> re.Pattern[str]:
+    pieces = _SLOT.split(line)
+    fixed, kinds = pieces[::3], pieces[2::3]
+    # Without fixed words to vouch for the line, a banner could pass for a row of lost readings.
+    worded = re.search(r"[^\W\d]", "".join(fixed))
+    lost = rf"(?![-+]?\.?\d){_TEXT}\s,;|\"]{{1,20}}?" if worded else _NO_READING
+    pattern = _spaced(fixed[0])
+    for kind, after in zip(kinds, fixed[1:], strict=True):
+        slot = rf"{NUMBERS[decimal or 'point']}(?:{SLOT_UNIT})?|{lost}|(?=[,;|])"
+        if kind:
+            stop = re.escape("".join({*",;|\t"} & {*after}))
+            slot = SLOT_TIME if kind == "time" else rf"{_TEXT}{stop}]{{0,200}}?"
+        between_numbers = after.isspace() and "text" not in kinds
+        pattern += f"({slot})" + (r"\s+" if between_numbers else _spaced(after))
+    # Sketches add words such as ALARM! to the end of a line.
+    return re.compile(pattern + (rf"(?:[\s,;|]{_TEXT}\d]*)?" if kinds and worded else ""))
+
+
+def _spaced(fixed: str) -> str:
+    """The fixed text, however many spaces pad its words and marks."""
+    marks = re.findall(r"\w+|\S", fixed)
+    return r"\s*+".join(["", *map(re.escape, marks), ""]) if fixed else ""
+
+
+class _Cutter:
+    """Follows the lines through the block. A record that skips a line of numbers is damaged."""
+
+    def __init__(self, forms: list[_Form], names: list[str]) -> None:
+        self._width = len(names)
+        self._needed = {form.place for form in forms if form.to}
+        self._tried_from = [
+            sorted(forms, key=lambda form: form.place < place) for place in range(len(forms) + 1)
+        ]
+        named = "|".join(re.escape(name) for name in names if name) or "$^"
+        self._was_a_record = re.compile(
+            rf"\b(?:{named})\W{{0,2}}[:=]\W*\d|^(?:\W*{SLOT_TIME})?+\W*\d[\d\W]*$"
+        )
+        self._next = 0
+        self._seen: dict[int, tuple[int, str]] = {}
+        self._cells = [""] * self._width
+
+    def __call__(self, lines: Iterable[tuple[int, str]]) -> Iterator[Record | Aside]:
+        for number, line in lines:
+            if not (line := trimmed(line)):
+                continue
+            for form in self._tried_from[self._next]:
+                if found := form.pattern.fullmatch(line):
+                    break
+            else:
+                alone = len(self._needed) == 1
+                yield Aside(number, line, alone and bool(self._was_a_record.search(line)))
+                continue
+            if self._seen and form.place < self._next:
+                yield Aside(*min(self._seen.values()), damaged=True)
+                self._seen, self._cells = {}, [""] * self._width
+            self._next = form.place + 1
+            if form.to:
+                self._seen[form.place] = number, line
+                for column, cell in zip(form.to, found.groups(), strict=True):
+                    self._cells[column] = cell
+                if len(self._seen) == len(self._needed):
+                    yield min(self._seen.values())[0], self._cells
+                    self._seen, self._cells = {}, [""] * self._width

@@ -1,0 +1,286 @@
+"""What each field of a log is for: told by its values and its name, or chosen by the user."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import numpy as np
+from msgspec import structs
+
+from enose.errors import EnoseError
+from enose.formats.choices import Choices
+from enose.formats.description import Format
+from enose.formats.keys import find_keys
+from enose.formats.layout import looks_like_time
+from enose.formats.limits import MAX_CHANNELS, check_channels
+from enose.formats.markers import find_switches, phases_in
+from enose.formats.names import (
+    Role,
+    choose_columns,
+    find_column,
+    names_a_gas,
+    role_of_name,
+    words_of,
+)
+from enose.formats.runs import with_runs
+from enose.formats.series import (
+    MIN_ROWS_TO_JUDGE,
+    is_clock,
+    is_counter,
+    is_switch,
+    missing_marker,
+    restates,
+    takes_turns,
+)
+from enose.formats.sheet import Sheet
+from enose.formats.text import Question
+
+MAX_CLASS_NUMBER = 50
+# Such a name tells only with the values: NO is also a gas, and T also a time.
+_COUNTER_NAME = re.compile(r"(?i)(?:no|num|number|n|i|count)\.?")
+_TIME_OR_TEMPERATURE = re.compile(r"(?i)t(?: ?[(\[].*)?")
+_REMARKS = re.compile("comment|note|remark|event|message|level|quality|alarm|unit")
+_LABEL_IF_TEXT = {"gas", "sample", "name", "type", "sample name", "sample type"}
+
+
+def describe(
+    sheets: Sequence[Sheet],
+    choices: Choices,
+    witness: Callable[[Sheet], dict[int, Role]] = lambda sheet: {},
+) -> Format:
+    """One format for sheets with the same columns. A `witness` corrects the inferred roles."""
+    sheet = max(sheets, key=lambda each: len(each.lines))
+    if not sheet.has_roles:
+        sheet = _inferred(sheet, sheets)
+        sheet = with_roles(sheet, witness(sheet))
+    sheet = _as_chosen(sheet, choices)
+    if choices.channels is None and not sheet.has_roles:
+        _ask_where_in_doubt(sheet)
+    missing = sheet.format.missing
+    if missing is None:
+        readings = sheet.having(Role.GAS, Role.CLIMATE)
+        found = {missing_marker(np.concatenate([s.values[:, c] for s in sheets])) for c in readings}
+        missing = tuple(sorted(filter(None, found))) or None
+    markers = sheet.format.markers or find_switches(sheet)
+    return structs.replace(sheet.format, missing=missing, markers=markers)
+
+
+def with_roles(sheet: Sheet, roles: dict[int, Role]) -> Sheet:
+    fields = enumerate(sheet.fields)
+    return sheet.with_fields([structs.replace(f, role=roles.get(c, f.role)) for c, f in fields])
+
+
+def _inferred(sheet: Sheet, sheets: Sequence[Sheet]) -> Sheet:
+    if (most := int((~np.isnan(sheet.values[:20])).any(axis=0).sum())) > 8 * MAX_CHANNELS:
+        check_channels(most, sheet.source)  # before each column is examined
+    sheet = with_roles(sheet, {c: _by_itself(sheet, c) for c in range(len(sheet.fields))})
+    keys = find_keys(sheet)
+    sheet = with_roles(sheet, dict.fromkeys(keys, Role.KEY))
+    sheet = with_roles(sheet, _clocks(sheet, keys))
+    sheet = with_roles(sheet, _shared_by_keys(sheet, keys) | _copies(sheet) | _flags(sheet, sheets))
+    sheet = with_roles(sheet, _phase(sheet))
+    return with_runs(with_roles(sheet, _label(sheet) | _cycles(sheet)))
+
+
+def _by_itself(sheet: Sheet, column: int) -> Role:
+    name, values = sheet.given_names[column], sheet.values[:, column]
+    role = role_of_name(name) if name else None
+    if not sheet.numeric[column]:
+        return Role.TIME if looks_like_time(sheet.cell(column)) else role or Role.TEXT
+    if np.isnan(values).all() and not name and not any(sheet.coded(column)[0]):
+        return Role.EMPTY
+    if role in (Role.PHASE, Role.FLAG) and len(np.unique(values[values % 1 > 0])) > 10:
+        return Role.GAS  # a measured `state`
+    if re.fullmatch(r"(?i)amount(?:[ _(\[].{0,8})?", name):
+        return Role.AMOUNT
+    if not role and _TIME_OR_TEMPERATURE.fullmatch(name):
+        rises = np.count_nonzero(np.diff(values) > 0) > 0.9 * (len(values) - 1)
+        alone = Role.TIME not in map(role_of_name, sheet.given_names)
+        return Role.TIME if rises or (alone and is_clock(values)) else Role.CLIMATE
+    if name in ("H", "h") and {"t", "g"} & {*map(str.lower, sheet.given_names)} == {"t"}:
+        return Role.CLIMATE
+    counts = _COUNTER_NAME.fullmatch(name) and is_counter(values)
+    # pandas gives its row numbers no name, whatever rows were dropped or shuffled.
+    if counts or (not column and not name and sheet.header_line):
+        return Role.INDEX
+    return role or Role.GAS
+
+
+def _clocks(sheet: Sheet, keys: list[int]) -> dict[int, Role]:
+    """Columns that rise steadily. Sensors can all drift up, so the first needs the least proof."""
+    names, values = sheet.given_names, sheet.values
+    for key in keys:
+        values = values[values[:, key] == values[0, key]] if sheet.numeric[key] else values
+    filled = [c for c in sheet.having(Role.GAS) if not np.isnan(values[:, c]).all()]
+    long = len(sheet.lines) >= MIN_ROWS_TO_JUDGE
+    clocks = [column for column in filled if is_clock(values[:, column])]
+    rising = [c for c in filled if long and np.mean(np.diff(sheet.values[:, c]) > 0) > 0.97]
+    if len(rising) == 1 < len(filled) and rising[0] not in clocks:
+        clocks += rising  # a clock read at uneven times
+    proven = long and len(clocks) <= 2 and len(clocks) < len(filled)
+    roles: dict[int, Role] = {}
+    for column in clocks:
+        first = not names[column] and column == (keys == [0]) and len(filled) > 1
+        beside_counter = column == 1 and roles.get(0) == Role.INDEX and clocks == [0, 1] != filled
+        if (
+            first
+            or (not names[column] and (proven or beside_counter))
+            or (proven and clocks == [0])
+        ):
+            counts = is_counter(values[:, column]) and values[0, column] < 1e9
+            roles[column] = Role.INDEX if counts else Role.TIME
+    return roles
+
+
+def _shared_by_keys(sheet: Sheet, keys: list[int]) -> dict[int, Role]:
+    """Beside a key, a column with no name is no gas if it reads about the same for every key."""
+    spreads = {}
+    for column in sheet.having(Role.GAS) if keys else ():
+        values, codes = sheet.values[:, column], sheet.coded(keys[0])[1]
+        levels = np.bincount(codes, np.nan_to_num(values)) / np.bincount(codes)
+        spreads[column] = np.ptp(levels) / (np.abs(levels).max() or 1)
+    least = min(0.1, max(spreads.values(), default=0) / 3)
+    return {
+        c: Role.IGNORE for c, own in spreads.items() if own < least and not sheet.given_names[c]
+    }
+
+
+def _copies(sheet: Sheet) -> dict[int, Role]:
+    """Among named readings, a number with no name that only says one of them again."""
+    gas = sheet.having(Role.GAS)
+    named = [column for column in gas if sheet.given_names[column]]
+    return {
+        column: Role.COPY
+        for column in gas
+        if 2 * len(named) >= len(gas) and column not in named and not sheet.header_line
+        if any(restates(*sheet.values[:1000, [column, other]].T) for other in named)
+    }
+
+
+def _flags(sheet: Sheet, sheets: Sequence[Sheet]) -> dict[int, Role]:
+    """Named columns of two or three values, or of only 0 or only 1, in all of the sheets."""
+    gas, flags = sheet.having(Role.GAS), {}
+    for column in gas:
+        if (name := sheet.given_names[column]) and not names_a_gas(name):
+            values = np.concatenate([each.values[:, column] for each in sheets])
+            steady = sheet.cell(column) in ("0", "1") and (values == values[0]).all()
+            if steady or (is_switch(values) and (len(values) >= 10 or values.max() == 1)):
+                flags[column] = Role.FLAG
+    return flags if len(flags) < len(gas) else {}
+
+
+def _phase(sheet: Sheet) -> dict[int, Role]:
+    """A column called state or valve, or any column of text, counts only if it reads as phases."""
+    named = sheet.having(Role.PHASE)
+    found = [column for column in named if "phase" in words_of(sheet.names[column])]
+    for column in sheet.having(Role.PHASE, Role.TEXT):
+        with suppress(EnoseError):
+            found += [column] * (
+                len(set(phases_in(sheet, column).tolist())) > 2 - (column in named)
+            )
+    return dict.fromkeys(named, Role.SETTING) | dict.fromkeys(found[:1], Role.PHASE)
+
+
+def _holds_for_a_while(sheet: Sheet, column: int) -> bool:
+    return 3 * int(np.count_nonzero(np.diff(sheet.coded(column)[1]))) < len(sheet.lines)
+
+
+def _label(sheet: Sheet) -> dict[int, Role]:
+    """The one column of text, if its name fits or its text changes now and then."""
+    texts = [c for c in sheet.having(Role.TEXT, Role.INDEX) if not sheet.numeric[c]]
+    if sheet.having(Role.LABEL) or len(texts) != 1 or not _holds_for_a_while(sheet, texts[0]):
+        return {}
+    name, words = " ".join(words_of(sheet.given_names[texts[0]])), sheet.coded(texts[0])[0]
+    changes = len(words) > 1 and "" not in words and not _REMARKS.search(name)
+    # What a sketch says beside its named readings is its own verdict, such as `Gas detected`.
+    verdict = not name and any(sheet.given_names) and not sheet.header_line
+    return {texts[0]: Role.LABEL} if (changes and not verdict) or name in _LABEL_IF_TEXT else {}
+
+
+def _cycles(sheet: Sheet) -> dict[int, Role]:
+    """A column that numbers the recordings holds each value for a while."""
+    roles = {}
+    for column in sheet.having(Role.CYCLE, Role.BATCH, Role.INDEX):
+        sample = words_of(sheet.names[column])[:1] in (["sample"], ["measurement"])
+        if sheet.fields[column].role != Role.INDEX:
+            if sheet.having(Role.KEY) or not _holds_for_a_while(sheet, column):
+                roles[column] = Role.INDEX
+        elif sample and sheet.numeric[column] and _holds_for_a_while(sheet, column):
+            roles[column] = Role.CYCLE
+    return roles
+
+
+def _as_chosen(sheet: Sheet, choices: Choices) -> Sheet:
+    roles: dict[int, Role] = {}
+    if choices.channels is not None and (chosen := chosen_fields(sheet, choices.channels)):
+        roles = dict.fromkeys(sheet.having(Role.GAS), Role.IGNORE) | dict.fromkeys(chosen, Role.GAS)
+    for role in (Role.TIME, Role.LABEL, Role.GROUP, Role.PHASE, Role.AMOUNT):
+        if (word := getattr(choices, f"{role}_column")) is not None:
+            roles = dict.fromkeys(sheet.having(role), Role.IGNORE) | roles
+            roles[find_column(word, sheet.names, f"`{role}_column`", sheet.source)] = role
+    sheet = with_roles(sheet, roles)
+    if not choices.time_unit:
+        return sheet
+    times = sheet.having(Role.TIME) or sheet.having(Role.INDEX)[:1]
+    timed = {"role": Role.TIME, "unit": choices.time_unit}
+    fields = enumerate(sheet.fields)
+    return sheet.with_fields([structs.replace(f, **timed) if c in times else f for c, f in fields])
+
+
+def chosen_fields(sheet: Sheet, channels: str | Sequence[str | int]) -> list[int]:
+    """The columns that `channels` means, or none if it means those that keys or runs will give."""
+    with suppress(EnoseError):
+        return choose_columns(channels, [f.column or f.name for f in sheet.fields], sheet.source)
+    if sheet.having(Role.KEY) or any(each.run for each in sheet.fields):
+        return []
+    return choose_columns(channels, sheet.names, sheet.source)
+
+
+def channel_columns(
+    sheet: Sheet, names: Sequence[str], gas: list[int], channels: str | Sequence[str | int] | None
+) -> list[int]:
+    """The channels among the `names` of a sheet's samples, in the order of `channels` if given."""
+    chosen = [] if channels is None else chosen_fields(sheet, channels)
+    if channels is not None and not chosen:
+        return choose_columns(channels, names, sheet.source)
+    return (
+        [column for column in chosen if column in gas] if chosen and names == sheet.names else gas
+    )
+
+
+def _ask_where_in_doubt(sheet: Sheet) -> None:
+    gas = sheet.having(Role.GAS)
+    for column in sheet.having(Role.TEXT):
+        sheet.refuse_damaged_numbers(column)
+    # As a channel, a column of class numbers would hand the model its answer.
+    changes = np.count_nonzero(np.diff(sheet.values[:, gas], axis=0), axis=0)
+    for at in {0, len(gas) - 1} if len(gas) > 1 else ():
+        column, values = gas[at], sheet.values[:, gas[at]]
+        runs = np.diff(np.flatnonzero(np.diff(values)), prepend=-1, append=len(values) - 1)
+        seldom = 0 < changes[at] < np.delete(changes, at).min() / 10 and runs.min() >= 5
+        may_be = sheet.given_names[column].lower() in {"", "y", "output", "result", *_LABEL_IF_TEXT}
+        if may_be and seldom and np.isin(values, range(MAX_CLASS_NUMBER + 1)).all():
+            raise Question(
+                f"{sheet.source}: column {column + 1} holds a few whole numbers in long runs, as "
+                "labels or phases do.",
+                *({f"{role}_column": str(column + 1)} for role in ("label", "phase")),
+                {"channels": ",".join(str(other + 1) for other in gas if other != column)},
+            )
+    if len(gas) == 1 and not sheet.having(Role.KEY):
+        _refuse_shared_column(sheet, gas[0])
+
+
+def _refuse_shared_column(sheet: Sheet, column: int) -> None:
+    values = sheet.values[:1000, column]
+    values = values[~np.isnan(values)]
+    if len(values) < 9 or np.isin(values, range(10)).all():  # that may be flicker around zero
+        return
+    if np.abs(np.diff(values)).mean() < 0.1 * np.abs(values).mean():
+        return
+    for count in range(2, min(17, len(values) // 3)):
+        if takes_turns(values, np.arange(len(values)) % count, margin=5):
+            raise EnoseError(
+                f"{sheet.source}: {sheet.names[column]} takes turns between {count} levels, as if "
+                f"{count} sensors shared it with nothing to tell them apart. Print their names, "
+                f"or list {count} lines in `format`. If it is one, give `channels`."
+            )

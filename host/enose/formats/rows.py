@@ -1,0 +1,173 @@
+"""From records to samples by a format, for a whole text or for a port's lines as they come."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import PurePath
+
+import numpy as np
+
+from enose.errors import EnoseError
+from enose.formats.description import Field, Format
+from enose.formats.keys import Pivot, spread
+from enose.formats.layout import Aside
+from enose.formats.names import Role
+from enose.formats.numbers import picked
+from enose.formats.runs import split_runs
+from enose.formats.sheet import Sheet, is_remark
+from enose.formats.text import Note, listed, tidy
+
+Row = tuple[float, ...]
+
+# Past this share of damaged lines the text is not what it seems to be.
+MAX_DAMAGED_SHARE = 0.2
+ALWAYS_TOLERATED_LINES = 2  # the first and the last of a serial log
+ROWS_SHOWN = 3
+_NUMBERS = (Role.GAS, Role.CLIMATE, Role.AMOUNT)
+
+
+def is_garbled(cell: str) -> bool:
+    """A word such as ERR is one lost reading. Digits run together spoil the whole record."""
+    return not cell.replace(" ", "").isalpha()
+
+
+def samples_of(sheet: Sheet, described: Format, note: Note) -> dict[str, Sheet]:
+    """The sheet with a sound row for each sample, by run. Its asides are remarks only."""
+    # Files with the same columns may still state other units.
+    pairs = zip(described.fields, sheet.fields, strict=True)
+    fields = [
+        _in_unit(shared, own.unit) if shared.role in _NUMBERS else shared for shared, own in pairs
+    ]
+    sheet = replace(sheet, format=described).with_fields(fields)
+    name = PurePath(sheet.source).name
+    damaged = [aside for aside in sheet.asides if aside.damaged]
+    if len(damaged) > max(
+        MAX_DAMAGED_SHARE * (len(sheet.lines) + len(damaged)), ALWAYS_TOLERATED_LINES
+    ):
+        raise EnoseError(
+            f"{sheet.source} has {len(sheet.lines):,} rows of {len(sheet.names)} cells and "
+            f"{len(damaged):,} of another length, the first on line {damaged[0].line}. "
+            "Give every row the same columns, or split the file."
+        )
+    garbled = set()
+    for column in sheet.having(Role.GAS):
+        rows = np.flatnonzero(sheet.is_text[:, column]).tolist()
+        if len(rows) > max(MAX_DAMAGED_SHARE * len(sheet.lines), 1):
+            sheet.refuse_text([column])
+        for row, cell in zip(
+            rows, picked(sheet.columns[column], rows) if rows else (), strict=True
+        ):
+            if is_garbled(cell):
+                garbled.add(row)
+                damaged.append(Aside(int(sheet.lines[row]), cell))
+            else:
+                note("Read as missing", f"{name}:{sheet.lines[row]} {cell[:30]!r}")
+    for line, text, _ in sorted(damaged):
+        note("Skipped lines that are cut or garbled", f"{name}:{line} {text[:30]!r}")
+    values = sheet.values
+    for marker in described.missing or ():
+        marked = (values == marker) & [each.role in _NUMBERS for each in fields]
+        if marked.any():
+            note(f"Read {marker:g} as missing", f"{int(marked.sum()):,} in {name}")
+            values = np.where(marked, np.nan, values)
+    sheet = replace(sheet, values=values, asides=[a for a in sheet.asides if not a.damaged])
+    if garbled:
+        sheet = replace(sheet, lost_lines=sheet.lines[sorted(garbled)].tolist())
+        sheet = sheet.rows(np.delete(np.arange(len(values)), list(garbled)))
+    return {run: spread(own, note) for run, own in split_runs(sheet).items()}
+
+
+def _in_unit(shared: Field, unit: str) -> Field:
+    return Field(shared.name, shared.role, unit or shared.unit, shared.column, shared.run)
+
+
+def explained(described: Format, fields: Sequence[Field], rows: Iterable[Sequence]) -> list[str]:
+    """A format in words, with the first rows as it reads them. Those have a cell for each field."""
+    assert described.layout
+    form = described.layout.in_words() + ", decimal commas" * (described.decimal == "comma")
+    lines = [f"Read as: {form}"]
+    for role in Role:
+        names = list(dict.fromkeys(each.name for each in fields if each.role == role))
+        if names and role in (Role.LABEL, Role.GROUP, Role.PHASE, Role.AMOUNT):
+            lines.append(f"{role.capitalize()} from the column: {listed(names)}")
+        elif names and role == Role.KEY:
+            lines.append(f"A channel for each value of: {listed(names)}")
+        elif names and role not in (Role.GAS, Role.EMPTY):
+            lines.append(f"Not channels ({role.in_words}): {listed(names, 24)}")
+    lines += [f'The line "{words}" means: {own}' for words, own in described.markers.items()]
+    shown = [at for at, each in enumerate(fields) if each.role in (Role.TIME, Role.LABEL, Role.GAS)]
+    for number, row in zip(range(1, ROWS_SHOWN + 1), rows, strict=False):
+        cells = {at: row[at] if isinstance(row[at], str) else f"{row[at]:.12g}" for at in shown}
+        pairs = [
+            f"{fields[at].name} = {cell}"
+            for at, cell in cells.items()
+            if cell != "nan" or fields[at].role == Role.GAS
+        ]
+        lines.append(f"Row {number}: {listed(pairs, 8)}")
+    return lines
+
+
+def first_rows(sheet: Sheet) -> list[list[str | float]]:
+    return [
+        [value if sheet.numeric[c] else sheet.cell(c, row) for c, value in enumerate(values)]
+        for row, values in enumerate(sheet.values[:ROWS_SHOWN].tolist())
+    ]
+
+
+class RowReader:
+    """Reads further lines as a sheet's were read. A row has a number for each of `fields`."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        assert sheet.new_cutter
+        self._new_cutter, self._readers = sheet.new_cutter, sheet.readers
+        self._cut = self._new_cutter()
+        self._starts_at_pauses = bool(sheet.format.layout and sheet.format.layout.has_no_landmark())
+        self._arrival_s, self._longest_pause_s = math.inf, 0.0
+        self._gas = sheet.having(Role.GAS)
+        self._missing = set(sheet.format.missing or ())
+        self._pivot = Pivot[Row](sheet, on_port=True) if sheet.having(Role.KEY) else None
+        self._is_table = hasattr(sheet.format.layout, "separator")
+        self.fields = self._pivot.fields if self._pivot else list(sheet.fields)
+        self.unread: list[str] = []  # the lines since the last record that were none
+
+    def rows(self, lines: Sequence[str], arrival_s: float = 0.0) -> list[Row | None]:
+        """The rows that these lines complete, with None for each that arrived damaged."""
+        if self._starts_at_pauses and lines:
+            pause_s, self._arrival_s = arrival_s - self._arrival_s, arrival_s
+            self._longest_pause_s = max(self._longest_pause_s, pause_s)
+            if pause_s > self._longest_pause_s / 2:
+                self._cut = self._new_cutter()
+        rows: list[Row | None] = []
+        for line in lines:
+            for record in self._cut([(0, line)]):
+                if isinstance(record, Aside):
+                    self.unread += [record.text] * any(map(str.isdigit, record.text))
+                    rows += [None] * (record.damaged and not self._pivot)
+                else:
+                    rows += self._rows_of(record[1], line)
+        return rows
+
+    def _rows_of(self, cells: Sequence[str], line: str) -> Sequence[Row | None]:
+        found = [read(cell) for read, cell in zip(self._readers, cells, strict=True)]
+        if None in found or not any(cells):
+            readings = [found[column] for column in self._gas]
+            if self._is_table and is_remark(cells, readings) and not any(map(_is_number, found)):
+                self.unread.append(line)
+                return []
+            if any(found[c] is None and is_garbled(cells[c].strip()) for c in self._gas):
+                self.unread.append(line)
+                return [None] * (not self._pivot)
+        self.unread.clear()
+        row = tuple(math.nan if own is None or own in self._missing else own for own in found)
+        if not self._pivot:
+            return [row]
+        key = tuple(tidy(cells[column]) for column in self._pivot.key_columns)
+        columns = [column for _, column in self._pivot.sources]
+        return [
+            tuple(own[c] if own else math.nan for own, c in zip(scan, columns, strict=True))
+            for scan in self._pivot.add(key, row)
+        ]
+
+
+def _is_number(value: float | None) -> bool:
+    return value is not None and not math.isnan(value)
