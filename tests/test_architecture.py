@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BASICS = {"checks", "errors", "paths", "terminal"}
+BASICS = {"checks", "decoding", "errors", "paths", "terminal"}
 PACKAGES = [
     *("hardware", "formats", "datasets", "features", "selection", "model"),
     *("backends", "evaluation", "board", "report", "jobs", "cli"),

@@ -9,6 +9,7 @@ from .evaluation.comparison.experiment import compare as compare
 from .features.extraction import extract_features as extract_features
 from .jobs.demo import demo as demo
 from .jobs.describing import info as info
+from .jobs.plotting import plot as plot
 from .jobs.prediction import predict as predict
 from .jobs.recalibration import recalibrate as recalibrate
 from .jobs.training import train as train

@@ -82,9 +82,7 @@ class Model:
     def _take_heads(self, sections: "list[dict[str, Any]]") -> None:
         self.heads: "list[tuple[str, Any]]" = []  # each one's name and record, in order
         self._judges = []
-        _import_stage(
-            "heads.election"
-        )  # which others import, so it must be there without viper too
+        _import_stage("heads.election")  # which others import, so it must be there first
         for section in sections:
             if section["stage"] not in _BEFORE_HEADS:
                 module = _import_stage("heads." + section["stage"])
@@ -93,6 +91,7 @@ class Model:
                 module.prepare(head, self.embedding.features)
                 self.heads.append((section["stage"], head))
                 self._judges.append((module.judge, head))
+        self.amount_unit: str = getattr(self.heads[-1][1], "unit", "")
         require(self.heads[0][0] in ("knn", "svm"), "heads")  # the others read its class
 
     def _take_sensing(self, sections: "dict[str, Any]") -> None:

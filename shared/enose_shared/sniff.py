@@ -75,6 +75,18 @@ class Sniff:
         self._unknown = verdict[0] != verdict[1]
         return verdict
 
+    def amount(self) -> "tuple[float, float, float, bool] | None":
+        """The amount, the ends of its 90% interval, and whether it is in the trained range.
+
+        It is None if the model gives no amounts, or gives this sniff no label.
+        """
+        if self._unknown is None:
+            self.verdict()
+        found = self.model.verdict
+        if self._unknown or not found.has_amount:
+            return None
+        return found.amount, found.amount_low, found.amount_high, found.amount_in_range
+
     def baseline_moved(self) -> bool:
         """Whether the sensors' levels in clean air have left those of training."""
         if self._unknown is None:

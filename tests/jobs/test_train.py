@@ -18,13 +18,6 @@ def table_file(tmp_path):
     return path
 
 
-def drifted(**options):
-    """Every class now reads high in the feature that was c1's own."""
-    table = planted(**options)
-    table.values[:, 5] += 12
-    return table
-
-
 @pytest.mark.parametrize("classifier", ["knn", "svm"])
 def test_a_table_becomes_a_model_that_every_engine_agrees_on(enose, table_file, classifier):
     out = table_file.with_name("modèle 1")
@@ -112,30 +105,6 @@ def test_a_baseline_that_gives_the_class_away_is_pointed_out(tmp_path):
     leaky = api.train(replace(dataset, recordings=tuple(recordings)), tmp_path / "leaky")
     assert fair["baseline_accuracy"] < 0.6 < 0.9 < leaky["baseline_accuracy"]
     assert "may be the session" in (tmp_path / "leaky" / "report.html").read_text(encoding="utf-8")
-
-
-@pytest.mark.parametrize("classifier", ["knn", "svm"])
-@pytest.mark.parametrize("sniffs_a_class", [1, 5])
-def test_recalibration_follows_drift_and_keeps_the_mask(
-    enose, tmp_path, classifier, sniffs_a_class
-):
-    old = api.train(planted(), tmp_path / "old", classifier=classifier)
-    write_table(drifted(rows=3 * sniffs_a_class, seed=1), tmp_path / "today.csv")
-    result = enose(
-        "recalibrate", tmp_path / "old", tmp_path / "today.csv", "--out", tmp_path / "new", "--json"
-    )
-    new = json.loads(result.stdout)
-    assert (new["features"], new["classifier"]) == (old["features"], classifier)
-    assert (new["accuracy"] is None) == (sniffs_a_class == 1)
-    later = drifted(rows=300, seed=2)
-    before, after = (api.predict(tmp_path / name, later).labels for name in ("old", "new"))
-    assert np.mean(before == later.labels) < 0.5 < 0.9 < np.mean(after == later.labels)
-
-
-def test_recalibration_refuses_a_label_that_the_model_lacks(tmp_path):
-    api.train(planted(), tmp_path / "old")
-    with pytest.raises(api.EnoseError, match="does not know c3"):
-        api.recalibrate(tmp_path / "old", planted(rows=8, classes=4), tmp_path / "new")
 
 
 def test_kitchen_smells_score_poorly_on_an_unseen_location(real_data, tmp_path):

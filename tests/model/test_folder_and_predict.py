@@ -160,7 +160,7 @@ def test_the_device_engine_says_when_it_ran_on_cpython(model, monkeypatch):
 def test_the_commands(enose, model, tmp_path):
     dataset, table = store(tmp_path / "sniffs", sniffs(2, seed=2)), tmp_path / "table.csv"
     facts = json.loads(enose("features", dataset, "--out", table, "--json").stdout)
-    assert (facts["rows"], len(facts["features"])) == (6, 3 * 47)
+    assert facts["rows"] == 6 and set(NAMES) < set(facts["features"])
     assert "--force" in enose("features", dataset, "--out", table, "--paper", status=2).stderr
     for data in dataset, table:
         found = json.loads(enose("predict", model, data, "--engine", "device", "--json").stdout)

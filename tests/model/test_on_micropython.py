@@ -20,7 +20,7 @@ from enose.model.pipeline import deploy
 from enose_shared.model import Model
 from enose_shared.model_file import read_header
 from enose_shared.sniff import Sniff
-from support.models import blobs, fit, sniffs
+from support.models import blobs, fit, sniffs, with_usual_levels
 
 SHARED = Path(enose_shared.__file__).parent
 
@@ -43,7 +43,10 @@ def run(micropython, tmp_path):
 def trained(dataset, names=None, kind="knn", baseline_range=None):
     plan = plan_for(dataset)
     table = extract_features(dataset, plan, names)
-    return deploy(fit(table.values, table.labels, kind, names=table.names), plan, baseline_range)
+    return deploy(
+        fit(table.values, table.labels, kind, names=table.names),
+        with_usual_levels(plan, baseline_range),
+    )
 
 
 def samples(recording, deployed):

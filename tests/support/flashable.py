@@ -8,7 +8,7 @@ from enose.datasets.recording import Dataset, Recording
 from enose.features.extraction import extract_features
 from enose.features.plan import plan_for
 from enose.model.pipeline import deploy
-from support.models import fit
+from support.models import fit, with_usual_levels
 
 
 def deployed_on(dataset, names, kind="knn", baseline_range=None, **fields):
@@ -16,7 +16,7 @@ def deployed_on(dataset, names, kind="knn", baseline_range=None, **fields):
     plan = plan_for(dataset)
     table = extract_features(dataset, plan, names)
     fitted = fit(table.values, table.labels, kind, names=names, k=3, **fields)
-    return deploy(fitted, plan, baseline_range), table.values
+    return deploy(fitted, with_usual_levels(plan, baseline_range)), table.values
 
 
 def model_folder(path, dataset, names, kind="knn", **fields):

@@ -2,17 +2,20 @@
 
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.svm import SVC
 
 from enose.datasets.recording import Dataset, Recording
+from enose.features.plan import OPEN_RANGE, SensorLimits
 from enose.model.embedding import Embedding
 from enose.model.heads.confidence import Confidence
 from enose.model.heads.knn import Knn
 from enose.model.heads.novelty import Novelty
 from enose.model.heads.svm import Svm
 from enose.model.pipeline import Pipeline
+from enose_shared.guard import NEVER_STUCK
 from enose_shared.phases import STREAM
 
 
@@ -22,6 +25,15 @@ def pipeline_of(*stages, centres=None, unknown_distance=np.inf, confidence_curve
 
 def with_limit(pipeline, limit):
     return replace(pipeline, novelty=replace(pipeline.novelty, limit=limit))
+
+
+def with_usual_levels(plan, ranges):
+    """The plan of sensors that are never at fault, whose baselines stay within these ranges."""
+    if ranges is None:
+        return plan
+    usual = zip(plan.channels, map(tuple, ranges.tolist()), strict=True)
+    limits = tuple(SensorLimits(name, NEVER_STUCK, OPEN_RANGE, levels) for name, levels in usual)
+    return msgspec.structs.replace(plan, limits=limits)
 
 
 def fit(values, labels, kind="knn", *, names=None, log=False, project=False, k=5, C=10.0, **fields):

@@ -26,6 +26,11 @@ ANSWER = np.dtype(
         ("unknown", np.bool_),
         ("confidence_permille", np.int64),
         ("nearest_confidence_permille", np.int64),
+        ("has_amount", np.bool_),
+        ("amount", np.float32),
+        ("amount_low", np.float32),
+        ("amount_high", np.float32),
+        ("amount_in_range", np.bool_),
     ]
 )
 ANSWER_FIELDS = tuple(ANSWER.names or ())

@@ -52,6 +52,10 @@ def check_agreement(model: DeployedModel, values: ArrayLike) -> Agreement:
     for name in runtimes:
         found = others[name].answers(model, rows)
         same = (found["nearest"] == expected["nearest"]) & (found["unknown"] == expected["unknown"])
+        same &= found["has_amount"] == expected["has_amount"]
+        # Amounts are floats, so engines may round them differently.
+        size = np.abs(expected["amount_low"]) + np.abs(expected["amount_high"])
+        same &= np.abs(found["amount"] - expected["amount"]) <= 1e-3 * (size + size.mean())
         agreed[name] = int(same.sum())
         gaps = np.abs(found["confidence_permille"] - expected["confidence_permille"])
         largest_gap = max(largest_gap, int(gaps.max()))

@@ -46,8 +46,13 @@ def answers(model: DeployedModel, rows: ArrayLike) -> Answers:
         feed = {running.get_inputs()[0].name: singles[start : start + batch]}
         outputs = dict(zip(names, running.run(None, feed), strict=True))
         block = found[start : start + batch]
+        block["unknown"] = outputs["label"] == model.unknown_label
         block["nearest"] = [number_of.get(name, -1) for name in outputs["nearest"]]
-        block["unknown"] = outputs["label"] != outputs["nearest"]
+        block["nearest"][block["unknown"] & (outputs["confidence"] == 0)] = -1  # a label may be ""
         for name in "confidence", "nearest_confidence":
             block[f"{name}_permille"] = np.rint(1000 * outputs[name])
+        if "amount" in outputs:
+            block["has_amount"] = ~np.isnan(outputs["amount"])
+            for name in "amount", "amount_low", "amount_high", "amount_in_range":
+                block[name] = np.nan_to_num(outputs[name])
     return found

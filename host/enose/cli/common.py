@@ -24,6 +24,9 @@ label_column_option = click.option(
 group_column_option = click.option(
     "--group-column", metavar="NAME", help="The column that holds the group.  [default: group]"
 )
+amount_column_option = click.option(
+    "--amount-column", metavar="NAME", help="The column that holds the amount.  [default: amount]"
+)
 
 
 def show(as_json: bool, fields: Mapping[str, Any], text: str, next_step: str | None = None) -> None:

@@ -9,6 +9,7 @@ from enose.cli.common import (
     COUNT,
     EXISTING_PATH,
     PATH,
+    amount_column_option,
     force_option,
     group_column_option,
     json_option,
@@ -87,6 +88,8 @@ SECONDS = click.FloatRange(0, min_open=True)
 )
 @label_column_option
 @group_column_option
+@amount_column_option
+@click.option("--amount-unit", metavar="UNIT", help="The unit of the amounts, such as ppm.")
 @seed_option
 @force_option
 @json_option

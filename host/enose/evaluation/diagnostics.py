@@ -23,11 +23,26 @@ def headline(result: TrainingResult) -> str:
         return "Not validated: that takes two new sniffs or more of at least two classes."
     # Folders of versions 1 and 2 did not count right and wrong apart from unknown.
     shares = result.shown or f"{result.unknown_share:.1%} unknown (train again to count the rest)"
+    if result.chance is None:
+        return f"{amount_headline(result)} {result.unknown_share:.1%} were unknown, and got none."
     low, high = result.accuracy_interval
     return (
         f"{shares} on {_HELD_OUT[result.held_out]}. The nearest class was the true one for "
         f"{result.accuracy:.1%} (95% interval {low:.0%} to {high:.0%}; "
         f"{result.balanced_accuracy:.1%} with classes weighted equally)."
+    )
+
+
+def amount_headline(result: TrainingResult) -> str:
+    if result.amount_rmse is None or result.held_out is None:
+        return "No amount could be validated."
+    typical = (
+        "" if result.amount_error is None else f"a median error of {result.amount_error:.1%} and "
+    )
+    rmse = f"{result.amount_rmse:.3g} {result.amount_unit}".strip()
+    return (
+        f"Amounts had {typical}an RMSE of {rmse} on {_HELD_OUT[result.held_out]}. "
+        f"Their 90% interval held {result.amount_coverage:.0%}."
     )
 
 
@@ -38,9 +53,16 @@ def diagnostics(result: TrainingResult) -> Iterator[Diagnostic]:
         )
     if result.chance is not None:
         yield _chance(result)
-        yield _sessions(result)
         if result.baseline_accuracy is not None:
             yield _baseline(result.baseline_accuracy, result.chance)
+    if result.amount_chance_rmse is not None:
+        text = (
+            f"Always giving a class's mean amount has an RMSE of {result.amount_chance_rmse:.3g}."
+        )
+        worse = result.amount_no_better_than_chance
+        yield Diagnostic(worse, text + " This model's amounts are no better." * worse)
+    if result.held_out:
+        yield _sessions(result)
         yield _duplicates(result.duplicates)
     if result.untested_labels:
         untested = listed(result.untested_labels)

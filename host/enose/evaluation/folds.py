@@ -12,6 +12,10 @@ from enose.model.training_set import Indices, in_runs, numbered, runs_of_each_cl
 from enose.selection.splits import Split, deal
 
 _SMALL_TABLE_ROWS = 1000  # below this, a fold can't spare a fifth of the data, and fits are quick
+_TOO_FEW = (
+    "There are too few different recordings to hold any out: one recording a class can't "
+    "show that a model works. Give at least 2 of each class, and better 10."
+)
 
 
 @dataclass(frozen=True)
@@ -22,13 +26,19 @@ class Folds:
     duplicates: int  # test rows that had a copy in training, which was removed
 
 
-def make_folds(table: FeatureTable, forward: bool, seed: int) -> Folds:
-    """Hold out whole groups wherever they allow it, and else runs of whole recordings."""
+def make_folds(table: FeatureTable, forward: bool, seed: int, n_classes: int = 0) -> Folds:
+    """Hold out whole groups wherever they allow it, and else runs of whole recordings.
+
+    `n_classes` are those of the model, if it has more than the table.
+    """
     classes = numbered(table.labels)
+    if len(classes) < 2:
+        raise EnoseError(_TOO_FEW)
+    least_classes = min(2, n_classes or len(np.unique(classes)))  # a model of amounts may have one
     n_folds = 10 if len(classes) <= _SMALL_TABLE_ROWS else 5
     units = np.zeros_like(classes) if table.groups is None else _in_natural_order(table.groups)
     held_out: HeldOutUnit
-    if _can_hold_out(classes, units):
+    if _repeated_classes(classes, units) >= least_classes:
         if forward:
             held_out, folds = "later groups", in_runs(units, n_folds + 1)
         else:
@@ -52,21 +62,18 @@ def make_folds(table: FeatureTable, forward: bool, seed: int) -> Folds:
         training = training[~np.isin(copies[training], copies[test])]
         learnt = np.unique(classes[training])
         test = test[np.isin(classes[test], learnt)]
-        if len(learnt) > 1 and len(test):
+        if len(learnt) >= least_classes and len(test):
             splits.append((training, test))
             duplicates += int(copied)
-    if not splits or not _can_hold_out(classes, units):
-        raise EnoseError(
-            "There are too few different recordings to hold any out: one recording a class can't "
-            "show that a model works. Give at least 2 of each class, and better 10."
-        )
+    if not splits or _repeated_classes(classes, units) < least_classes:
+        raise EnoseError(_TOO_FEW)
     return Folds(splits, held_out, units, duplicates)
 
 
-def _can_hold_out(classes: Indices, units: Indices) -> bool:
-    """Whether two classes or more are each in two units or more."""
+def _repeated_classes(classes: Indices, units: Indices) -> int:
+    """How many classes are in two units or more."""
     cells = np.unique(units * (classes.max() + 1) + classes)
-    return int(np.count_nonzero(np.bincount(cells % (classes.max() + 1)) > 1)) > 1
+    return int(np.count_nonzero(np.bincount(cells % (classes.max() + 1)) > 1))
 
 
 def _in_natural_order(groups: np.ndarray) -> Indices:

@@ -8,9 +8,10 @@ from enose.datasets.table import FeatureTable
 from enose.evaluation.folds import Folds
 from enose.evaluation.result import Confusion, GroupScore, Metrics, Shown
 from enose.evaluation.validation import HeldOut
-from enose.model.training_set import Indices, numbered
+from enose.model.training_set import Indices, Values, numbered
 
 _Z_95 = 1.96
+_MOST_PAIRS = 500
 
 
 def shown(right: NDArray[np.bool_], unknown: NDArray[np.bool_]) -> Shown:
@@ -35,13 +36,13 @@ def measure(table: FeatureTable, folds: Folds, held: HeldOut) -> Metrics:
             for group, of in zip(groups.tolist(), members, strict=True)
         }
     recalls = np.bincount(truth, right, len(labels))[counts > 0] / counts[counts > 0]
-    return Metrics(
+    metrics = Metrics(
         shown=shown(right, held.unknown),
         accuracy=float(right.mean()),
         balanced_accuracy=float(recalls.mean()),
         accuracy_interval=accuracy_interval(right, folds.units[held.rows], truth),
         unknown_share=float(held.unknown.mean()),
-        chance=float(counts.max() / counts.sum()),
+        chance=float(counts.max() / counts.sum()) if len(labels) > 1 else None,
         held_out=folds.held_out,
         folds=len(folds.splits),
         tested_rows=len(held.rows),
@@ -50,6 +51,25 @@ def measure(table: FeatureTable, folds: Folds, held: HeldOut) -> Metrics:
         confusion=Confusion(labels.tolist(), confusion.tolist()),
         by_group={group: by_group[group] for group in natsorted(by_group)},
     )
+    if table.amounts is not None:
+        _measure_amounts(metrics, table.amounts[held.rows], held, truth)
+    return metrics
+
+
+def _measure_amounts(metrics: Metrics, amounts: Values, held: HeldOut, y: Indices) -> None:
+    both = np.isfinite(amounts) & np.isfinite(held.amount)
+    if not both.any():
+        return
+    true, given, y = amounts[both], held.amount[both], numbered(y[both])
+    low, high = held.amount_interval[both].T
+    if true.any():
+        metrics.amount_error = float(np.median(np.abs(given[true != 0] / true[true != 0] - 1)))
+    metrics.amount_rmse = float(np.sqrt(np.mean((given - true) ** 2)))
+    metrics.amount_chance_rmse = float(np.std(true - (np.bincount(y, true) / np.bincount(y))[y]))
+    singles = true.astype(np.float32)  # as the interval's ends are
+    metrics.amount_coverage = float(np.mean((low <= singles) & (singles <= high)))
+    pairs = zip(true.tolist(), given.tolist(), strict=True)
+    metrics.amount_pairs = list(pairs)[:: 1 + len(true) // _MOST_PAIRS]
 
 
 def accuracy_interval(

@@ -37,7 +37,7 @@ class Metrics(Struct, kw_only=True):
     balanced_accuracy: float | None = None
     accuracy_interval: tuple[float, float] | None = None
     unknown_share: float | None = None
-    chance: float | None = None  # the share of the largest class
+    chance: float | None = None  # the share of the largest class, if there are several
     held_out: HeldOutUnit | None = None
     folds: int = 0
     tested_rows: int = 0
@@ -45,12 +45,22 @@ class Metrics(Struct, kw_only=True):
     duplicates: int = 0
     confusion: Confusion | None = None
     by_group: dict[str, GroupScore] = {}
+    # Of the rows that have an amount and were given one.
+    amount_error: float | None = None  # the median, as a share of the true amount
+    amount_rmse: float | None = None
+    amount_coverage: float | None = None  # of the 90% interval
+    amount_chance_rmse: float | None = None  # of always giving the class's mean amount
+    amount_pairs: list[tuple[float, float]] = []  # true and given, of an even sample
 
     @property
     def no_better_than_chance(self) -> bool:
-        if self.accuracy_interval is None or self.chance is None:
-            return False
-        return self.accuracy_interval[0] <= self.chance
+        if self.accuracy_interval and self.chance:
+            return self.accuracy_interval[0] <= self.chance
+        return self.amount_no_better_than_chance
+
+    @property
+    def amount_no_better_than_chance(self) -> bool:
+        return (self.amount_rmse or 0.0) > (self.amount_chance_rmse or 0.0)
 
 
 class SearchTrace(Struct, frozen=True):
@@ -66,7 +76,10 @@ class Tradeoff(Struct, frozen=True):
 
 
 class TrainingResult(Metrics, kw_only=True):
+    enose_version: str | None = None
     # The data.
+    data_sha256: str | None = None  # of the table of all candidate features, with labels and groups
+    amount_unit: str = ""
     rows: int = 0
     groups: int = 0
     single_group_labels: list[str] = []
@@ -76,15 +89,16 @@ class TrainingResult(Metrics, kw_only=True):
     # How the model was made.
     options: dict[str, Any] = {}
     budget_bytes: int = 0
-    projection: str = ""
     logged_features: list[str] = []
     search: SearchTrace | None = None
+    times_chosen: dict[str, int] = {}  # by the folds, of each of the model's features
     cut_short: bool = False
     heater_mw: dict[str, float] = {}
     # Controls.
     strangers_caught: float | None = None  # the share of a left-out class that is `unknown`
     novelty_auroc: float | None = None  # of that class against known ones, in held-out rows
     baseline_accuracy: float | None = None
+    peers: dict[str, float] = {}  # the accuracy of plain classifiers on the same folds
     tradeoffs: dict[str, list[Tradeoff]] = {}  # for "features" and for "sensors"
     # Of a recalibrated model: the old one, and its verdicts on the new sniffs.
     recalibrated_from: str | None = None

@@ -24,6 +24,9 @@ class HeldOut:
     unknown: NDArray[np.bool_]
     margin: Values
     novelty: Values
+    amount: Values  # NaN where the model gave none
+    amount_interval: Values
+    amount_error: Values  # as `Amount.errors`
 
     @property
     def right(self) -> NDArray[np.bool_]:
@@ -34,6 +37,7 @@ class HeldOut:
 def hold_out(table: FeatureTable, splits: Sequence[Split], models: Sequence[Pipeline]) -> HeldOut:
     """Classify each split's test rows with its model, in the board's own arithmetic."""
     parts = []
+    amounts = np.full(len(table.labels), np.nan) if table.amounts is None else table.amounts
     for fold, ((_, test), pipeline) in enumerate(zip(splits, models, strict=True)):
         columns = columns_of(table.names, pipeline.features)
         verdicts = deploy(pipeline).classify(table.values[test][:, columns])
@@ -46,6 +50,9 @@ def hold_out(table: FeatureTable, splits: Sequence[Split], models: Sequence[Pipe
                 verdicts.unknown,
                 verdicts.margin,
                 verdicts.distance,
+                verdicts.amount,
+                verdicts.amount_interval,
+                pipeline.amount_errors(verdicts, amounts[test]),
             )
         )
     return HeldOut(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,6 +1,7 @@
 """What a dataset, a feature table or a model is, as fields and as text."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,14 +10,16 @@ import msgspec
 
 from enose.datasets.index import is_dataset
 from enose.datasets.store import describe_dataset, describe_table, summary_text
-from enose.datasets.table import FeatureTable
+from enose.datasets.table import FeatureTable, sensor_of
 from enose.datasets.wording import counted, listed
 from enose.errors import EnoseError
-from enose.evaluation.diagnostics import diagnostics, headline
+from enose.evaluation.diagnostics import amount_headline, diagnostics, headline
 from enose.evaluation.result import TrainingResult
 from enose.model.folder import REPORT_FILE, StoredModel, is_model, read_model
 from enose.paths import quoted
 from enose.terminal import with_flags
+
+_MOST_FEATURES_NAMED = 16
 
 
 def info(path: str | Path) -> dict[str, Any]:
@@ -58,6 +61,7 @@ def describe_model(path: str | Path) -> dict[str, Any]:
     deployed, result = stored.deployed, result_of(stored)
     fields = msgspec.structs.asdict(result) | {
         "verdict": headline(result),
+        "amount_verdict": amount_headline(result) if result.amount_rmse and result.chance else None,
         "controls": [each._asdict() for each in diagnostics(result)],
         "no_better_than_chance": result.no_better_than_chance,
         "path": str(path),
@@ -93,14 +97,19 @@ def next_step(summary: Mapping[str, Any]) -> str:
 
 def _model_text(summary: Mapping[str, Any]) -> str:
     kind = {"knn": "prototype", "svm": "support vector"}[summary["classifier"]]
+    features = summary["features"]
+    if len(features) > _MOST_FEATURES_NAMED and len(summary["sensors"]) < len(features):
+        features = [f"{n} of {sensor}" for sensor, n in Counter(map(sensor_of, features)).items()]
     fields = {
+        "verdicts": summary["verdict"],
+        "amounts": summary["amount_verdict"],
         "labels": listed(summary["labels"]),
-        "features": f"{len(summary['features'])}: {listed(summary['features'], 32)}",
+        "features": f"{len(summary['features'])}: {listed(features, 32)}",
         "sensors": f"{len(summary['sensors'])}: {listed(summary['sensors'], 32)}",
         "size": f"{summary['classifier'].upper()} of {counted(summary['vectors'], kind)}, "
         f"{summary['heap_bytes'] / 1000:.1f} kB on the board",
     }
-    lines = [("verdicts", summary["verdict"]), *fields.items()]
+    lines = [(name, text) for name, text in fields.items() if text]
     lines += [("mind", with_flags(each["text"])) for each in summary["controls"] if each["warning"]]
     wrapped = (
         textwrap.fill(

@@ -1,8 +1,10 @@
 """Where training and recalibration end: a model, what is known of it, and its folder."""
 
+import hashlib
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ import msgspec
 import numpy as np
 
 from enose.backends.agreement import export_model
+from enose.datasets.table import FeatureTable
 from enose.evaluation.result import Metrics, TrainingResult
 from enose.jobs.describing import describe_model
 from enose.jobs.preparation import Prepared
@@ -31,13 +34,18 @@ class Outcome:
 
 
 def conclude(
-    prepared: Prepared, data: TrainingSet, pipeline: Pipeline, metrics: Metrics
+    prepared: Prepared, data: TrainingSet, pipeline: Pipeline, metrics: Metrics, amount_unit: str
 ) -> Outcome:
     """Deploy the model, and describe its data beside its metrics."""
     table = prepared.table
     groups = np.zeros(len(table.labels)) if table.groups is None else table.groups
+    if pipeline.amount:
+        pipeline = replace(pipeline, amount=replace(pipeline.amount, unit=amount_unit))
     result = TrainingResult(
         **msgspec.structs.asdict(metrics),
+        enose_version=metadata.version("enose"),
+        data_sha256=_sha256(table),
+        amount_unit=amount_unit,
         rows=len(table.labels),
         groups=len(np.unique(groups)),
         single_group_labels=[
@@ -49,13 +57,21 @@ def conclude(
         left_out=list(prepared.left_out),
         logged_features=np.array(pipeline.features)[pipeline.embedding.log_knee > 0].tolist(),
     )
-    return Outcome(deploy(pipeline, prepared.plan, prepared.baseline_range), result, data, prepared)
+    return Outcome(deploy(pipeline, prepared.plan), result, data, prepared)
+
+
+def _sha256(table: FeatureTable) -> str:
+    """In single floats, which hide the last digits that differ between computers."""
+    texts = table.names, table.labels, table.groups, table.amounts
+    digest = hashlib.sha256(msgspec.json.encode(texts, enc_hook=np.ndarray.tolist))
+    digest.update(table.values.astype("<f4").tobytes())
+    return digest.hexdigest()
 
 
 def save(outcome: Outcome, out: str | Path, force: bool) -> dict[str, Any]:
     """Write the model folder, and describe it."""
     data, content = outcome.data.at_most(_MOST_STORED_ROWS, seed=0), io.BytesIO()
-    np.savez(content, values=data.X, classes=data.y, groups=data.groups)
+    np.savez(content, values=data.X, classes=data.y, groups=data.groups, amounts=data.amounts)
     report = partial(model_report, outcome.deployed, outcome.result, outcome.prepared.dataset)
     details, files = msgspec.to_builtins(outcome.result), {ROWS_FILE: content.getvalue()}
     export_model(out, outcome.deployed, outcome.data.X, details, files, force, report)
@@ -65,6 +81,6 @@ def save(outcome: Outcome, out: str | Path, force: bool) -> dict[str, Any]:
 def stored_training_set(model: StoredModel) -> TrainingSet:
     with np.load(io.BytesIO(model.read_file(ROWS_FILE)), allow_pickle=False) as arrays:
         X, y, groups = (arrays[name] for name in ("values", "classes", "groups"))
-    deployed = model.deployed
-    recordings, amounts = np.arange(len(X)), np.full(len(X), np.nan)
+        amounts = arrays.get("amounts", np.full(len(X), np.nan))
+    deployed, recordings = model.deployed, np.arange(len(X))
     return TrainingSet(X, deployed.features, deployed.labels, y, groups, recordings, amounts)

@@ -1,6 +1,7 @@
 """Classifying stored data with a stored model, on any engine."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -8,15 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from enose.backends import Answers, answers_of, backend
+from enose.backends import ANSWER, Answers, backend
+from enose.datasets.faults import fault_text
 from enose.datasets.loading import load_for_model
 from enose.datasets.recording import Dataset
 from enose.datasets.table import FeatureTable
 from enose.errors import EnoseError
-from enose.features.extraction import columns_of, extract_features, samples_of
+from enose.features.extraction import board_samples, columns_of, measure
+from enose.features.plan import SniffPlan
 from enose.model.folder import StoredModel, read_model
 from enose.terminal import verdict_words
+from enose_shared import climate
 from enose_shared.phases import EXPOSURE
+
+_NO_ANSWER = np.zeros((), ANSWER)
+_NO_ANSWER["nearest"], _NO_ANSWER["unknown"] = -1, True
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,12 @@ class Prediction:
     names: list[str]
     labels: list[str]
     nearest: list[str | None]  # None where a feature was missing or not finite
-    confidence: list[float]  # of the label
+    confidence: list[float]  # of the label; 0 if the model claims none
+    faults: list[str | None]  # why a bad reading got no label
+    amounts: list[float | None]  # None for `unknown`, and for a model or a class without amounts
+    amount_intervals: list[tuple[float, float] | None]  # of 90%
+    amounts_in_range: list[bool | None]  # of the amounts in training
+    amount_unit: str
     given_labels: list[str]  # the data's own, or empty text
 
 
@@ -56,30 +68,31 @@ def predict(
     """
     runner = backend(engine)
     stored = model if isinstance(model, StoredModel) else read_model(model)
-    deployed, plan = stored.deployed, stored.deployed.plan
-    loaded = load_for_model(
-        data,
-        plan.channels if plan else None,
-        features=deployed.features,
-        rate_hz=plan.rate_hz if plan else None,
-        phases_s=(plan.baseline_s, plan.exposure_s) if plan and plan.mode == "cycle" else None,
-        known_format=plan.text_format if plan else "",
-        **reading_options,
-    )
+    deployed = stored.deployed
+    loaded = load_in_terms_of(deployed.plan, deployed.features, data, **reading_options)
     if isinstance(loaded, FeatureTable):
         columns = columns_of(loaded.names, deployed.features, "feature")
         answers = runner.answers(deployed, loaded.values[:, columns])
         names = [f"row {number + 1}" for number in range(len(answers))]
         given_labels = loaded.labels.tolist()
+        faults: list[str | None] = [None] * len(answers)
     else:
-        by_recording = _classify_recordings(stored, loaded, runner)
+        by_recording, faults = _classify_recordings(stored, loaded, runner)
         answers = np.concatenate([_pooled(windows, no_unknown) for windows in by_recording])
+        answers[[fault is not None for fault in faults]] = _NO_ANSWER
         names = [recording.name for recording in loaded.recordings]
         given_labels = [recording.label for recording in loaded.recordings]
 
     nearest = [deployed.labels[number] if number >= 0 else None for number in answers["nearest"]]
     withheld = answers["nearest"] < 0 if no_unknown else answers["unknown"]
     permille = answers["nearest_confidence_permille" if no_unknown else "confidence_permille"]
+
+    def where_given(values: list[Any]) -> list[Any]:
+        return [
+            each if given else None
+            for each, given in zip(values, answers["has_amount"], strict=True)
+        ]
+
     return Prediction(
         model_id=deployed.model_id,
         engine=engine,
@@ -91,39 +104,61 @@ def predict(
         ],
         nearest=nearest,
         confidence=(permille / 1000).tolist(),
+        faults=faults,
+        amounts=where_given(answers["amount"].tolist()),
+        amount_intervals=where_given(answers[["amount_low", "amount_high"]].tolist()),
+        amounts_in_range=where_given(answers["amount_in_range"].tolist()),
+        amount_unit=deployed.device.amount_unit,
         given_labels=given_labels,
     )
 
 
-def _classify_recordings(
-    stored: StoredModel, dataset: Dataset, runner: ModuleType
-) -> list[Answers]:
-    deployed, plan = stored.deployed, stored.deployed.plan
+def load_in_terms_of(
+    plan: SniffPlan | None, features: Sequence[str], data: Any, **reading_options: Any
+) -> Dataset | FeatureTable:
+    """The data with a model's names, units and rate."""
+    loaded = load_for_model(
+        data,
+        [name for name in plan.channels if name not in climate.CHANNELS] if plan else None,
+        units=plan.units if plan else (),
+        features=features,
+        rate_hz=plan.rate_hz if plan else None,
+        phases_s=(plan.baseline_s, plan.exposure_s) if plan and plan.mode == "cycle" else None,
+        known_format=plan.text_format if plan else "",
+        **reading_options,
+    )
+    if isinstance(loaded, FeatureTable):
+        return loaded
     if plan is None:
         raise EnoseError(
-            f"{stored.path} was trained on a feature table, but the data is recordings. "
+            "The model was trained on a feature table, but the data is recordings. "
             "Give it a table with the same columns, such as one made by `enose features`."
         )
-    if not dataset.recordings:
+    if not loaded.recordings:
         raise EnoseError("The data has no usable recording. `enose recordings` says why.")
-    columns = columns_of(dataset.channels, deployed.sensors)
-    if plan.mode == "cycle" and not any(EXPOSURE in each.phase for each in dataset.recordings):
+    if plan.mode == "cycle" and not any(EXPOSURE in each.phase for each in loaded.recordings):
         raise EnoseError(
-            f"{stored.path} needs sniffs with an exposure phase, and no recording has one. "
-            "Capture cycles, or import the files with --baseline and --exposure."
+            "The model needs sniffs with an exposure phase, and no recording has one. "
+            "Capture cycles, or run `enose import` with --baseline and --exposure."
         )
-    if not hasattr(runner, "replay"):
-        table = extract_features(dataset, plan, deployed.features)
-        starts = np.flatnonzero(np.diff(np.asarray(table.recordings))) + 1
-        return np.split(runner.answers(deployed, table.values), starts)
+    return loaded
 
-    # The board ignores the channels that the model does not use, so any column will do for them.
-    column_of = dict(zip(deployed.sensors, columns, strict=True))
-    board_order = [column_of.get(channel, 0) for channel in plan.channels]
-    recordings = (samples_of(recording, plan) for recording in dataset.recordings)
-    return runner.replay(
-        deployed, [each._replace(readings=each.readings[:, board_order]) for each in recordings]
-    )
+
+def _classify_recordings(
+    stored: StoredModel, dataset: Dataset, runner: ModuleType
+) -> tuple[list[Answers], list[str | None]]:
+    """The answers to each recording's windows, and the fault that at least half of them have."""
+    deployed, plan = stored.deployed, stored.deployed.plan
+    assert plan is not None
+    table, row_faults = measure(dataset, plan, deployed.features)
+    starts = np.flatnonzero(np.diff(np.asarray(table.recordings))) + 1
+    faults = []
+    for rows in np.split(np.arange(len(row_faults)), starts):
+        found = [fault for row in rows if (fault := row_faults[row])]
+        faults.append(fault_text(*found[0]) if 2 * len(found) >= len(rows) else None)
+    if hasattr(runner, "replay"):
+        return runner.replay(deployed, board_samples(dataset, plan, deployed.features)), faults
+    return np.split(runner.answers(deployed, table.values), starts), faults
 
 
 def _pooled(windows: Answers, no_unknown: bool) -> Answers:
@@ -139,23 +174,29 @@ def _pooled(windows: Answers, no_unknown: bool) -> Answers:
     # Windows that said otherwise count as no confidence at all.
     of_class = support[nearest] // len(valid)
     of_label = valid["confidence_permille"][unknown].sum() // len(valid) if is_unknown else of_class
-    return answers_of([(nearest, is_unknown, of_label, of_class)])
+    alike = voters[voters["nearest"] == nearest]
+    pooled = alike[np.argsort(alike["amount"])[[len(alike) // 2]]]  # with the median amount
+    pooled["unknown"] = is_unknown
+    pooled["has_amount"] &= not is_unknown
+    pooled["confidence_permille"], pooled["nearest_confidence_permille"] = of_label, of_class
+    return pooled
 
 
 def prediction_text(prediction: Prediction) -> str:
     """A line for each recording or row, and then the totals."""
     width, lines = max(map(len, prediction.names), default=0), []
-    verdicts = list(zip(prediction.labels, prediction.nearest, prediction.confidence, strict=True))
     counts = Counter[str]()
-    for name, verdict, given in zip(
-        prediction.names, verdicts, prediction.given_labels, strict=True
-    ):
-        label, nearest, _ = verdict
+    for row, (label, nearest) in enumerate(zip(prediction.labels, prediction.nearest, strict=True)):
+        given = prediction.given_labels[row] if label else ""  # amounts alone have no label
         remark = f"  [labelled {given}]" if given and given != label else ""
-        lines.append(f"{name:{width}}  {verdict_words(*verdict)}{remark}")
+        amount: Any = prediction.amount_intervals[row]
+        amount = amount and (prediction.amounts[row], *amount, prediction.amounts_in_range[row])
+        confidence, fault = prediction.confidence[row], prediction.faults[row]
+        words = verdict_words(label, nearest, confidence, fault, amount, prediction.amount_unit)
+        lines.append(f"{prediction.names[row]:{width}}  {words}{remark}")
         named = "named" if not given else "right" if given == label else "wrong"
         counts["unknown" if label != nearest else named] += 1
-    kinds = ("right", "unknown", "wrong") if any(prediction.given_labels) else ("named", "unknown")
+    kinds = ("named", "unknown") if "named" in counts else ("right", "unknown", "wrong")
     totals = ", ".join(f"{counts[kind]:,} {kind}" for kind in dict.fromkeys([*kinds, *counts]))
     engine = f"{prediction.engine} engine, on {prediction.runtime}"
     return "\n".join([*lines, f"Model {prediction.model_id} ({engine}): {totals}."])

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from enose.datasets.faults import without_faults
 from enose.datasets.recording import Dataset
 from enose.datasets.table import FeatureTable
 from enose.datasets.wording import counted, listed
@@ -26,8 +27,6 @@ class Prepared:
     plan: SniffPlan | None = None
     baselines: FeatureTable | None = None  # row for row with the table
 
-    baseline_range = None
-
 
 def prepare(
     data: Dataset | FeatureTable, window_s: float | None, max_seconds: float | None
@@ -41,7 +40,8 @@ def prepare(
             )
         prepared = Prepared(data)
     else:
-        prepared = from_recordings(data, plan_for(data, window_s))
+        sound = without_faults(data)
+        prepared = from_recordings(sound, plan_for(sound, window_s))
         if max_seconds:
             prepared = _in_time(prepared, max_seconds)
     missing = missing_values(prepared.table)
@@ -73,6 +73,8 @@ def without_rows(prepared: Prepared, lacking: np.ndarray) -> Prepared:
     """Leave out the rows that lack features, and those that lack a label."""
     table, left_out = prepared.table, list(prepared.left_out)
     unlabelled = table.labels == ""
+    if unlabelled.all() and table.amounts is not None:  # amounts alone
+        unlabelled = np.zeros_like(unlabelled)
     for rows, reason in ((unlabelled, "no label"), (lacking, "too few readings")):
         if rows.any():
             left_out.append(f"{counted(int(rows.sum()), 'row')} with {reason}")
@@ -95,10 +97,13 @@ def without_rows(prepared: Prepared, lacking: np.ndarray) -> Prepared:
 def _in_time(prepared: Prepared, max_seconds: float) -> Prepared:
     assert prepared.plan is not None
     ready_s = np.array([ready_at_s(name, prepared.plan) for name in prepared.table.names])
-    if ready_s.min() > max_seconds:
+    first_s = ready_s[
+        ready_s > 0
+    ].min()  # a baseline is ready at once, but tells nothing of the gas
+    if first_s > max_seconds:
         raise EnoseError(
             f"No feature is ready within {max_seconds:g} s. "
-            f"Give a `max_seconds` of {np.ceil(ready_s.min() * 10) / 10:g} or more."
+            f"Give a `max_seconds` of {np.ceil(first_s * 10) / 10:g} or more."
         )
     return replace(prepared, table=_columns(prepared.table, ready_s <= max_seconds))
 
@@ -130,7 +135,8 @@ def _columns(table: FeatureTable, kept: np.ndarray) -> FeatureTable:
 
 def _check_labels(table: FeatureTable) -> None:
     labels = np.unique(table.labels).tolist()
-    if len(labels) < 2:
+    amounts = () if table.amounts is None else np.unique(table.amounts[np.isfinite(table.amounts)])
+    if len(labels) < 2 and len(amounts) < 2:
         raise EnoseError(
             f"The data has only one class, {labels[0]!r}. "
             "Add recordings of at least one more; clean air will do."
@@ -138,5 +144,6 @@ def _check_labels(table: FeatureTable) -> None:
     if len(labels) > MAX_CLASSES:
         raise EnoseError(
             f"The data has {len(labels):,} different labels, and the limit is {MAX_CLASSES}. "
-            "Check that `label_column` names the class, and not an id or a measurement."
+            "Check that `label_column` names the class, and not an id. A concentration is "
+            "an `amount_column`."
         )

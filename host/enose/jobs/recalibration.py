@@ -1,33 +1,44 @@
-"""`recalibrate`: adapt a stored model to today's sensors with a few labelled sniffs."""
+"""`recalibrate`: a stored model's later life, from its folder and a few new sniffs."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from enose.datasets.loading import load_data
+from enose.datasets.conforming import in_amount_unit, respelled
+from enose.datasets.faults import without_faults
 from enose.datasets.recording import Dataset
-from enose.datasets.table import FeatureTable
-from enose.datasets.wording import listed
+from enose.datasets.table import FeatureTable, sensor_of
+from enose.datasets.wording import counted, listed
 from enose.errors import EnoseError
 from enose.evaluation.folds import make_folds
 from enose.evaluation.metrics import measure, shown
 from enose.evaluation.result import Metrics
 from enose.evaluation.validation import hold_out
 from enose.features.extraction import columns_of
+from enose.features.limits import without_baselines
+from enose.features.plan import SniffPlan
 from enose.jobs.describing import result_of
 from enose.jobs.outcome import Outcome, conclude, save, stored_training_set
+from enose.jobs.prediction import load_in_terms_of
 from enose.jobs.preparation import Prepared, from_recordings, missing_values, without_rows
 from enose.model.budget import Budget
-from enose.model.deployed import DeployedModel
 from enose.model.folder import ROWS_FILE, StoredModel, check_writable, read_model
 from enose.model.inner_validation import InnerVerdicts
+from enose.model.label_check import doubts
 from enose.model.method import calibrated
 from enose.model.pipeline import Pipeline
 from enose.model.recalibration import adapt, joined
 from enose.model.stages import Hyperparameters
+from enose.model.training_set import Indices, TrainingSet
+from enose.terminal import note
+
+_INSIST = "Mend the labels with `enose recordings`, or give `trust_labels=True` if they are right."
 
 
 def recalibrate(
@@ -35,68 +46,177 @@ def recalibrate(
     data: Any,
     out: str | Path,
     *,
-    label_column: str | None = None,
-    group_column: str | None = None,
+    drop_sensors: Sequence[str] = (),
+    replace_sensors: Mapping[str, str] | None = None,
+    trust_labels: bool = False,
     force: bool = False,
+    **reading_options: Any,
 ) -> dict[str, Any]:
-    """Adapt a model to a few new labelled sniffs, keeping its features."""
+    """Adapt a model to today's sensors, or teach it a new smell. Its features stay.
+
+    Parameters
+    ----------
+    model : the model folder. The data that it was trained on is not needed.
+    data : a few new labelled sniffs, as `predict` takes them. A new label adds a smell. It may be
+        None if sensors are only dropped.
+    out : the folder to write.
+    drop_sensors : sensors to do without.
+    replace_sensors : the name of the sensor that has taken each one's place, which may be the same.
+    trust_labels : go on even if the sniffs look mislabelled.
+    force : replace a model that is at `out`.
+    reading_options : `label_column`, `group_column` and `amount_column` of a table.
+
+    Returns
+    -------
+    As `train`, with `shown_before` and `accuracy_before`: the old model on the new sniffs.
+    """
     stored = read_model(model)
     if ROWS_FILE not in stored.manifest.sha256:
         raise EnoseError(f"{model} has no {ROWS_FILE}. Give a model that `enose train` made.")
+    if data is None and (replace_sensors or not drop_sensors):
+        raise EnoseError("Give `data`: a few new sniffs of each smell.")
     check_writable(out, force)
-    return save(recalibrate_model(stored, load_data(data, label_column, group_column)), out, force)
+    old, plan, replaced = _with_sensors_changed(stored, drop_sensors, replace_sensors or {})
+    if data is None:
+        nothing = FeatureTable(old.X[:0], old.features, np.empty(0, np.str_))
+        prepared = Prepared(nothing, plan=plan)
+    else:
+        loaded = load_in_terms_of(plan, old.features, data, **reading_options)
+        prepared = _prepare(stored, old, plan, loaded)
+        _check_new_rows(old, prepared, replaced, trust_labels)
+    return save(_refit(stored, old, prepared, replaced), out, force)
 
 
 @threadpool_limits.wrap(1, "blas")
-def recalibrate_model(stored: StoredModel, data: Dataset | FeatureTable) -> Outcome:
-    model, old, before = stored.deployed, stored_training_set(stored), result_of(stored)
-    prepared = _prepare(model, data)
-    table, seed = prepared.table, before.options["seed"]
-    budget = Budget(before.budget_bytes, model.plan)
-    hyperparameters = Hyperparameters.of(joined(old, table), model.kind, budget, seed)
+def _refit(stored: StoredModel, old: TrainingSet, prepared: Prepared, replaced: Indices) -> Outcome:
+    model, before, table = stored.deployed, result_of(stored), prepared.table
+    rows = joined(old, TrainingSet.of(table), replaced)
+    budget = Budget(before.budget_bytes, prepared.plan)
+    seed, share = before.options["seed"], before.options["unknown_share"]
+    hyperparameters = Hyperparameters.of(rows, model.kind, budget, seed)
 
-    def fit(new: FeatureTable) -> Pipeline:
-        return adapt(joined(old, new), len(old), hyperparameters)
+    def finished(part: TrainingSet, held: InnerVerdicts) -> Pipeline:
+        return calibrated(adapt(part, len(old), hyperparameters), held, share, 1)
 
-    share, metrics = before.options["unknown_share"], Metrics()
+    held, metrics = InnerVerdicts(), Metrics()
     try:
-        folds = make_folds(table, False, seed)
-    except EnoseError:  # one sniff a class is enough to adapt, though not to validate
-        pipeline = calibrated(fit(table), InnerVerdicts(), share, groups_per_class=1)
+        folds = make_folds(table, False, seed, len(rows.labels))
+    except EnoseError:
+        pass  # one sniff a class is enough to adapt, though not to validate
     else:
-        held = hold_out(table, folds.splits, [fit(table.rows(rows)) for rows, _ in folds.splits])
-        of_folds = InnerVerdicts(held.right, held.margin, held.novelty)
-        pipeline = calibrated(fit(table), of_folds, share, groups_per_class=1)
+        parts = [joined(old, TrainingSet.of(table.rows(of)), replaced) for of, _ in folds.splits]
+        free = hold_out(table, folds.splits, [adapt(of, len(old), hyperparameters) for of in parts])
+        held = InnerVerdicts(free.right, free.margin, free.novelty, free.amount_error)
         metrics = measure(
-            table, folds, replace(held, unknown=held.novelty > pipeline.novelty.limit)
+            table, folds, hold_out(table, folds.splits, [finished(of, held) for of in parts])
         )
 
-    outcome = conclude(prepared, joined(old, table), pipeline, metrics)
-    verdicts, result = model.classify(table.values), outcome.result
-    right = np.array(model.labels)[verdicts.nearest] == table.labels
+    outcome = conclude(prepared, rows, finished(rows, held), metrics, model.device.amount_unit)
+    result = outcome.result
     result.options, result.budget_bytes = before.options, before.budget_bytes
-    result.heater_mw, result.projection = before.heater_mw, "lda"
+    result.heater_mw = before.heater_mw
     result.simulated |= before.simulated
     result.recalibrated_from = model.model_id
-    result.shown_before, result.accuracy_before = (
-        shown(right, verdicts.unknown),
-        float(right.mean()),
-    )
+    if table.names == model.features:
+        verdicts = model.classify(table.values)
+        right = np.array(model.labels)[verdicts.nearest] == table.labels
+        result.shown_before = shown(right, verdicts.unknown)
+        result.accuracy_before = float(right.mean())
     return outcome
 
 
-def _prepare(model: DeployedModel, data: Dataset | FeatureTable) -> Prepared:
+def _with_sensors_changed(
+    stored: StoredModel, dropped: Sequence[str], replacements: Mapping[str, str]
+) -> tuple[TrainingSet, SniffPlan | None, Indices]:
+    """The training rows and the plan under the new names, and the columns that were replaced."""
+    old, plan, sensors = stored_training_set(stored), stored.deployed.plan, stored.deployed.sensors
+    dropped = respelled(dropped, sensors)
+    successor = dict(zip(respelled([*replacements], sensors), replacements.values(), strict=True))
+    if strays := [name for name in (*dropped, *successor) if name not in sensors]:
+        raise EnoseError(f"The model does not read {listed(strays)}. It reads {listed(sensors)}.")
+    kept = [n for n, name in enumerate(old.features) if sensor_of(name) not in dropped]
+    if not kept:
+        raise EnoseError("That would leave the model no sensor. Make a new one with `enose train`.")
+    old = old.columns(np.array(kept))
+    owners = list(map(sensor_of, old.features))
+    features = tuple(
+        successor.get(sensor, sensor) + name.removeprefix(sensor)
+        for name, sensor in zip(old.features, owners, strict=True)
+    )
+    if taken := [
+        new
+        for name, new in successor.items()
+        if new != name and new in (plan.channels if plan else sensors)
+    ]:
+        raise EnoseError(f"The model already has a sensor {listed(taken)}. Give another name.")
+    if plan:
+        channels = tuple(successor.get(name, name) for name in plan.channels)
+        limits = tuple(each for each in plan.limits if each.channel not in (*dropped, *successor))
+        plan = msgspec.structs.replace(plan, channels=channels, limits=limits)
+    replaced = np.flatnonzero([sensor in successor for sensor in owners])
+    return replace(old, features=features), plan, replaced
+
+
+def _prepare(
+    stored: StoredModel, old: TrainingSet, plan: SniffPlan | None, data: Dataset | FeatureTable
+) -> Prepared:
+    data = in_amount_unit(data, stored.deployed.device.amount_unit, "The data", "the model")
     if isinstance(data, FeatureTable):
-        values = data.values[:, columns_of(data.names, model.features, "feature")]
-        prepared = Prepared(replace(data, values=values, names=model.features), plan=model.plan)
-    elif model.plan is None:
-        raise EnoseError("This model was trained on a feature table. Give a table like that one.")
+        values = data.values[:, columns_of(data.names, old.features, "feature")]
+        table = replace(data, values=values, names=old.features)
+        prepared = Prepared(table, plan=plan and without_baselines(plan))
     else:
-        prepared = from_recordings(data, model.plan, model.features)
-    prepared = without_rows(prepared, missing_values(prepared.table).sum(axis=1) > 0)
-    if novel := sorted(set(prepared.table.labels.tolist()) - set(model.labels)):
+        assert plan is not None
+        sound = without_faults(data, needed={*map(sensor_of, old.features)})
+        prepared = from_recordings(sound, plan, old.features)
+    table = prepared.table
+    given, numbers = np.unique(table.labels, return_inverse=True)
+    labels = np.array(respelled(given.tolist(), old.labels), np.str_)[numbers]
+    if len(old.labels) == 1:  # a model of amounts alone
+        labels = np.full(len(labels), old.labels[0])
+    amounts = table.amounts if old.has_amounts else None
+    prepared = replace(prepared, table=replace(table, labels=labels, amounts=amounts))
+    return without_rows(prepared, missing_values(table).sum(axis=1) > 0)
+
+
+def _check_new_rows(
+    old: TrainingSet, prepared: Prepared, replaced: Indices, trust_labels: bool
+) -> None:
+    table = prepared.table
+    given = np.unique(table.labels).tolist()
+    if len(replaced) and (absent := [label for label in old.labels if label not in given]):
+        raise EnoseError(f"A new sensor must sniff every smell. Add some of {listed(absent)}.")
+    measured = {old.labels[number] for number in old.y[np.isfinite(old.amounts)]}
+    lacking = np.isnan(TrainingSet.of(table).amounts) & np.isin(table.labels, [*measured])
+    if lacking.any():
         raise EnoseError(
-            f"The model does not know {listed(novel)}. It knows {listed(model.labels)}. "
-            "Mend the label with `enose recordings`, or add a new smell with `enose train`."
+            f"The model gives amounts; {counted(int(lacking.sum()), 'new row')} came with none. "
+            "Without them a stronger sniff would pass for drift. Give each its amount."
         )
-    return prepared
+    added = [label for label in given if label not in old.labels]
+    for label in added:
+        if not trust_labels and (alike := get_close_matches(label, old.labels, 1, cutoff=0.85)):
+            raise EnoseError(f'"{label}" would be a new smell beside "{alike[0]}". {_INSIST}')
+        note(f'Adding the new smell "{label}".')
+    known = np.flatnonzero(np.isin(table.labels, old.labels))
+    columns = np.setdiff1d(np.arange(len(old.features)), replaced)
+    if trust_labels or not len(known) or not len(columns):
+        return
+    y = np.array([old.labels.index(label) for label in table.labels[known].tolist()])
+    findings = []
+    for doubt in doubts(old.columns(columns), table.values[np.ix_(known, columns)], y):
+        which = "The sniffs labelled"
+        if len(doubt.rows) == 1:
+            which = f"{_name_of(prepared, known[doubt.rows[0]])}, labelled"
+        findings.append(
+            f'{which} "{old.labels[doubt.given]}": more like "{old.labels[doubt.likely]}".'
+        )
+    if findings:
+        lines = "\n  ".join(list(dict.fromkeys(findings))[:12])
+        raise EnoseError(f"Some labels seem to have changed places.\n  {lines}\n{_INSIST}")
+
+
+def _name_of(prepared: Prepared, row: int) -> str:
+    if prepared.dataset and prepared.table.recordings is not None:
+        return prepared.dataset.recordings[prepared.table.recordings[row]].name
+    return f"Row {row + 1}"

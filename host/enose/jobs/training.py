@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
@@ -38,6 +39,8 @@ def train(
     *,
     label_column: str | None = None,
     group_column: str | None = None,
+    amount_column: str | None = None,
+    amount_unit: str | None = None,
     force: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
@@ -47,7 +50,9 @@ def train(
     ----------
     data : a dataset folder, a feature table file, a DataFrame, or what `load_data` returned.
     out : the model folder to write.
-    label_column, group_column : a table's columns, if they are not `label` and `group`.
+    label_column, group_column, amount_column : a table's columns, if they have other names than
+        `label`, `group` and `amount`. Data with amounts gives a model that says how much, too.
+    amount_unit : that of the amounts.
     force : replace a model that is there.
     options : `seed`; `window_s`, to classify windows; `max_seconds` from gas-on to the verdict;
         `validation`, "groups" or "forward"; and the parameters of `EnoseClassifier`.
@@ -57,7 +62,7 @@ def train(
     What `enose train --json` prints: the fields of `TrainingResult`, and the model's own.
     """
     check_writable(out, force)
-    loaded = load_data(data, label_column, group_column)
+    loaded = load_data(data, label_column, group_column, amount_column, amount_unit)
     # A model made in a hurry must not take a finished one's place.
     return save(train_model(loaded, finish_on_interrupt=not force, **options), out, force)
 
@@ -86,6 +91,7 @@ def train_model(
     folds = make_folds(table, validation == "forward", seed)
     log.info("%d rows of %d features, held out by %s", *table.values.shape, folds.held_out)
 
+    one_class = len(np.unique(table.labels)) == 1
     timer = SearchTimer(estimator.time_limit_s, len(folds.splits) + 1)
     with (
         timer.hurried_by_interrupt(finish_on_interrupt),
@@ -101,23 +107,27 @@ def train_model(
             log.info("fold %d has %s", number, ", ".join(fits[-1].pipeline.features))
             advance()
         held = hold_out(table, folds.splits, [fit.pipeline for fit in fits])
-        curves = {} if timer.cut_short else tradeoffs(table, folds, fits, final)
+        curves = {} if timer.cut_short or one_class else tradeoffs(table, folds, fits, final)
 
-    outcome = conclude(prepared, final.data, final.pipeline, measure(table, folds, held))
+    outcome = conclude(
+        prepared, final.data, final.pipeline, measure(table, folds, held), table.amount_unit
+    )
     result = outcome.result
     result.options = estimator.get_params() | {"board": os.path.basename(estimator.board)}
     result.options["seed"] = result.options.pop("random_state")
     result.options |= {"window_s": window_s, "max_seconds": max_seconds, "validation": validation}
     result.budget_bytes = budget_bytes
     result.candidate_features = len(table.names)
-    result.projection = "lda"
     result.search = SearchTrace(final.mask.fitness, final.mask.convergence, final.mask.score)
+    result.times_chosen = {
+        name: sum(name in fit.pipeline.features for fit in fits) for name in final.pipeline.features
+    }
     result.cut_short = timer.cut_short
     result.heater_mw = _heater_mw(table.names, estimator.board)
     result.strangers_caught, result.novelty_auroc = leave_classes_out(
         table, folds, fits, final.pipeline.novelty.limit
     )
-    if prepared.baselines:
+    if prepared.baselines and not one_class:
         result.baseline_accuracy = baseline_accuracy(prepared.baselines, folds)
     result.tradeoffs = curves
     return outcome

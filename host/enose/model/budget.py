@@ -12,6 +12,7 @@ FIXED_BYTES = 2560  # the objects, the table of logs, and each array's rounding 
 NAME_BYTES = 40  # beside the text of a label or a channel's name
 FEATURE_BYTES = 30
 DIMENSION_BYTES = 6
+AMOUNT_BYTES = 640  # the amount head's objects
 MOST_NEIGHBOURS = 32
 
 
@@ -31,6 +32,7 @@ def heap_bytes(
     plan: SniffPlan | None,
     vectors: int,
     projected: bool,
+    with_amounts: bool = False,
 ) -> int:
     """The heap of a loaded model and its Sniff."""
     n_features, n_classes = len(features), len(labels)
@@ -43,6 +45,9 @@ def heap_bytes(
         size += 4 * (DIGITS * BASE + n_classes * (n_classes - 1))
     if projected:
         size += 2 * n_features * dimensions
+    if with_amounts:
+        each_class = 2 * n_features + amount_units(n_classes) * (2 * dimensions + 4) + 26
+        size += AMOUNT_BYTES + 2 * n_features + n_classes * each_class
     if plan is not None:
         size += _text_bytes(plan.channels) + state_bytes(features, plan)
     return size
@@ -54,13 +59,19 @@ def max_vectors(
     dimensions: int,
     labels: Sequence[str],
     budget: Budget,
-    projected: bool = True,
+    with_amounts: bool = False,
 ) -> int:
     """The most prototypes or support vectors that fit the budget. It may be 0."""
     empty, with_one = (
-        heap_bytes(kind, features, dimensions, labels, budget.plan, n, projected) for n in (0, 1)
+        heap_bytes(kind, features, dimensions, labels, budget.plan, n, True, with_amounts)
+        for n in (0, 1)
     )
     return max(0, (budget.ram_bytes - empty) // (with_one - empty))
+
+
+def amount_units(n_classes: int) -> int:
+    """The most RBF units of each class in the amount head. Many share what six would have."""
+    return 32 * 6 // max(n_classes, 6)
 
 
 def _text_bytes(names: Sequence[str]) -> int:

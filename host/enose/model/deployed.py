@@ -25,6 +25,8 @@ class Verdicts:
     margin: NDArray[np.float64]  # 0 to 1: how clearly the nearest class won
     confidence: NDArray[np.float64]  # of the label shown: the class, or unknown
     nearest_confidence: NDArray[np.float64]
+    amount: NDArray[np.float64]  # NaN where there is none
+    amount_interval: NDArray[np.float64]  # rows x 2
 
     @property
     def invalid(self) -> NDArray[np.bool_]:
@@ -75,9 +77,15 @@ class DeployedModel:
         return self.device.embedding.dimensions
 
     @property
+    def gives_amounts(self) -> bool:
+        return "amount" in dict(self.device.heads)
+
+    @property
     def heap_bytes(self) -> int:
         sizes = self.dimensions, self.labels, self.plan, self.n_vectors
-        return budget.heap_bytes(self.kind, self.features, *sizes, self.device.embedding.projected)
+        return budget.heap_bytes(
+            self.kind, self.features, *sizes, self.device.embedding.projected, self.gives_amounts
+        )
 
     def as_singles(self, values: ArrayLike) -> NDArray[np.float32]:
         """Rows of the model's features, in the single floats that every engine starts from."""
@@ -105,6 +113,8 @@ class DeployedModel:
 
         judged = judge_rows(self.device, self.as_singles(values))
         distance = np.sqrt(judged["square_distance"]) / self.steps_per_unit
+        amounts = np.column_stack([judged["amount" + end] for end in ("", "_low", "_high")])
+        amounts[~judged["has_amount"]] = np.nan
         return Verdicts(
             nearest=judged["nearest"],
             unknown=judged["unknown"],
@@ -112,4 +122,6 @@ class DeployedModel:
             margin=judged["margin_permille"] / 1000,
             confidence=judged["confidence_permille"] / 1000,
             nearest_confidence=judged["nearest_confidence_permille"] / 1000,
+            amount=amounts[:, 0],
+            amount_interval=amounts[:, 1:],
         )

@@ -15,7 +15,7 @@ from enose.model.pools import Pool
 from enose.model.scatter import drift_variance
 from enose.model.stages import Hyperparameters, fit_stages
 from enose.model.training_set import Indices, TrainingSet, Values, runs_of_each_class
-from enose.selection.splits import Split, default_splits
+from enose.selection.splits import Split, default_splits, even_sample
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,7 @@ class InnerVerdicts:
     right: NDArray[np.bool_] = field(default_factory=lambda: np.empty(0, np.bool_))
     margin: Values = field(default_factory=lambda: np.empty(0))
     novelty: Values = field(default_factory=lambda: np.empty(0))
+    amount_error: Values = field(default_factory=lambda: np.empty(0))
 
     @property
     def errors(self) -> int:
@@ -44,7 +45,8 @@ class InnerValidation:
     """
 
     def __init__(self, rows: TrainingSet, scaled: TrainingSet, options: ModelOptions) -> None:
-        self._rows, self._scaled = (each.at_most(_MOST_ROWS, seed=0) for each in (rows, scaled))
+        kept = even_sample(rows.y, _MOST_ROWS, np.random.default_rng(0))
+        self._rows, self._scaled = rows.take(kept), scaled.take(kept)
         self._options, self._drift = options, drift_variance(rows)
         self._grouped = self._rows.groups_per_class > 1
         self._splits = self._make_splits()
@@ -81,8 +83,10 @@ class InnerValidation:
         parts = [astuple(InnerVerdicts())]
         for (training, test), mask in zip(self._splits, masks, strict=False):
             rows = self._rows.columns(mask)
-            found = deploy(fit_stages(rows.take(training), hyperparameters)).classify(rows.X[test])
-            parts.append((found.nearest == rows.y[test], found.margin, found.distance))
+            pipeline = fit_stages(rows.take(training), hyperparameters)
+            found = deploy(pipeline).classify(rows.X[test])
+            errors = pipeline.amount_errors(found, rows.amounts[test])
+            parts.append((found.nearest == rows.y[test], found.margin, found.distance, errors))
         return InnerVerdicts(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _make_splits(self) -> list[Split]:
@@ -104,7 +108,8 @@ class InnerValidation:
         for training, test in self._splits:
             search = SeparationSearch(rows.take(training), pool, self._drift, self._options)
             self._searches[pool].append(search)
-            wrong[test] = search.nearest_means(rows.X[test]) != rows.y[test]
+            learnt = np.unique(rows.y[training])
+            wrong[test] = learnt[search.nearest_means(rows.X[test])] != rows.y[test]
         units = rows.cells if self._grouped else rows.recordings
         if self._grouped:
             wrong &= rows.groups_of_classes[rows.y] > 1

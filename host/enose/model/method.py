@@ -14,7 +14,7 @@ from enose.model.inner_validation import InnerValidation, InnerVerdicts
 from enose.model.mask_search import Mask, SeparationSearch, search_by_errors
 from enose.model.options import DEFAULT_SELECTOR, ModelOptions
 from enose.model.pipeline import Pipeline
-from enose.model.scatter import drift_variance
+from enose.model.scatter import DRIFT_VARIANCE, drift_variance
 from enose.model.search_timer import SearchTimer
 from enose.model.stages import Hyperparameters, affordable, fit_stages
 from enose.model.training_set import Indices, TrainingSet
@@ -38,8 +38,8 @@ def fit_pipeline(
 ) -> Fit:
     """Everything that learns from data happens here, so validation can repeat all of it."""
     timer.begin_fit()
-    classifier = "svm" if options.classifier == "svm" else "knn"
-    scaled = replace(rows, X=fit_scaling(rows).apply(rows.X))
+    classifier = "svm" if options.classifier == "svm" and len(rows.labels) > 1 else "knn"
+    scaled = replace(rows, X=fit_scaling(rows).apply(rows.X)).by_amount()
     inner = InnerValidation(rows, scaled, options)
     pool = inner.best_pool()
 
@@ -48,7 +48,9 @@ def fit_pipeline(
         hyperparameters = Hyperparameters.of(kept, classifier, budget, options.random_state)
         held = inner.verdicts(masks_of_folds, hyperparameters)
         pipeline = fit_stages(kept, hyperparameters)
-        pipeline = calibrated(pipeline, held, options.unknown_share, rows.groups_per_class)
+        pipeline = calibrated(
+            pipeline, held, options.unknown_share, rows.groups_per_class, rows.names_groups
+        )
         return Fit(pipeline, mask, hyperparameters, kept, held)
 
     def fit_by_errors() -> Fit:
@@ -71,10 +73,21 @@ def fit_pipeline(
 
 
 def calibrated(
-    pipeline: Pipeline, held: InnerVerdicts, unknown_share: float | None, groups_per_class: float
+    pipeline: Pipeline,
+    held: InnerVerdicts,
+    unknown_share: float | None,
+    groups_per_class: float,
+    names_groups: bool = True,
 ) -> Pipeline:
-    """Add the limit for `unknown` and the confidence, from verdicts on held-out rows."""
+    """Add the limit for `unknown`, the confidence and the amounts' interval, from held-out rows."""
     novelty = Novelty.fit(held.novelty, unknown_share, len(pipeline.labels), groups_per_class)
     named = held.novelty <= novelty.limit
     confidence = Confidence.fit(held.margin[named], held.right[named])
-    return replace(pipeline, novelty=novelty, confidence=confidence)
+    # Rows held out from one session show none of the drift that the next will bring.
+    drift = DRIFT_VARIANCE if names_groups and groups_per_class == 1 else 0.0
+    return replace(
+        pipeline,
+        novelty=novelty,
+        confidence=confidence if len(pipeline.labels) > 1 else None,
+        amount=pipeline.amount and pipeline.amount.with_interval(held.amount_error[named], drift),
+    )

@@ -2,23 +2,22 @@
 
 from dataclasses import dataclass, field
 
-import msgspec
 import numpy as np
 
 from enose.errors import EnoseError
-from enose.features.plan import OPEN_RANGE, SensorLimits, SniffPlan
+from enose.features.plan import SniffPlan
 from enose.features.sections import narrowed, sensing_sections
-from enose.model.deployed import DeployedModel
+from enose.model.deployed import DeployedModel, Verdicts
 from enose.model.device_file import build_device_file
 from enose.model.embedding import Embedding
 from enose.model.grid import Grid
+from enose.model.heads.amount import Amount
 from enose.model.heads.confidence import Confidence
 from enose.model.heads.knn import Knn
 from enose.model.heads.novelty import Novelty
 from enose.model.heads.svm import Svm
 from enose.model.training_set import Values
 from enose_shared.embedding import VECTOR_RADIUS
-from enose_shared.guard import NEVER_STUCK
 
 
 @dataclass(frozen=True)
@@ -31,24 +30,25 @@ class Pipeline:
     classifier: Knn | Svm
     confidence: Confidence | None = None
     novelty: Novelty = field(default_factory=Novelty)
+    amount: Amount | None = None
+
+    def amount_errors(self, verdicts: Verdicts, amounts: Values) -> Values:
+        """As `Amount.errors`, and NaN where there is no amount."""
+        if self.amount is None:
+            return np.full(len(amounts), np.nan)
+        return self.amount.errors(verdicts.amount, amounts, verdicts.nearest)
 
 
-def deploy(
-    pipeline: Pipeline, plan: SniffPlan | None = None, baseline_range: Values | None = None
-) -> DeployedModel:
+def deploy(pipeline: Pipeline, plan: SniffPlan | None = None) -> DeployedModel:
     """Write each stage's section of the board's file.
 
     With no `plan` the model takes rows of features, and can't measure them itself.
     """
     grid = _grid_for(pipeline)
     stages = (pipeline.embedding, pipeline.classifier, pipeline.confidence, pipeline.novelty)
-    if plan and baseline_range is not None:
-        ranges = zip(plan.channels, map(tuple, baseline_range.tolist()), strict=True)
-        limits = [SensorLimits(name, NEVER_STUCK, OPEN_RANGE, usual) for name, usual in ranges]
-        plan = msgspec.structs.replace(plan, limits=tuple(limits))
     plan = plan and narrowed(plan, pipeline.features)
     sections = sensing_sections(plan, pipeline.features) if plan else []
-    sections += [stage.section(grid) for stage in stages if stage]
+    sections += [stage.section(grid) for stage in (*stages, pipeline.amount) if stage]
     device_bytes = build_device_file(pipeline.labels, sections, pipeline.features, plan)
     return DeployedModel(device_bytes, pipeline.features, plan, grid.steps_per_unit)
 

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from enose.datasets.table import FeatureTable
 from enose.model.embedding import fit_scaling
 from enose.model.pipeline import Pipeline
-from enose.model.scatter import ClassScatter, class_means
-from enose.model.stages import Hyperparameters, fit_classifier
-from enose.model.training_set import TrainingSet
+from enose.model.scatter import ClassScatter
+from enose.model.stages import Hyperparameters, fit_heads
+from enose.model.training_set import Indices, TrainingSet, Values
 
 _NEW_WEIGHT = 3  # of all new rows against all old ones, and of each new row's vote
 
@@ -21,31 +20,48 @@ def adapt(rows: TrainingSet, n_old: int, hyperparameters: Hyperparameters) -> Pi
     know its place. A class with no new row moves as the others do on average.
     """
     old, new = np.arange(n_old), np.arange(n_old, len(rows))
-    classes = rows.y
     scaling = fit_scaling(rows.take(old))
     scaled = scaling.apply(rows.X)
-    seen, among_seen, counts = np.unique(classes[new], return_inverse=True, return_counts=True)
-    moves = class_means(scaled[new], among_seen) - class_means(scaled[old], classes[old])[seen]
-    shifts = np.tile(moves.mean(axis=0), (len(rows.labels), 1))
-    shifts[seen] += (counts / (counts + 0.5))[:, None] * (moves - shifts[seen])
-    scaled[old] += shifts[classes[old]]
+    moves, counts = np.zeros((len(rows.labels), scaled.shape[1])), np.zeros(len(rows.labels))
+    for number in np.intersect1d(rows.y[old], rows.y[new]):
+        before, today = (part[rows.y[part] == number] for part in (old, new))
+        expected = _expected(scaled[before], rows.amounts[before], rows.amounts[today])
+        moves[number], counts[number] = (scaled[today] - expected).mean(axis=0), len(today)
+    usual = moves.sum(axis=0) / max(np.count_nonzero(counts), 1)
+    scaled[old] += (usual + (counts / (counts + 0.5))[:, None] * (moves - usual))[rows.y[old]]
 
-    weighted = np.r_[old, np.repeat(new, max(1, round(_NEW_WEIGHT * n_old / len(new))))]
-    scatter = ClassScatter.of(scaled[weighted], classes[weighted], hyperparameters.drift)
+    weighted = np.r_[old, np.repeat(new, max(1, round(_NEW_WEIGHT * n_old / max(len(new), 1))))]
+    scatter = ClassScatter.of(scaled[weighted], rows.y[weighted], hyperparameters.drift)
     embedding = replace(scaling, projection=scatter.projection())
     voters = np.r_[np.repeat(new, _NEW_WEIGHT if len(new) < n_old else 1), old]
-    points = scaled[voters] @ np.asarray(embedding.projection)
-    return fit_classifier(rows.take(voters), points, embedding, hyperparameters)
+    return fit_heads(rows.take(voters), scaled[voters], embedding, hyperparameters)
 
 
-def joined(old: TrainingSet, new: FeatureTable) -> TrainingSet:
-    """The new rows come last, as one more group."""
-    count = len(new.labels)
-    return replace(
-        old,
-        X=np.r_[old.X, new.values],
-        y=np.r_[old.y, [old.labels.index(label) for label in new.labels.tolist()]],
-        groups=np.r_[old.groups, np.full(count, old.n_groups)],
-        recordings=np.arange(len(old) + count),
-        amounts=np.r_[old.amounts, TrainingSet.of(new).amounts],
+def _expected(scaled: Values, amounts: Values, at: Values) -> Values:
+    """Where a class's rows lay at these amounts, so that strength does not pass as drift."""
+    expected, known = np.tile(scaled.mean(axis=0), (len(at), 1)), np.isfinite(amounts)
+    if known.any() and np.isfinite(at).any():
+        # Sensors follow a power of the amount, so a parabola in its root fits over a wide range.
+        roots = (np.cbrt(each[np.isfinite(each)]) for each in (amounts, at))
+        degree = min(2, len(np.unique(amounts[known])) - 1)
+        terms, wanted = (np.vander(each, degree + 1) for each in roots)
+        expected[np.isfinite(at)] = wanted @ np.linalg.lstsq(terms, scaled[known])[0]
+    return expected
+
+
+def joined(old: TrainingSet, new: TrainingSet, replaced: Indices) -> TrainingSet:
+    """The new rows come last, as one more group. They may bring new classes.
+
+    What old rows held in the `replaced` columns is void, so they borrow from new ones.
+    """
+    labels = np.r_[np.array(old.labels, object)[old.y], np.array(new.labels, object)[new.y]]
+    X = np.r_[old.X, new.X]
+    for number, label in enumerate(new.labels if len(replaced) else ()):
+        borrowers, lenders = np.flatnonzero(labels[: len(old)] == label), new.X[new.y == number]
+        X[np.ix_(borrowers, replaced)] = lenders[np.arange(len(borrowers)) % len(lenders)][
+            :, replaced
+        ]
+    groups = np.r_[old.groups, np.full(len(new), old.n_groups)]
+    return TrainingSet.from_arrays(
+        X, new.features, labels, groups, None, np.r_[old.amounts, new.amounts]
     )

@@ -9,6 +9,7 @@ import numpy as np
 from enose.errors import EnoseError
 from enose.model.budget import Budget, max_vectors
 from enose.model.embedding import Embedding, fit_scaling
+from enose.model.heads.amount import Amount
 from enose.model.heads.knn import Knn
 from enose.model.heads.svm import Svm
 from enose.model.pipeline import Pipeline
@@ -27,7 +28,7 @@ class Hyperparameters:
     def of(cls, rows: TrainingSet, classifier: str, budget: Budget, seed: int) -> Self:
         """For a model of all the columns of `rows`."""
         axes = count_axes(len(rows.features), len(rows.labels))
-        room = max_vectors(classifier, rows.features, axes, rows.labels, budget)
+        room = max_vectors(classifier, rows.features, axes, rows.labels, budget, rows.has_amounts)
         if room < len(rows.labels):
             or_knn = ', or `classifier="knn"`' if classifier == "svm" else ""
             raise EnoseError(
@@ -41,7 +42,10 @@ class Hyperparameters:
 def affordable(features: Sequence[str], rows: TrainingSet, classifier: str, budget: Budget) -> bool:
     """Features may take half of the board's memory, and whatever the vectors don't need."""
     axes = count_axes(len(features), len(rows.labels))
-    room, whole = (max_vectors(classifier, f, axes, rows.labels, budget) for f in (features, ()))
+    room, whole = (
+        max_vectors(classifier, f, axes, rows.labels, budget, rows.has_amounts)
+        for f in (features, ())
+    )
     return room >= max(len(rows.labels), min(len(rows), whole // 2))
 
 
@@ -51,14 +55,16 @@ def fit_stages(rows: TrainingSet, hyperparameters: Hyperparameters) -> Pipeline:
     scaled = scaling.apply(rows.X)
     projection = ClassScatter.of(scaled, rows.y, hyperparameters.drift).projection()
     embedding = replace(scaling, projection=projection)
-    return fit_classifier(rows, scaled @ projection, embedding, hyperparameters)
+    return fit_heads(rows, scaled, embedding, hyperparameters)
 
 
-def fit_classifier(
-    rows: TrainingSet, points: Values, embedding: Embedding, hyperparameters: Hyperparameters
+def fit_heads(
+    rows: TrainingSet, scaled: Values, embedding: Embedding, hyperparameters: Hyperparameters
 ) -> Pipeline:
-    """Fit the classifier to `points`, which are the rows once embedded."""
+    """Fit the classifier, and the amounts if there are any. `scaled` are the rows standardised."""
+    points = scaled @ np.asarray(embedding.projection)
     head = Knn if hyperparameters.classifier == "knn" else Svm
     rng = np.random.default_rng(hyperparameters.seed)
     classifier = head.fit(points, rows.y, hyperparameters.most_vectors, rng)
-    return Pipeline(rows.labels, rows.features, embedding, classifier)
+    amount = Amount.fit(scaled, points, rows.y, rows.amounts) if rows.has_amounts else None
+    return Pipeline(rows.labels, rows.features, embedding, classifier, amount=amount)

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from enose.datasets.table import FeatureTable
 from enose.selection.splits import even_sample
@@ -35,6 +36,19 @@ def runs_of_each_class(y: Indices, units: Indices, n_runs: int) -> Indices:
     return run_of_unit[units]
 
 
+def far_apart(points: Values, count: int, taken: Values) -> list[int]:
+    """Up to `count` rows, each far from those before it and from the points already `taken`."""
+    gaps, rows = cdist(points, taken, "sqeuclidean").min(axis=1), list[int]()
+    for _ in range(count):
+        # Not the very farthest row: outliers would use up the count.
+        row = int(np.argpartition(gaps, -1 - len(gaps) // 50)[-1 - len(gaps) // 50])
+        if gaps[row] == 0:
+            break
+        rows.append(row)
+        gaps = np.minimum(gaps, ((points - points[row]) ** 2).sum(axis=1))
+    return rows
+
+
 @dataclass(frozen=True)
 class TrainingSet:
     X: Values  # none missing
@@ -44,6 +58,7 @@ class TrainingSet:
     groups: Indices  # all 0 where the data has no groups
     recordings: Indices
     amounts: Values  # NaN where a row has none
+    names_groups: bool = True  # if not, its rows stand for all that the model will meet
 
     @classmethod
     def of(cls, table: FeatureTable) -> Self:
@@ -73,6 +88,7 @@ class TrainingSet:
             np.zeros_like(y) if groups is None else numbered(groups),
             np.arange(len(y)) if recordings is None else numbered(recordings),
             np.full(len(y), np.nan) if amounts is None else amounts,
+            groups is not None,
         )
 
     def __len__(self) -> int:
@@ -96,6 +112,23 @@ class TrainingSet:
     def groups_per_class(self) -> float:
         """How many groups a typical class was seen in."""
         return float(np.median(self.groups_of_classes))
+
+    @property
+    def has_amounts(self) -> bool:
+        return bool(np.isfinite(self.amounts).any())
+
+    def by_amount(self) -> Self:
+        """Each class cut in two by amount, or a lone class in four, for a mask to tell apart."""
+        if not self.has_amounts:
+            return self
+        parts = 4 if len(self.labels) == 1 else 2
+        strata = self.y * parts
+        for number in np.unique(self.y[np.isfinite(self.amounts)]):
+            rows = (self.y == number) & np.isfinite(self.amounts)
+            distinct = np.unique(self.amounts[rows])
+            strata[rows] += np.searchsorted(distinct, self.amounts[rows]) * parts // len(distinct)
+        names, y = np.unique(strata, return_inverse=True)
+        return replace(self, labels=tuple(map(str, names)), y=y)
 
     def columns(self, chosen: Indices) -> Self:
         features = tuple(self.features[column] for column in chosen)

@@ -21,3 +21,8 @@ class Verdict:
     nearest_confidence_permille: int = 0
     margin_permille: int = 0  # how clearly the nearest class won
     square_distance: int = 0  # to the nearest vector, and then the novelty score
+    has_amount: bool = False
+    amount: float = 0.0
+    amount_low: float = 0.0  # the ends of its 90% interval
+    amount_high: float = 0.0
+    amount_in_range: bool = False  # of the amounts in training

@@ -18,6 +18,7 @@ from numpy.typing import ArrayLike
 import enose_shared
 from enose.backends import ANSWER_FIELDS, Answers, answers_of
 from enose.errors import EnoseError
+from enose.features.families import board_sources
 from enose.model.deployed import DeployedModel
 
 if TYPE_CHECKING:
@@ -69,6 +70,11 @@ def _run_device_code(deployed: DeployedModel, job: str, items: list[bytes]) -> l
     with tempfile.TemporaryDirectory() as folder:
         model_path = Path(folder, "model.bin")
         model_path.write_bytes(deployed.device_bytes)
+        if job == "recordings" and deployed.plan and deployed.plan.feature_files:
+            shared_parent = Path(folder)  # the user's own features go where a board has them
+            shutil.copytree(enose_shared.__path__[0], shared_parent / "enose_shared")
+            for name, source in board_sources(deployed.plan.feature_files).items():
+                (shared_parent / name).write_bytes(source)
 
         def run(start: int) -> list[Any]:
             input_path = Path(folder, f"input-{start}")

@@ -20,6 +20,11 @@ def judge(model: "Model", features: "Any") -> "list[float]":
     return [getattr(verdict, name) for name in sys.argv[-1].split(",")]
 
 
+def judge_sniff(sniff: "Any") -> "list[float]":
+    features = sniff.features()
+    return judge(sniff.model, [float("nan")] * len(features) if sniff.fault() else features)
+
+
 def run_rows(model: "Model", file: "BinaryIO") -> None:
     row_format = f"<{model.embedding.features}f"
     while row := file.read(struct.calcsize(row_format)):
@@ -40,11 +45,11 @@ def run_recordings(model: "Model", file: "BinaryIO") -> None:
             sample = struct.unpack(sample_format, file.read(sample_size))
             sniff.add(sample[-2], sample[-1], sample)
             if sniff.ready():
-                verdicts.append(judge(model, sniff.features()))
+                verdicts.append(judge_sniff(sniff))
                 if model.mode == "cycle":
                     file.seek(left * sample_size, 1)
                     break
-        print(json.dumps(verdicts or [judge(model, sniff.features())]))
+        print(json.dumps(verdicts or [judge_sniff(sniff)]))
 
 
 def main(shared_parent: str, model_path: str, job: str, input_path: str) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 from joblib import delayed
 
 from enose.checks import check_count
+from enose.datasets.faults import without_faults
 from enose.datasets.loading import load_data
 from enose.datasets.recording import Dataset
 from enose.datasets.table import FeatureTable
@@ -149,8 +150,9 @@ def _feature_table(data: Dataset | FeatureTable) -> FeatureTable:
     from enose.features.extraction import extract_features
     from enose.features.plan import plan_for
 
+    data = without_faults(data)
     plan = plan_for(data)
-    names = [f"{channel}.{feature}" for channel in plan.channels for feature in PAPER_FEATURES]
+    names = [f"{channel}.{feature}" for channel in data.channels for feature in PAPER_FEATURES]
     return extract_features(data, plan, names if plan.mode == "cycle" else None)
 
 

@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 from enose.model.graph import DOUBLE, INT64, Graph, Tensors
 from enose.model.grid import Grid, Section, ints, shorts
 from enose.model.heads.election import Election
-from enose.model.training_set import Indices, Values
+from enose.model.training_set import Indices, Values, far_apart
 from enose.selection.splits import even_sample
 from enose_shared.embedding import BIAS, FAR
 from enose_shared.heads.svm import BASE, DIGITS, Head
@@ -78,15 +78,7 @@ class Svm:
 
         Novelty goes by the nearest vector, and support vectors alone leave a class's middle bare.
         """
-        gaps = cdist(points, self.vectors, "sqeuclidean").min(axis=1)
-        added = []
-        for _ in range(count):
-            # Not the very farthest row: outliers would use up the landmarks.
-            row = np.argpartition(gaps, -1 - len(gaps) // 50)[-1 - len(gaps) // 50]
-            if gaps[row] == 0:
-                break
-            added.append(row)
-            gaps = np.minimum(gaps, ((points - points[row]) ** 2).sum(axis=1))
+        added = far_apart(points, count, self.vectors)
         classes = np.r_[self.classes, y[added]]
         order = np.argsort(classes, kind="stable")
         return replace(

@@ -1,0 +1,113 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import enose as api
+from enose.backends import backends
+from enose_shared.sniff import Sniff
+from support.models import sniffs
+
+GASES = {"acetone": (1, 0.2, 0.5), "ethanol": (0.3, 1, 0.1), "toluene": (0.1, 0.3, 1)}
+
+
+def table(days, gases=GASES, seed=0, ppm=(10, 300), gain=1.0):
+    """Three sensors tell the gases apart. The fourth is alike for all, and the steadiest gauge."""
+    rng, rows = np.random.default_rng(seed), []
+    for day in range(days):
+        gains = gain * rng.lognormal(0, [0.05, 0.05, 0.05, 0.005])
+        for gas in 12 * list(gases):
+            amount = np.exp(rng.uniform(*np.log(ppm)))
+            noise = rng.lognormal(0, [0.1, 0.1, 0.1, 0.01])
+            readings = gains * noise * np.r_[GASES[gas], 1] * amount**0.6
+            rows.append((gas, f"day{day}", amount, *readings, *rng.normal(size=6)))
+    columns = ["label", "group", "ppm", *(f"s{n}.dr" for n in range(10))]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def errors_of(model, frame):
+    found = api.predict(model, frame.drop(columns="ppm"))
+    return np.abs(np.array(found.amounts, float) / frame["ppm"] - 1), found
+
+
+@pytest.fixture(scope="module")
+def model(enose, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("amounts")
+    table(10).to_csv(folder / "gases.csv", index=False)
+    options = "--amount-column", "ppm", "--amount-unit", "ppm", "--out", folder / "model"
+    assert "90% interval" in enose("train", folder / "gases.csv", *options).stdout
+    return folder / "model"
+
+
+def test_the_error_and_the_interval_hold_on_new_days(model):
+    summary, later = api.info(model), table(40, seed=1)
+    assert "s3.dr" in summary["features"] and "ppm" not in summary["features"]
+    errors, found = errors_of(model, later)
+    assert np.mean(found.labels == later["label"]) > 0.85
+    assert np.nanmedian(errors) == pytest.approx(summary["amount_error"], rel=0.4)
+    assert summary["amount_error"] < 0.04
+    intervals = zip(found.amount_intervals, later["ppm"], strict=True)
+    assert 0.8 < np.mean([ends[0] <= ppm <= ends[1] for ends, ppm in intervals if ends]) < 0.97
+
+
+def test_every_engine_gives_the_amount_and_none_for_unknown(enose, model, tmp_path):
+    rows = pd.concat([table(1, seed=2)[:6], table(1, seed=2, ppm=(380, 400))[:6]]).drop(
+        columns="ppm"
+    )
+    rows.iloc[0, 2:] *= -50
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    host = api.predict(model, rows)
+    assert (host.labels[0], host.amounts[0]) == ("unknown", None)
+    assert False in host.amounts_in_range[6:] and True not in host.amounts_in_range[6:]
+    assert "ppm" in (text := enose("predict", model, tmp_path / "rows.csv").stdout)
+    assert "outside the trained range" in text
+    for engine in (name for name, each in backends().items() if each.runtime()):
+        arguments = model, tmp_path / "rows.csv", "--engine", engine, "--json"
+        found = json.loads(enose("predict", *arguments).stdout)
+        assert found["amounts"] == pytest.approx(host.amounts, rel=1e-4), engine
+        assert found["amounts_in_range"] == host.amounts_in_range
+
+
+def test_an_amount_alone_needs_no_label(tmp_path):
+    def alone(**options):
+        return table(gases=["ethanol"], **options).drop(columns="label")
+
+    summary = api.train(alone(days=8), tmp_path / "model", amount_column="ppm")
+    assert summary["verdict"].startswith("Amounts had") and not summary["no_better_than_chance"]
+    assert np.nanmedian(errors_of(tmp_path / "model", alone(days=10, seed=1))[0]) < 0.05
+    shuffled = alone(days=8).assign(ppm=np.random.default_rng(0).uniform(1, 9, 96))
+    assert api.train(shuffled, tmp_path / "noise", amount_column="ppm")["no_better_than_chance"]
+
+
+def test_recalibration_tells_drift_from_a_stronger_sniff(model, tmp_path):
+    today, later = table(1, seed=3, ppm=(100, 300), gain=1.3)[:15], table(10, seed=4, gain=1.3)
+    api.recalibrate(model, today, tmp_path / "new", amount_column="ppm")
+    before, after = (np.nanmedian(errors_of(of, later)[0]) for of in (model, tmp_path / "new"))
+    assert after < 0.1 < 0.3 < before
+    with pytest.raises(api.EnoseError, match="15 new rows came with none"):
+        api.recalibrate(model, today.drop(columns="ppm"), tmp_path / "newer")
+
+
+def test_a_board_gives_the_amount_of_a_sniff(tmp_path):
+    def dosed(repeats, seed):
+        dataset = sniffs(repeats, seed)
+        doses = np.random.default_rng(seed).uniform(0.4, 1, len(dataset.recordings))
+        recordings = (
+            replace(each, values=20_000 + dose * (each.values - 20_000), amount=100 * dose)
+            for each, dose in zip(dataset.recordings, doses, strict=True)
+        )
+        return replace(dataset, recordings=tuple(recordings), amount_unit="ppm")
+
+    api.train(dosed(15, 0), tmp_path / "model")
+    new, sniff = dosed(1, 1), Sniff(api.read_model(tmp_path / "model").deployed.device)
+    first = new.recordings[0]
+    for time_s, phase, values in zip(first.time_s, first.phase, first.values, strict=True):
+        sniff.add(round(time_s * 1e6), int(phase), values)
+    amount, low, high, _ = sniff.amount()
+    assert amount == pytest.approx(api.predict(tmp_path / "model", new).amounts[0], rel=1e-4)
+    assert low < amount == pytest.approx(first.amount, rel=0.2) and amount < high
+    assert sniff.model.amount_unit == "ppm"
+    sniff.reset()
+    assert sniff.amount() is None

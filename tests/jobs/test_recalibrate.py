@@ -1,0 +1,127 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import enose as api
+from enose.datasets.table_file import write_table
+from support.models import sniffs
+from support.tables import planted
+
+
+def drifted(**options):
+    """Every class now reads high in the feature that was c1's own."""
+    table = planted(**options)
+    table.values[:, 5] += 12
+    return table
+
+
+def relabelled(table, names):
+    return replace(table, labels=np.array([names.get(label, label) for label in table.labels]))
+
+
+def share_right(model, table):
+    return np.mean(api.predict(model, table).labels == table.labels)
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return api.train(planted(gap=10, groups=4), tmp_path_factory.mktemp("old") / "model")["path"]
+
+
+@pytest.mark.parametrize("classifier", ["knn", "svm"])
+@pytest.mark.parametrize("sniffs_a_class", [1, 5])
+def test_it_follows_drift_and_keeps_the_mask(enose, tmp_path, classifier, sniffs_a_class):
+    old = api.train(planted(), tmp_path / "old", classifier=classifier)
+    today = drifted(rows=3 * sniffs_a_class, seed=1)
+    write_table(today, tmp_path / "today.csv")
+    arguments = tmp_path / "old", tmp_path / "today.csv", "--out", tmp_path / "new", "--json"
+    new = json.loads(enose("recalibrate", *arguments).stdout)
+    assert (new["features"], new["classifier"]) == (old["features"], classifier)
+    assert new["shown_before"]["right"] == share_right(tmp_path / "old", today)
+    later = drifted(rows=300, seed=2)
+    assert share_right(tmp_path / "old", later) < 0.5 < 0.9 < share_right(tmp_path / "new", later)
+    found = api.predict(tmp_path / "new", later)
+    claimed = {
+        sure
+        for label, sure in zip(found.labels, found.confidence, strict=True)
+        if label != "unknown"
+    }
+    assert (new["shown"] is None) == (claimed == {0}) == (sniffs_a_class == 1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("rows", [3, 15])
+def test_swapped_jars_are_refused_by_name_unless_the_user_insists(model, tmp_path, rows, seed):
+    today = relabelled(planted(rows, gap=10, seed=seed + 1), {"c0": "c2", "c2": "c0"})
+    today.values[:] += 1
+    with pytest.raises(
+        api.EnoseError, match=r'(?s)"c0": more like "c2".*"c2": more like "c0"'
+    ) as error:
+        api.recalibrate(model, today, tmp_path / "new")
+    assert "c1" not in str(error.value) and not (tmp_path / "new").exists()
+    api.recalibrate(model, today, tmp_path / "new", trust_labels=True)
+    assert api.predict(tmp_path / "new", today).nearest == today.labels.tolist()
+
+
+@pytest.mark.parametrize("rows", [1, 3, 15])
+def test_one_mislabelled_sniff_is_named(model, tmp_path, rows):
+    today = planted(rows, gap=10, seed=1)
+    today.labels[0] = "c1"
+    with pytest.raises(api.EnoseError, match=r'Row 1, labelled "c1": more like "c0"'):
+        api.recalibrate(model, today, tmp_path / "new")
+
+
+def test_a_new_smell_is_added_from_its_sniffs_alone(model, tmp_path):
+    def world(seed):
+        table = planted(400, classes=4, gap=10, seed=seed)
+        table.values[table.labels == "c3", 0] -= 10  # on a feature that the model has
+        return table
+
+    today = world(1).rows(np.arange(3, 20, 4))
+    assert api.recalibrate(model, today, tmp_path / "new")["labels"] == ["c0", "c1", "c2", "c3"]
+    assert share_right(tmp_path / "new", world(2)) > 0.9
+
+
+def test_a_misspelt_label_is_no_new_smell(tmp_path):
+    api.train(sniffs(), tmp_path / "old")
+
+    def today(label):
+        dataset = sniffs(2, seed=1)
+        named = (replace(r, label=r.label.replace("coffee", label)) for r in dataset.recordings)
+        return replace(dataset, recordings=tuple(named))
+
+    with pytest.raises(api.EnoseError, match='"cofee" would be a new smell beside "coffee"'):
+        api.recalibrate(tmp_path / "old", today("cofee"), tmp_path / "new")
+    assert (
+        "coffee" in api.recalibrate(tmp_path / "old", today("Coffee"), tmp_path / "new")["labels"]
+    )
+
+
+def changed_sensor(dataset, readings, name="MQ-3"):
+    recordings = (
+        replace(each, values=np.c_[readings(each.values[:, 0]), each.values[:, 1:]])
+        for each in dataset.recordings
+    )
+    return replace(dataset, channels=(name, *dataset.channels[1:]), recordings=tuple(recordings))
+
+
+def test_a_dead_sensor_is_dropped_or_replaced_without_the_dataset(enose, tmp_path):
+    old, truth = tmp_path / "old", [each.label for each in sniffs(3).recordings]
+    assert "MQ-3" in api.train(sniffs(12), old)["sensors"]
+    dead = changed_sensor(sniffs(3, seed=1), np.zeros_like)
+    found = api.predict(old, dead)
+    assert set(found.nearest) == {None} and all("MQ-3" in fault for fault in found.faults)
+
+    enose("recalibrate", old, "--drop-sensor", "mq-3", "--out", tmp_path / "without")
+    assert api.predict(tmp_path / "without", dead).labels == truth
+
+    def other(repeats, seed):
+        """Another kind of sensor, which rises where the old one fell."""
+        return changed_sensor(sniffs(repeats, seed), lambda readings: 1e10 / readings, "MQ-135")
+
+    new = api.recalibrate(old, other(5, 2), tmp_path / "new", replace_sensors={"MQ-3": "MQ-135"})
+    assert "MQ-135" in new["sensors"] and "MQ-3" not in new["sensors"]
+    for engine in "host", "device":
+        assert api.predict(tmp_path / "new", other(3, 3), engine).labels == truth
