@@ -86,7 +86,7 @@ def _nearest_load_ohm(wanted_ohm: float) -> float:
 def _cure(level: Level, load_ohm: float) -> str:
     """A divider is in parallel with the load resistor, so it may be what limits the load."""
     divider_ohm = level.divider_ohm
-    if divider_ohm is None or divider_ohm > 2 * load_ohm:
+    if divider_ohm is None or divider_ohm > max(2 * load_ohm, level.sensor_ohm or 0):
         return f"Make the load resistor {_ohms(load_ohm)}, and set load_ohm = {load_ohm:.0f}."
     factor = max(2, round(load_ohm / divider_ohm))
     enlarge = f"Make both of the divider's resistors {factor} times as large."
