@@ -24,8 +24,11 @@ class Job:
         self.indices = list(range(len(names)))  # of the gas channels that it needs
         self.lengths_ms = [round(cycle[name + "_s"] * 1000) for name in NAMES[:STREAM]]
         if model:
-            used = [model.channels[index] for index in model.used_channels]
-            self.indices = [names.index(name) for name in used if name in names]
+            from enose_shared.board_fit import channel_places
+
+            places = channel_places(model, names)  # a climate channel has none among these
+            used = (places[channel] for channel in model.used_channels)
+            self.indices = [place for place in used if place is not None]
             if model.mode == "window":
                 self._stream(WINDOW_RUN_MS)
             else:
