@@ -206,6 +206,11 @@ def test_a_file_whose_row_was_removed_is_not_overwritten(folder):
         ("index.csv", "file,name,label\na.csv,a,tea\n", "a.csv is missing"),
         ("index.csv", "file,name,label\n00001_one.csv,one,\n", "no label for one"),
         ("data/00001_one.csv", "time_s,phase,MQ-3\n0,baseline,1\n", "lacks"),
+        (
+            "data/00001_one.csv",
+            'time_s,phase,MQ-3,"=A1, \u00e9"\n0, Baseline ,1,2\n1,gas,3,4\n',
+            '2 is "gas"',
+        ),
         ("data/00001_one.csv", "", "no rows"),
     ],
 )

@@ -16,9 +16,9 @@ from enose.board.messages import Begin, End, Fault, Sample, Status
 from enose.board.source import LOST, Connection, OwnBoard, PortOptions
 from enose.datasets.folder import DatasetFolder
 from enose.datasets.index import Entry
+from enose.datasets.part import Part
 from enose.datasets.store import describe_dataset
 from enose.datasets.wording import counted, tidy
-from enose.datasets.writer import Part
 from enose.errors import EnoseError
 from enose.terminal import note
 

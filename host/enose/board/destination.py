@@ -10,10 +10,11 @@ from enose.board.messages import Sample
 from enose.board.source import Source
 from enose.datasets.conforming import MAX_RATE_RATIO, amount_factor, respelled, unit_factors
 from enose.datasets.index import Entry, Kind
+from enose.datasets.part import Part
 from enose.datasets.sittings import sitting_name
 from enose.datasets.units import unit_named
 from enose.datasets.wording import listed, tidy
-from enose.datasets.writer import DatasetWriter, Part, destination, locked
+from enose.datasets.writer import DatasetWriter, destination, locked
 from enose.errors import EnoseError
 
 

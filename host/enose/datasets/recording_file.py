@@ -13,7 +13,7 @@ from enose.datasets.recording import Recording
 from enose.errors import EnoseError
 from enose.formats.csv_text import csv_lines
 from enose.formats.sheet import read_sheet
-from enose.formats.text import read_text
+from enose.formats.text import read_text, tidy
 from enose_shared import climate, phases
 
 AMOUNT_COLUMN = "sample_amount"
@@ -69,9 +69,14 @@ def read_samples(path: Path, channels: Sequence[str], cut: bool = False) -> dict
         time_s, names, columns = _as_written(content, channels, extras)
     except pa.ArrowInvalid:
         time_s, names, columns = _as_saved_again(path, channels, extras)
-    phase = compute.index_in(names, pa.array(phases.NAMES))
+    words = compute.ascii_lower(compute.ascii_trim_whitespace(names))
+    phase = compute.index_in(words, pa.array(phases.NAMES))
     if phase.null_count:
-        raise EnoseError(f"{path}: each phase must be one of {', '.join(phases.NAMES)}. Mend it.")
+        row = compute.index(phase.is_null(), True).as_py()
+        raise EnoseError(
+            f'{path}: the phase of sample {row + 1} is "{tidy(names[row].as_py())[:40]}". '
+            f"Make it one of {', '.join(phases.NAMES)}."
+        )
     if np.isnan(time_s).any() or (np.diff(time_s) < 0).any():
         raise EnoseError(
             f"{path}: time_s must be filled in and must not fall. Sort the rows by it."
@@ -112,4 +117,4 @@ def _as_saved_again(path: Path, channels: Sequence[str], extras: Sequence[str]) 
     time, phase, *columns = sheet.find_all(["time_s", "phase", *names])
     sheet.require_whole([time, *columns])
     arrays = dict(zip(names, sheet.values[:, columns].T, strict=True))
-    return sheet.values[:, time], pa.array(np.char.lower(sheet.texts(phase))), arrays
+    return sheet.values[:, time], pa.array(sheet.texts(phase)), arrays
