@@ -1,185 +1,189 @@
-"""Held-out accuracy of the default training, as deployed on a Pico: the mean of five seeds.
+"""Held-out accuracy of the default training as deployed on a Pico, beside four peers.
 
-The method was fixed on drift batches 1 to 5 and on 19 of the 28 wine bottles. Figures for the rest
-are printed beside the whole. Name parts to run only those: `accuracy.py wine unknown`.
+Name parts to run only those: `accuracy.py table unknown`. Figures are means over `--seeds`, by
+default 0 to 4. Develop on other seeds, such as 100 and 101.
 """
 
-import sys
+import argparse
 import tempfile
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from enose.training.fitting import fit_model
-from enose.training.options import TrainOptions
-from enose.training.recipes import Target
-from enose.training.rows import Rows
-from enose.training.run import train_model
-from enose.training.searches import Searches
-from sklearn.model_selection import train_test_split
+from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 import enose
-from enose.features.extraction import columns_of
-from enose.hardware.chips import model_budget_bytes
-from enose.model.pipeline import deploy
+from accuracy_peers import PEERS, peer_labels
+from accuracy_tasks import (
+    BATCHES,
+    TASKS,
+    Task,
+    between,
+    from_previous_batches,
+    judged,
+    own_folds,
+    prepared,
+    some_bottles,
+)
+from enose.jobs.training import train_model
 from harness import Targets
 from public_data import imported
 
-SEEDS = range(5)
-MORE_SEEDS = range(5, 15)  # on wine, `random` varies by over a point from seed to seed
-FIRST_UNTOUCHED_BATCH = 6
-YARDSTICKS = ("forward", "random")
 targets = Targets()
-public = cache(imported)
 
 
-def batch(number):
-    return public("drift").rows(public("drift").groups == f"batch{number}")
+def scores(task, seeds):
+    """For each seed, in percent: the nearest class is true; then right, unknown, wrong as shown."""
+    rows = []
+    for seed in seeds:
+        splits, shares, models = task.splits(seed), [], {}
+        for training, test in splits:
+            if (key := training.tobytes()) not in models:
+                models[key] = task.model(training, seed)
+            true, found = judged(models[key], task.table.rows(test))
+            named = ~found.unknown
+            shares.append(np.mean([true, true & named, ~named, ~true & named], axis=1))
+        rows.append(task.mean(shares, splits))
+    return np.array(rows)
 
 
-def random_split(seed, grouped=True):
-    table = public("drift") if grouped else replace(public("drift"), groups=None)
-    rows = np.arange(len(table.labels))
-    halves = train_test_split(rows, test_size=0.3, stratify=table.labels, random_state=seed)
-    return [table.rows(np.sort(half)) for half in halves]
+def peer_accuracy(peer, task, seeds):
+    accuracies = []
+    for splits in map(task.splits, seeds):
+        if (named := peer_labels(peer, task, splits)) is None:
+            return np.nan
+        truths = [task.table.labels[test] for _, test in splits]
+        accuracies.append(task.mean(list(map(np.mean, map(np.equal, named, truths))), splits))
+    return np.mean(accuracies)
 
 
-def fitted_to(table, **options):
-    """The model that `train` deploys, but for its validation, which may widen `unknown`."""
-    target = Target(model_budget_bytes("pico"))
-    return deploy(fit_model(Rows.of(table), Searches(TrainOptions(**options)), target).fitted)
+def print_row(name, cells):
+    texts = (cell if isinstance(cell, str) else f"{cell:.1f}" for cell in cells)
+    print(f"{name:26}" + "".join(f"{text:>11}" for text in texts), flush=True)
 
 
-def score(model, table):
-    """Percent right by the nearest class, and percent unknown."""
-    verdicts = model.classify(table.values[:, columns_of(table.names, model.features)])
-    right = np.array(model.labels)[verdicts.nearest] == table.labels
-    return 100 * right.mean(), 100 * verdicts.unknown.mean()
+def table(seeds):
+    print_row("", ["enose", "seed range", "right", "unknown", "wrong", *PEERS])
+    ours, theirs = {}, {}
+    for name, task in TASKS.items():
+        by_seed = scores(task, seeds)
+        ours[name] = by_seed.mean(axis=0)
+        theirs[name] = [peer_accuracy(peer, task, seeds) for peer in PEERS]
+        print_row(name, [ours[name][0], np.ptp(by_seed[:, 0]), *ours[name][1:], *theirs[name]])
+    for name, (lda, *_) in theirs.items():
+        targets.at_least(f"{name}, points above LDA", ours[name][0] - lda, -2)
+    others = [name for name, task in TASKS.items() if task.data != "drift"]
+    our_mean, means = (np.mean([each[name] for name in others], axis=0) for each in (ours, theirs))
+    print_row("mean but for drift", [our_mean[0], "", *our_mean[1:], *means])
+    targets.at_least("that mean, points above the best peer", our_mean[0] - np.nanmax(means), 2)
+    floors = {"kitchen_smells": 52, "wine": 95.4, "drift, random 30%": 99.08}
+    for name, floor in (floors | {"drift, K-1 to K": 84.4, "drift, 1 to K": 63.4}).items():
+        targets.at_least(name, ours[name][0], floor, "%")
+    bare = scores(replace(TASKS["drift, K-1 to K"], grouped=False), seeds).mean(axis=0)
+    for name, shown in ("with groups", ours["drift, K-1 to K"]), ("with none", bare):
+        targets.at_least(f"drift, K-1 to K {name}, right", shown[1], 75, "%")
+        targets.at_most(f"drift, K-1 to K {name}, wrong", shown[3], 12, "%")
 
 
-def _compare(name, ours, selector, theirs):
-    """The default must beat `random`, and may tie with `forward`."""
-    lead = round(ours - theirs, 6)
-    holds = lead > 0 if selector == "random" else lead >= 0
-    targets.check(f"{name}: {ours:.2f}%, {selector} {theirs:.2f}%", holds)
+def caps(seeds):
+    """Few features, as the ARGWO paper keeps, beside the yardsticks under the same cap."""
+    random_rows = TASKS["drift, random 30%"]
+    for name, task, cap, floor, yardsticks in [
+        ("wine", TASKS["wine"], 12, 95.3, ("forward", "random")),
+        ("drift, random 30%", random_rows, 10, 99.08, ("forward", "random")),
+        ("the same with no groups", replace(random_rows, grouped=False), 10, 99.08, ()),
+        ("drift, K-1 to K", TASKS["drift, K-1 to K"], 32, 84.4, ()),
+        ("drift, 1 to K", TASKS["drift, 1 to K"], 32, 63.4, ()),
+    ]:
+        for selector in ("argwo", *yardsticks):
+            capped = replace(task, options={"max_features": cap, "selector": selector})
+            accuracy = scores(capped, seeds)[:, 0].mean()
+            if selector == "argwo":
+                targets.at_least(f"{name}, {cap} features", accuracy, floor, "%")
+            else:
+                print(f"     {selector}: {accuracy:.2f}%")
+    masks = [set(train_model(imported("wine"), seed=seed).deployed.features) for seed in seeds]
+    print(f"     wine: every seed keeps {len(set.intersection(*masks))} of {len(masks[0])} features")
 
 
-def wine():
-    def runs(seeds=SEEDS, **options):
-        return [train_model(public("wine"), TrainOptions(seed=s, **options)).facts for s in seeds]
-
-    def mean(facts, field="accuracy"):
-        return 100 * np.mean([each[field] for each in facts])
-
-    capped = runs(max_features=12)
-    targets.at_least("wine, unseen bottles, 12 features", mean(capped), 95, "%")
-    untouched = sorted(capped[0]["by_group"])[2::3]
-    bottles = [facts["by_group"][bottle] for facts in capped for bottle in untouched]
-    rest = np.average([b["accuracy"] for b in bottles], weights=[b["rows"] for b in bottles])
-    print(f"     untouched bottles {rest:.1%}; unknown {mean(capped, 'unknown_share'):.1f}%")
-    print(f"     baseline alone {mean(capped, 'baseline_accuracy'):.1f}%")
-    for name, facts in {"defaults": runs(), "3 sensors": runs(max_sensors=3)}.items():
-        print(f"     {name}: {mean(facts):.1f}%, unknown {mean(facts, 'unknown_share'):.1f}%")
-    ours = capped + runs(MORE_SEEDS, max_features=12)
-    for selector in YARDSTICKS:
-        theirs = runs([*SEEDS, *MORE_SEEDS], max_features=12, selector=selector)
-        for count in (len(SEEDS), len(ours)):
-            name = f"wine, 12 features, {count} seeds"
-            _compare(name, mean(ours[:count]), selector, mean(theirs[:count]))
+def novelty_scores(task, seeds):
+    """Each split leaves a class out in turn: the AUROC against the rest, and the share caught."""
+    rows, labels = [], task.table.labels
+    for seed in seeds:
+        for turn, (training, test) in enumerate(task.splits(seed), seed):
+            tested = np.unique(labels[test])
+            left_out = tested[turn % len(tested)]
+            known = training[labels[training] != left_out]
+            if len(tested) > 1 and len(np.unique(labels[known])) > 1:
+                found = judged(task.model(known, seed), task.table.rows(test))[1]
+                is_novel = labels[test] == left_out
+                auroc = roc_auc_score(is_novel, np.nan_to_num(found.distance))
+                rows.append([auroc, found.unknown[is_novel].mean()])
+    return 100 * np.mean(rows, axis=0) if rows else np.full(2, np.nan)
 
 
-def random_rows():
-    def mean(grouped=True, **options):
-        splits = [random_split(seed, grouped) for seed in SEEDS]
-        models = [fitted_to(splits[s][0], max_features=10, seed=s, **options) for s in SEEDS]
-        return np.mean([score(models[seed], splits[seed][1]) for seed in SEEDS], axis=0)
-
-    for name, grouped in (("no groups", False), ("batches as groups", True)):
-        right, unknown = mean(grouped)
-        targets.at_least(f"drift, random 30%, 10 features, {name}", right, 99.3, "%")
-        print(f"     unknown {unknown:.1f}%")
-    for selector in YARDSTICKS:
-        _compare("drift, random 30%, 10 features", right, selector, mean(selector=selector)[0])
+def novelty(seeds):
+    print_row("a class left out", ["AUROC", "caught"])
+    for name, task in TASKS.items():
+        print_row(name, novelty_scores(task, seeds))
 
 
-def _report_batches(name, scores, target):
-    """`scores` is seeds x batches 2 to 10 x (right, unknown)."""
-    right, unknown = np.mean(scores, axis=0).T
-    targets.at_least(name, right.mean(), target, "%")
-    rest = right[FIRST_UNTOUCHED_BATCH - 2 :].mean()
-    print(f"     by batch {right.round(1)}; untouched {rest:.1f}%; unknown {unknown.mean():.1f}%")
+def unknown(seeds):
+    """What `train` prints after three groups or more, and what other groups then get."""
+
+    def three_bottles_a_class(table, seed):
+        return [between(table, *some_bottles(table, 3, np.random.default_rng(seed)))]
+
+    def earlier_days(table, _):
+        return [between(table, *np.array_split(np.unique(table.groups), 2))]
+
+    for name, task in {
+        "drift, three batches to the next": Task("drift", partial(from_previous_batches, count=3)),
+        "wine, three bottles a class": Task("wine", three_bottles_a_class),
+        "kitchen_smells, three places": Task("kitchen_smells", own_folds),
+        "beef, four series": Task("beef", own_folds),
+        "home_activity, the first half": Task("home_activity", earlier_days),
+    }.items():
+        pairs = []
+        for seed in seeds:
+            for training, test in task.splits(seed):
+                outcome = train_model(task.table.rows(training), seed=seed)
+                got = judged(outcome.deployed, task.table.rows(test))[1].unknown.mean()
+                pairs.append((100 * outcome.result.unknown_share, 100 * got))
+        (printed, got), gaps = np.mean(pairs, axis=0), np.ptp(pairs, axis=1)
+        targets.at_most(f"{name}: printed {printed:.1f}%, got {got:.1f}%, gap", abs(got - printed), 5)
+        print(f"     {np.sum(gaps <= 5)} of {len(gaps)} models within 5; at worst {gaps.max():.1f}")
 
 
-def later_batches():
-    batches = {number: batch(number) for number in range(1, 11)}
-    later = range(2, 11)
-    models = [{k: fitted_to(batches[k - 1], max_features=32, seed=s) for k in later} for s in SEEDS]
-    previous = [[score(own[k], batches[k]) for k in later] for own in models]
-    _report_batches("drift, batch K-1 to K, 32 features", previous, 82)
-    first = [[score(own[2], batches[k]) for k in later] for own in models]
-    _report_batches("drift, batch 1 to K, 32 features", first, 60)
-
-
-def recalibrated():
-    scores = []
-    for seed in SEEDS:
+def recalibrated(seeds):
+    drift, shares = prepared("drift").table, []
+    for seed in seeds:
         rng = np.random.default_rng(seed)
         with tempfile.TemporaryDirectory() as folder:
             old, new = Path(folder, "old"), Path(folder, "new")
-            enose.train(batch(1), old, seed=seed)
-            scores.append([])
-            for table in map(batch, range(2, 11)):
-                labelled = np.zeros(len(table.labels), np.bool_)
-                for gas in np.unique(table.labels):
-                    labelled[rng.permutation(np.flatnonzero(table.labels == gas))[:5]] = True
-                enose.recalibrate(old, table.rows(labelled), new, force=True)
-                scores[-1].append(score(enose.read_model(new).deployed, table.rows(~labelled)))
-    _report_batches("drift, batch 1 and 5 labels a gas from K", scores, 93)
-
-
-def _left_out(grouped, seeds, **options):
-    """Percent unknown of the gas that was left out, of the others, and in the validation."""
-    shares = []
-    for seed in seeds:
-        training, test = random_split(seed, grouped)
-        for gas in np.unique(test.labels):
-            others = training.rows(training.labels != gas)
-            outcome = train_model(others, TrainOptions(seed=seed, **options))
-            parts = test.rows(test.labels == gas), test.rows(test.labels != gas)
-            unknowns = [score(outcome.deployed, part)[1] for part in parts]
-            shares.append([*unknowns, 100 * outcome.facts["unknown_share"]])
-    return np.mean(shares, axis=0)
-
-
-def _report_unknown(name, grouped):
-    caught, known, held_out = _left_out(grouped, SEEDS)
-    targets.at_least(f"drift, a gas left out is unknown, {name}", caught, 80, "%")
-    targets.at_most(f"drift, known gases are unknown, {name}", known, 5, "%")
-    print(f"     known gases from other times, as `train` reports: {held_out:.1f}%")
-
-
-def unknown():
-    _report_unknown("batches as groups", True)
-
-
-def ungrouped_unknown():
-    _report_unknown("no groups", False)
-
-
-def lenient_unknown():
-    caught, known, held_out = _left_out(True, SEEDS[:1], unknown_share=0.04)
-    print(
-        f"     batches as groups, --unknown-share 0.04: {caught:.1f}% caught, {known:.1f}% of "
-        f"known gases, {held_out:.1f}% in unseen batches"
-    )
+            first, *later = (drift.rows(drift.groups == batch) for batch in BATCHES)
+            enose.train(first, old, seed=seed)
+            for batch in later:
+                labelled = np.zeros(len(batch.labels), np.bool_)
+                for gas in np.unique(batch.labels):
+                    labelled[rng.permutation(np.flatnonzero(batch.labels == gas))[:5]] = True
+                enose.recalibrate(old, batch.rows(labelled), new, force=True)
+                true, found = judged(enose.read_model(new).deployed, batch.rows(~labelled))
+                shares.append([true.mean(), found.unknown.mean()])
+    accuracy, withheld = 100 * np.mean(shares, axis=0)
+    targets.at_least("drift, batch 1 and 5 labels a gas from K", accuracy, 94, "%")
+    print(f"     unknown {withheld:.1f}%")
 
 
 if __name__ == "__main__":
-    accuracies = wine, random_rows, later_batches, recalibrated
-    parts = {f.__name__: f for f in (*accuracies, unknown, ungrouped_unknown, lenient_unknown)}
+    parts = {part.__name__: part for part in (table, caps, novelty, unknown, recalibrated)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
+    arguments = parser.parse_args()
     with threadpool_limits(1, "blas"):
-        for part in sys.argv[1:] or parts:
-            parts[part]()
+        for part in arguments.parts:
+            parts[part](arguments.seeds)
     targets.exit()

@@ -1,5 +1,6 @@
 """The public data sets, through the project's own importer."""
 
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,12 +10,23 @@ from enose.features.catalogue import PAPER_FEATURES
 from enose.features.extraction import extract_features
 from harness import data_folder
 
+IMPORT_OPTIONS = {
+    "wine": {"preset": "wine"},
+    "drift": {"preset": "drift"},
+    "kitchen_smells": {"label": r"([^/\\]+?)\.\d+\.csv", "group": r"^([^/\\]+)"},
+    "coffee": {"rate_hz": 1},
+    "vanilla": {"label": "^([AB])_"},
+    "home_activity": {"group": r"(\d{4}-\d\d-\d\d)"},
+    "beef": {"group": r"(TS\d)", "channels": "4-12", "label_column": "class"},
+}
 
-def imported(preset: str):
-    """Wine as a dataset of recordings, or drift as a feature table."""
+
+@cache
+def imported(name: str):
+    """A dataset of recordings or, for drift, a feature table."""
     with TemporaryDirectory() as folder:
-        import_files([data_folder() / preset], Path(folder, preset), preset=preset)
-        return load_data(Path(folder, preset))
+        import_files([data_folder() / name], Path(folder, name), **IMPORT_OPTIONS[name])
+        return load_data(Path(folder, name))
 
 
 def paper_table(preset: str):

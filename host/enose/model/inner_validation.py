@@ -19,6 +19,8 @@ from enose.selection.splits import Split, default_splits, even_sample
 
 log = logging.getLogger(__name__)
 
+# Only unseen groups can vouch for any but the first.
+POOL_CHANGES: list[dict[str, Any]] = [{"screen": "none"}, {"screen": "groups"}, {"day_marks": True}]
 _FOLDS = 5
 _MOST_ROWS = 3_000
 
@@ -59,12 +61,9 @@ class InnerValidation:
 
     def best_pool(self) -> Pool:
         """Try each change to the usual pool. Keep it if errors fall by over a standard error."""
-        changes: list[dict[str, Any]] = [{"screen": "none"}]
-        if self._grouped:
-            changes += [{"screen": "groups"}, {"day_marks": True}]
         best = Pool()
         errors = self._errors(best)
-        for change in changes:
+        for change in POOL_CHANGES if self._grouped else POOL_CHANGES[:1]:
             other = replace(best, **change)
             if np.array_equal(other.columns(self._scaled), best.columns(self._scaled)):
                 continue

@@ -1,0 +1,74 @@
+"""What each rule of the default method is worth: the accuracy table with that rule changed.
+
+A rule stays only if the change loses on two sets or more. Name changes to run only those.
+"""
+
+import argparse
+from dataclasses import replace
+from unittest.mock import patch
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from accuracy import novelty_scores, print_row, scores
+from accuracy_tasks import TASKS
+from enose.model import embedding, inner_validation, mask_search, scatter, separation
+from enose.model.heads import knn
+from enose.model.pools import Pool
+from enose.model.separation import SeparationFitness
+
+
+def always(pool):
+    def best_pool(inner):
+        inner._errors(pool)
+        return pool
+
+    return patch.object(inner_validation.InnerValidation, "best_pool", best_pool)
+
+
+def without(**change):
+    changes = [each for each in inner_validation.POOL_CHANGES if each != change]
+    return patch.object(inner_validation, "POOL_CHANGES", changes)
+
+
+def no_wolves(run):
+    run.score(np.eye(1, run.n_features, dtype=np.bool_))
+
+
+CHANGES = {
+    "none": patch.dict({}),
+    "no logs": patch.object(embedding, "_KNEE", 1e4),
+    "no screen": always(Pool("none")),
+    "no wider screen": without(screen="none"),
+    "no screen by groups": without(screen="groups"),
+    "no day marks": without(day_marks=True),
+    "day marks always": always(Pool(day_marks=True)),
+    "hardly any drift": patch.object(scatter, "DRIFT_VARIANCE", 0.003),
+    "drift of each alone": patch.object(scatter, "_OWN_SHARE", 1.0),
+    "16 features": patch.object(mask_search, "MOST_FEATURES", 16),
+    "32 features": patch.object(mask_search, "MOST_FEATURES", 32),
+    "a gain of 1%": patch.object(separation, "_LEAST_GAIN", 0.01),
+    "no wolves": patch.object(mask_search, "grey_wolves", no_wolves),
+    "no polish": patch.object(SeparationFitness, "polished", lambda _, kept, __: kept),
+    "no extra axes": patch.object(scatter, "_EXTRA_AXES", 0),
+    "extra axes in full": patch.object(scatter, "_EXTRA_WEIGHT", 1.0),
+    "one voter": patch.multiple(knn, _VOTERS=1, _LEAST_VOTERS=1),
+    "sampled prototypes": patch.object(knn, "_merged", lambda x, n, rng: rng.permutation(x)[:n]),
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("changes", nargs="*", default=CHANGES, help=", ".join(CHANGES))
+    parser.add_argument("--seeds", nargs="+", type=int, default=[100, 101])
+    parser.add_argument("--sets", nargs="+", default=TASKS, choices=TASKS)
+    parser.add_argument("--novelty", action="store_true", help="print the AUROC of a left-out class")
+    arguments = parser.parse_args()
+    tasks, seeds = [TASKS[name] for name in arguments.sets], arguments.seeds
+    print_row("", [name.replace(", ", " ")[:10] for name in arguments.sets])
+    with threadpool_limits(1, "blas"):
+        for name in arguments.changes:
+            with CHANGES[name]:
+                if arguments.novelty:
+                    print_row(name, [novelty_scores(task, seeds)[0] for task in tasks])
+                else:
+                    print_row(name, [scores(task, seeds)[:, 0].mean() for task in tasks])
