@@ -105,7 +105,8 @@ def caps(seeds):
             else:
                 print(f"     {selector}: {accuracy:.2f}%")
     masks = [set(train_model(imported("wine"), seed=seed).deployed.features) for seed in seeds]
-    print(f"     wine: every seed keeps {len(set.intersection(*masks))} of {len(masks[0])} features")
+    shared = set.intersection(*masks)
+    print(f"     wine: every seed keeps {len(shared)} of {len(masks[0])} features")
 
 
 def novelty_scores(task, seeds):
@@ -153,7 +154,8 @@ def unknown(seeds):
                 got = judged(outcome.deployed, task.table.rows(test))[1].unknown.mean()
                 pairs.append((100 * outcome.result.unknown_share, 100 * got))
         (printed, got), gaps = np.mean(pairs, axis=0), np.ptp(pairs, axis=1)
-        targets.at_most(f"{name}: printed {printed:.1f}%, got {got:.1f}%, gap", abs(got - printed), 5)
+        claim = f"{name}: printed {printed:.1f}%, got {got:.1f}%, gap"
+        targets.at_most(claim, abs(got - printed), 5)
         print(f"     {np.sum(gaps <= 5)} of {len(gaps)} models within 5; at worst {gaps.max():.1f}")
 
 

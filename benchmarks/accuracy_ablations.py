@@ -4,7 +4,6 @@ A rule stays only if the change loses on two sets or more. Name changes to run o
 """
 
 import argparse
-from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -27,7 +26,7 @@ def always(pool):
 
 
 def without(**change):
-    changes = [each for each in inner_validation.POOL_CHANGES if each != change]
+    changes = [each for each in inner_validation.POOL_CHANGES if each[0] != change]
     return patch.object(inner_validation, "POOL_CHANGES", changes)
 
 
@@ -41,8 +40,9 @@ CHANGES = {
     "no screen": always(Pool("none")),
     "no wider screen": without(screen="none"),
     "no screen by groups": without(screen="groups"),
-    "no day marks": without(day_marks=True),
-    "day marks always": always(Pool(day_marks=True)),
+    "no levels": without(levels=True),
+    "no climate": without(climate=True),
+    "both always": always(Pool(levels=True, climate=True)),
     "hardly any drift": patch.object(scatter, "DRIFT_VARIANCE", 0.003),
     "drift of each alone": patch.object(scatter, "_OWN_SHARE", 1.0),
     "16 features": patch.object(mask_search, "MOST_FEATURES", 16),
@@ -61,7 +61,7 @@ if __name__ == "__main__":
     parser.add_argument("changes", nargs="*", default=CHANGES, help=", ".join(CHANGES))
     parser.add_argument("--seeds", nargs="+", type=int, default=[100, 101])
     parser.add_argument("--sets", nargs="+", default=TASKS, choices=TASKS)
-    parser.add_argument("--novelty", action="store_true", help="print the AUROC of a left-out class")
+    parser.add_argument("--novelty", action="store_true", help="the AUROC of a left-out class")
     arguments = parser.parse_args()
     tasks, seeds = [TASKS[name] for name in arguments.sets], arguments.seeds
     print_row("", [name.replace(", ", " ")[:10] for name in arguments.sets])

@@ -19,8 +19,14 @@ from enose.selection.splits import Split, default_splits, even_sample
 
 log = logging.getLogger(__name__)
 
-# Only unseen groups can vouch for any but the first.
-POOL_CHANGES: list[dict[str, Any]] = [{"screen": "none"}, {"screen": "groups"}, {"day_marks": True}]
+# Each change to the usual pool, and by how many standard errors it must cut the errors. Only
+# unseen groups can vouch for any but the first. Levels have helped wherever they were tried.
+POOL_CHANGES: list[tuple[dict[str, Any], int]] = [
+    ({"screen": "none"}, 2),
+    ({"screen": "groups"}, 2),
+    ({"levels": True}, 1),
+    ({"climate": True}, 2),
+]
 _FOLDS = 5
 _MOST_ROWS = 3_000
 
@@ -60,16 +66,16 @@ class InnerValidation:
         return len(self._rows) - int(np.bincount(self._rows.y).max())
 
     def best_pool(self) -> Pool:
-        """Try each change to the usual pool. Keep it if errors fall by over a standard error."""
+        """Try each change to the usual pool in turn, and keep it if the errors clearly fall."""
         best = Pool()
         errors = self._errors(best)
-        for change in POOL_CHANGES if self._grouped else POOL_CHANGES[:1]:
+        for change, standard_errors in POOL_CHANGES if self._grouped else POOL_CHANGES[:1]:
             other = replace(best, **change)
             if np.array_equal(other.columns(self._scaled), best.columns(self._scaled)):
                 continue
             gains = errors - self._errors(other)
             log.debug("%s makes %d errors, and %s %d fewer", best, errors.sum(), other, gains.sum())
-            if gains.sum() > np.linalg.norm(gains):
+            if gains.sum() > standard_errors * np.linalg.norm(gains):
                 best, errors = other, errors - gains
         return best
 

@@ -53,23 +53,25 @@ def fit_pipeline(
         )
         return Fit(pipeline, mask, hyperparameters, kept, held)
 
-    def fit_by_errors() -> Fit:
-        mask = timer.run(partial(search_by_errors, scaled, pool.admitted(rows), options))
-        return fit(mask, repeat(mask.columns))
+    def by_errors() -> Mask:
+        return timer.run(partial(search_by_errors, scaled, pool.admitted(rows), options))
 
     if options.selector != DEFAULT_SELECTOR or options.fitness:
-        return fit_by_errors()
+        mask = by_errors()
+        return fit(mask, repeat(mask.columns))
     search = SeparationSearch(scaled, pool, drift_variance(rows), options)
     fits_board = partial(affordable, rows=rows, classifier=classifier, budget=budget)
     mask = timer.run(partial(search.run, fits_board))
     usual = fit(mask, inner.masks(pool, len(mask.columns)))
-    if usual.held.errors > _NEAR_CHANCE * inner.errors_by_chance:
-        log.info("the class means tell little, so searching by errors instead")
-        other = fit_by_errors()
-        # Its mask has seen the held-out rows, so only a wide lead counts.
-        if 2 * other.held.errors < usual.held.errors:
-            return other
-    return usual
+    if usual.held.errors <= _NEAR_CHANCE * inner.errors_by_chance:
+        return usual
+    log.info("the class means tell little, so searching by errors too")
+    mask = by_errors()
+    if not fits_board(rows.columns(mask.columns).features):
+        return usual
+    other = fit(mask, repeat(mask.columns))
+    # Its mask has seen the held-out rows, so only a wide lead counts.
+    return other if 2 * other.held.errors < usual.held.errors else usual
 
 
 def calibrated(

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import fdtrc
 
+from enose.datasets.table import sensor_of
 from enose.features.catalogue import marks_day
 from enose.model.scatter import class_means
 from enose.model.training_set import Indices, TrainingSet, Values
+from enose_shared.climate import CHANNELS as CLIMATE_CHANNELS
 
 _FALSE_DISCOVERY_RATE = 0.1
 _MOST_COLUMNS = 1024  # their covariance is held whole
@@ -24,12 +26,15 @@ class Pool:
     """
 
     screen: Literal["rows", "groups", "none"] = "rows"
-    day_marks: bool = False  # with absolute levels and the climate, which are never screened
+    # These can mark the day. They often help by cancelling it, so they are never screened.
+    levels: bool = False
+    climate: bool = False
 
     def admitted(self, rows: TrainingSet) -> Indices:
         """Its columns before the screen. A table of nothing but day marks keeps them."""
-        marks = _day_marks(rows.features)
-        return np.flatnonzero(~marks | self.day_marks | marks.all())
+        levels, climate = _day_marks(rows.features)
+        barred = (levels & (not self.levels)) | (climate & (not self.climate))
+        return np.flatnonzero(~barred | barred.all())
 
     def columns(self, scaled: TrainingSet) -> Indices:
         """Its columns after the screen, by Benjamini and Hochberg's rule. The best always stays."""
@@ -44,13 +49,15 @@ class Pool:
             return np.sort(ranked)
         chances = fdtrc(n_classes - 1, len(y) - n_classes, ratios[ranked])
         passed = ranks[chances <= _FALSE_DISCOVERY_RATE * (ranks + 1) / len(admitted)]
-        exempt = _day_marks(scaled.features)[ranked]
+        exempt = _day_marks(scaled.features).any(axis=0)[ranked]
         return np.sort(ranked[(ranks <= passed.max(initial=0)) | exempt])
 
 
 @lru_cache(maxsize=1)
 def _day_marks(features: tuple[str, ...]) -> NDArray[np.bool_]:
-    return np.array([marks_day(name) for name in features])
+    """Which are a gas sensor's absolute levels, and which are of the climate."""
+    of_climate = np.array([sensor_of(name) in CLIMATE_CHANNELS for name in features])
+    return np.array([np.array(list(map(marks_day, features))) & ~of_climate, of_climate])
 
 
 def _f_ratios(values: Values, y: Indices) -> Values:
