@@ -1,0 +1,255 @@
+"""One file of C as it grows: the constants, structs, data and functions asked for so far."""
+
+import ast
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from enose.backends.c.source import (
+    BOOL,
+    FLOAT,
+    INT,
+    INT64,
+    NUMBERS,
+    Array,
+    Source,
+    Type,
+    docstring_lines,
+)
+
+WIDTH = 100
+INDENT = "    "
+
+_RESERVED = re.compile(
+    "asm|auto|bool|case|char|const|default|do|double|enum|extern|false|float|goto|inline|int|long"
+    "|register|restrict|short|signed|sizeof|static|struct|switch|true|typedef|typeof|union|unsigned"
+    "|void|volatile|linux|unix"
+)
+_BREAK = re.compile(r"[-+*/,;?:&|] ")
+# C's own operators and fminf differ from Python's on negative numbers and on NaN.
+_HELPERS = {
+    "min": "return b < a ? b : a;",
+    "max": "return b > a ? b : a;",
+    "abs": "return a < 0 ? -a : a;",
+    "floor_div": "return a / b - (a % b != 0 && (a < 0) != (b < 0));",
+    "floor_mod": "return a % b != 0 && (a < 0) != (b < 0) ? a % b + b : a % b;",
+}
+
+
+def identifier(name: str) -> str:
+    return name + "_" if _RESERVED.fullmatch(name) else name
+
+
+def wrapped(line: str, indent: str = "") -> list[str]:
+    """A long line, broken after the commas and operators that are in the fewest brackets."""
+    indent = indent or line[: len(line) - len(line.lstrip())] + 2 * INDENT
+    ends = [found.end() for found in _BREAK.finditer(line, len(indent) + WIDTH // 5, WIDTH + 1)]
+    if len(line) <= WIDTH or not ends:
+        return [line]
+    end = min(reversed(ends), key=lambda end: line.count("(", 0, end) - line.count(")", 0, end))
+    return [line[: end - 1], *wrapped(indent + line[end:], indent)]
+
+
+class Unit:
+    """Holds only what was asked for, down to the fields of a struct.
+
+    `real` is the C type of a float. The text relies on the definitions in templates/prelude.h.
+    """
+
+    def __init__(self, real: str = "float") -> None:
+        self._real = real
+        self.float_suffix = "f" if real == "float" else ""
+        self.functions: dict[Any, str] = {}  # each Python function's C, callees first
+        self.written_records: set[Type] = set()
+        self._sources: dict[str, Source] = {}
+        self._names: dict[Any, str] = {}
+        self._constants: dict[str, str] = {}
+        self._helpers: dict[str, str] = {}
+        self._fields: dict[type, dict[str, Type]] = {}
+        self._roots: list[tuple[str, Any, Type]] = []
+
+    def source(self, module_name: str) -> Source:
+        if module_name not in self._sources:
+            self._sources[module_name] = Source(module_name)
+        return self._sources[module_name]
+
+    def name(self, of: Any, wish: str) -> str:
+        """The one name that a thing has in C, which nothing else has."""
+        if of not in self._names:
+            name, number = identifier(wish), 1
+            while name in self._names.values():
+                number += 1
+                name = f"{wish}_{number}"
+            self._names[of] = name
+        return self._names[of]
+
+    def declare(self, kind: Type, name: str = "") -> str:
+        if isinstance(kind, Array):
+            pointer = f"*{name}" if kind.element in NUMBERS else f"const *{name}"
+            return "const " * kind.is_table + self.declare(kind.element, pointer)
+        if isinstance(kind, type):
+            self._fields.setdefault(kind, {})
+            prefix = self.source(kind.__module__).prefix.title().replace("_", "")
+            own = kind.__name__.strip("_")
+            return f"{self.name(kind, own if own.startswith(prefix) else prefix + own)} *{name}"
+        return f"{self._real if kind == FLOAT else kind} {name}".strip()
+
+    def field_type(self, record: Type, field: str) -> Type | None:
+        """The type of a record's field, which from now on is part of its struct."""
+        if not isinstance(record, type):
+            return None
+        source = self.source(record.__module__)
+        if node := self._field_nodes(record).get(field):
+            kind = source.type_of(node.annotation, node)
+            return self._fields.setdefault(record, {}).setdefault(field, kind)
+        return None
+
+    def constant(self, user: Source, node: ast.Name | ast.Attribute) -> tuple[str, Type]:
+        """A module's number as a macro, or its tuple of numbers as a table."""
+        value = user.value_of(node)
+        numbers = value if isinstance(value, tuple) and value else (value,)
+        if not all(isinstance(number, int | float) for number in numbers):
+            user.refuse(node, "it is not a variable with a value, or a constant of numbers")
+        kind = max(map(self.number_type, numbers), key=NUMBERS.index)
+        if isinstance(node, ast.Name):
+            module_name, name = user.module.__name__, node.id
+        else:
+            module_name, name = user.value_of(node.value).__name__, node.attr
+        while module_name != math.__name__ and name in self.source(module_name).imports:
+            module_name, name = self.source(module_name).imports[name]
+        if module_name == math.__name__ or (numbers is not value and not math.isfinite(value)):
+            return self.literal(value, kind), kind
+        source = self.source(module_name)
+        name_in_c = self.name((module_name, name), f"{source.prefix}_{name.strip('_')}".upper())
+        remark = source.comment_at(getattr(source.definition(name), "lineno", 0))
+        if numbers is value:
+            table = Array(FLOAT if kind == FLOAT else INT, True)
+            self._constants[name_in_c] = self._array(name_in_c, value, table) + remark
+            return name_in_c, table
+        text = f"INT32_C({abs(value)})" if kind == INT else self.literal(value, kind).lstrip("-")
+        text = f"(-{text})" if value < 0 else text
+        self._constants[name_in_c] = f"#define {name_in_c} {text}{remark}"
+        return name_in_c, kind
+
+    def helper(self, operation: str, kind: Type) -> str:
+        name = self.name((operation, kind), f"{operation}_{str(kind).removesuffix('_t')}")
+        parameters = ", ".join(
+            self.declare(kind, each) for each in "ab"[: 1 + (operation != "abs")]
+        )
+        head = f"static inline {self.declare(kind, name)}({parameters})"
+        self._helpers[name] = f"{head} {{\n{INDENT}{_HELPERS[operation]}\n}}"
+        return name
+
+    def data(self, name: str, value: Any, kind: Type | None = None) -> str:
+        """Make a record or an array static, with all that it refers to. Gives a pointer to it."""
+        kind = kind or type(value)
+        self._roots.append((name, value, kind))
+        self.declare(kind)
+        return "&" * isinstance(kind, type) + self.name((id(value), kind), name)
+
+    @staticmethod
+    def number_type(value: float) -> str:
+        if isinstance(value, bool | float):
+            return BOOL if isinstance(value, bool) else FLOAT
+        return INT if abs(value) < 2**31 else INT64
+
+    def literal(self, value: Any, kind: Type) -> str:
+        if kind == FLOAT:
+            with np.errstate(over="ignore"):
+                number = np.float32(value) if self.float_suffix else np.float64(value)
+            special = {"nan": "NAN", "inf": "INFINITY", "-inf": "-INFINITY"}
+            return special.get(str(number), str(number) + self.float_suffix)
+        if kind == BOOL:
+            return "true" if value else "false"
+        return f"INT64_C({value})" if abs(value) >= 2**31 else str(int(value))
+
+    def text(self) -> str:
+        definitions: dict[str, str] = {}
+        for root in self._roots:
+            self._define(*root, definitions)
+        structs: dict[type, str] = {}
+        for record in list(self._fields):
+            self._struct(record, structs)
+        parts = ["\n".join(self._constants.values()), *structs.values(), *definitions.values()]
+        return "\n\n".join(
+            filter(None, [*parts, *self._helpers.values(), *self.functions.values()])
+        )
+
+    def _field_nodes(self, record: type) -> dict[str, ast.AnnAssign]:
+        body = getattr(self.source(record.__module__).definition(record.__name__), "body", ())
+        return {ast.unparse(node.target): node for node in body if isinstance(node, ast.AnnAssign)}
+
+    def _used_fields(self, record: type) -> list[tuple[str, Type, ast.AnnAssign]]:
+        used = self._fields.get(record, {})
+        nodes = self._field_nodes(record).items()
+        return [(field, used[field], node) for field, node in nodes if field in used]
+
+    def _struct(self, record: type, structs: dict[type, str]) -> None:
+        """A struct that no function writes to is const, so that a compiler can fold it away."""
+        if record in structs:
+            return
+        source, members = self.source(record.__module__), []
+        for field, kind, node in self._used_fields(record):
+            if isinstance(inner := getattr(kind, "element", kind), type):
+                self._struct(inner, structs)
+            members.append(
+                f"{self.declare(kind, identifier(field))};{source.comment_at(node.lineno)}"
+            )
+        lines = docstring_lines(source.definition(record.__name__))
+        lines.append(f"typedef {'const ' * (record not in self.written_records)}struct {{")
+        lines += [INDENT + member for member in members or ["char unused;"]]
+        structs[record] = "\n".join([*lines, f"}} {self.declare(record).rstrip(' *')};"])
+
+    def _define(self, wish: str, value: Any, kind: Type, definitions: dict[str, str]) -> str:
+        """The initialiser for a value, once whatever it points to has been defined."""
+        if isinstance(kind, str):
+            return self.literal(value, kind)
+        if value is None or (isinstance(kind, Array) and not len(value)):
+            return "NULL"
+        name = self.name((id(value), kind), wish)
+        if name in definitions:
+            pass
+        elif isinstance(kind, type):
+            fields = [
+                f"{INDENT}.{identifier(field)} = {text},\n"
+                for field, of, _ in self._used_fields(kind)
+                if (
+                    text := self._define(
+                        f"{name}_{field}",
+                        getattr(value, field, None if isinstance(of, Array | type) else 0),
+                        of,
+                        definitions,
+                    )
+                )
+                not in ("0", "false", "NULL", self.literal(0, FLOAT))
+            ]
+            start = "\n" + "".join(fields) if fields else "0"
+            definitions[name] = f"static {self.declare(kind, name).replace('*', '')} = {{{start}}};"
+        elif isinstance(kind.element, type):
+            items = [
+                self._define(f"{name}_{number}", item, kind.element, definitions)
+                for number, item in enumerate(value)
+            ]
+            head = self.declare(kind.element, f"const {name}[{len(items)}]")
+            definitions[name] = _initialised(f"static {head}", items)
+        else:
+            definitions[name] = self._array(name, value, kind)
+        return "&" * isinstance(kind, type) + name
+
+    def _array(self, name: str, values: Sequence[float], kind: Array) -> str:
+        head = self.declare(kind.element, f"{name}[{len(values)}]")
+        head = f"static const {head} IN_FLASH" if kind.is_table else f"static {head}"
+        if not kind.is_table and not any(values):
+            return head + ";"
+        return _initialised(head, [self.literal(value, kind.element) for value in values])
+
+
+def _initialised(head: str, items: list[str]) -> str:
+    if len(line := f"{head} = {{{', '.join(items)}}};") <= WIDTH:
+        return line
+    step = (WIDTH - len(INDENT)) // (max(map(len, items)) + 2) or 1
+    rows = (", ".join(items[start : start + step]) for start in range(0, len(items), step))
+    return f"{head} = {{\n" + "".join(f"{INDENT}{row},\n" for row in rows) + "};"
