@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import TypeAlias
 
     from enose_shared.heads import Verdict
-    from enose_shared.portable import Ints, IntTable, Shorts, ShortTable
+    from enose_shared.portable import Index, Ints, IntTable, Shorts, ShortTable
 
 _FAR = const(0x3FFFFFFF)
 _NO_MORE = const(1 << 16)  # more than any gap between keys
@@ -18,11 +18,11 @@ _BIAS = const(1 << 29)
 
 
 class Head:
-    classes: int
-    dimensions: int
-    count: int  # of prototypes
-    k: int
-    margin_k: int  # how many neighbours the margin is measured on: k or more
+    classes: "Index"
+    dimensions: "Index"
+    count: "Index"  # of prototypes
+    k: "Index"
+    margin_k: "Index"  # how many neighbours the margin is measured on: k or more
     prototypes: "ShortTable"  # for each its coordinates, class and key, in order of key
     direction: "IntTable"  # a key is the position along this, which is in 2**-14 and + 2**29
     votes: "Ints"  # work space: for each class its votes,
@@ -75,17 +75,17 @@ def find_neighbours(point: ptr16, head: object) -> int:
     kept = int(head.margin_k)
     stride = dimensions + 2
     end = count * stride
-    odd_axes = dimensions % 3
+    odd_axes: Index = dimensions % 3
     for slot in range(kept):
         distances[slot] = _FAR
     for slot in range(classes):
         closest[slot] = _FAR
         ties[slot] = 0
     key = 0
-    for axis in range(dimensions):
-        key += (direction[axis] - _BIAS) * (point[axis] - _MIDDLE)
+    for slot in range(dimensions):
+        key += (direction[slot] - _BIAS) * (point[slot] - _MIDDLE)
     key = (key >> 14) + _MIDDLE
-    below = 0
+    below: Index = 0
     above = count
     while below < above:
         middle = (below + above) >> 1
@@ -100,7 +100,7 @@ def find_neighbours(point: ptr16, head: object) -> int:
 
     bound = _FAR
     tied = 0
-    free = 0  # the first empty slot, or else the last
+    free: Index = 0  # the first empty slot, or else the last
     while True:
         if gap_above < gap_below:
             row = above
@@ -117,7 +117,7 @@ def find_neighbours(point: ptr16, head: object) -> int:
         if gap * (gap - 2) > bound:  # keys are rounded, so a gap may be 1 too large
             break
         distance = 0
-        axis = 0
+        axis: Index = 0
         while axis < odd_axes:
             gap = prototypes[row + axis] - point[axis]
             distance += gap * gap
@@ -133,10 +133,10 @@ def find_neighbours(point: ptr16, head: object) -> int:
         if distance > bound:
             continue
 
-        label = prototypes[row + dimensions]
+        label: Index = prototypes[row + dimensions]
         if distance < closest[label]:
             closest[label] = distance
-        dropped = label
+        dropped: Index = label
         if distance < bound:
             slot = free
             dropped = neighbours[slot]

@@ -1,6 +1,7 @@
 """Whether a row is too far from training to be given a label."""
 
 from enose_shared.embedding import FAR
+from enose_shared.heads.election import permille_of
 from enose_shared.model_file import new_array, require
 from enose_shared.portable import micropython, ptr16, ptr32
 
@@ -39,17 +40,16 @@ def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> No
 
     A known smell that has drifted still lies clearly toward its own class. A novel one seldom does.
     """
-    square: Int64 = verdict.square_distance
     if head.ratio_permille:
         others = measure_centres(point, verdict.nearest, head)
         own: Int64 = head.squares[verdict.nearest] + head.spread
         permille = min(head.ratio_permille * own // (others + head.spread), FAR)
-        square = min(min(square * permille // 1000, FAR) * permille // 1000, FAR)
-        verdict.square_distance = square
-    if square > head.square_limit:
-        limit: Int64 = head.square_limit
+        once = min(verdict.square_distance * permille // 1000, FAR)
+        verdict.square_distance = min(once * permille // 1000, FAR)
+    if verdict.square_distance > head.square_limit:
+        within = permille_of(head.square_limit, verdict.square_distance)
         verdict.unknown = True
-        verdict.confidence_permille = 1000 - 500 * limit // square
+        verdict.confidence_permille = 1000 - (within >> 1)
 
 
 @micropython.viper

@@ -1,6 +1,6 @@
 """The class by one-against-one support vector machines with an RBF kernel."""
 
-from enose_shared.heads.election import elect
+from enose_shared.heads.election import elect, permille_of
 from enose_shared.model_file import new_array, require
 from enose_shared.portable import const, micropython, ptr16, ptr32
 
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import TypeAlias
 
     from enose_shared.heads import Verdict
-    from enose_shared.portable import Int64, Ints, IntTable, Shorts, ShortTable
+    from enose_shared.portable import Index, Ints, IntTable, Shorts, ShortTable
 
 # The kernel is a product of one factor for each base-64 digit of a squared distance.
 DIGITS = const(5)
@@ -21,9 +21,9 @@ _LOW_BITS = const((1 << 14) - 1)
 
 
 class Head:
-    classes: int
-    dimensions: int
-    count: int  # of vectors
+    classes: "Index"
+    dimensions: "Index"
+    count: "Index"  # of vectors
     decision_unit: int  # what a decision value of 1 is stored as
     vectors: "ShortTable"  # for each its coordinates and class
     factors: "IntTable"  # DIGITS x BASE, where 1 is 2**28
@@ -55,10 +55,9 @@ def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> No
     verdict.square_distance = sum_decisions(point, head)
     count_votes(head.classes, head.votes, head.decisions)
     winner = elect(head.classes, head.votes, head.closest)
-    narrowest: Int64 = narrowest_win(winner, head.classes, head.decisions)
-    unit = head.decision_unit
+    narrowest = narrowest_win(winner, head.classes, head.decisions)
     verdict.nearest = winner
-    verdict.margin_permille = 1000 * min(max(narrowest, 0), unit) // unit
+    verdict.margin_permille = permille_of(max(narrowest, 0), head.decision_unit)
 
 
 @micropython.viper
@@ -78,17 +77,17 @@ def sum_decisions(point: ptr16, head: object) -> int:
     pairs = (classes * (classes - 1)) >> 1
     for pair in range(pairs):
         decisions[pair] = intercepts[pair]
-    for label in range(classes):
-        closest[label] = _FAR
-    row = 0
+    for slot in range(classes):
+        closest[slot] = _FAR
+    row: Index = 0
     nearest = _FAR
-    first_coefficient = 0
+    first_coefficient: Index = 0
     for _ in range(int(head.count)):
         distance = 0
         for axis in range(dimensions):
             gap = vectors[row + axis] - point[axis]
             distance += gap * gap
-        label = vectors[row + dimensions]
+        label: Index = vectors[row + dimensions]
         if distance < closest[label]:
             closest[label] = distance
             if distance < nearest:
