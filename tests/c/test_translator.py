@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from enose.backends.c.program import render
-from enose.backends.c.translator import translate
+from enose.backends.c.translator import call
 from enose.backends.c.unit import Unit
 from enose.errors import EnoseError
 from support import subset_samples
@@ -19,13 +19,13 @@ PAIRS += [(5, 2), (7, -2), (-6, 3), (0, 1), (-1, 1)]
 def samples_in_c():
     """C with `run(show)`, which shows each sample's result for each pair."""
     unit = Unit()
-    whole = unit.data("whole", subset_samples.new_whole())
+    whole = subset_samples.new_whole()
     calls = "".join(
-        f"show({translate(unit, sample)}({whole}, pairs[n][0], pairs[n][1]));"
+        f"show({call(unit, sample, whole, 'pairs[n][0]', 'pairs[n][1]')});"
         for sample in subset_samples.COMPARED
     )
     pairs = ", ".join(f"{{{a}, {b}}}" for a, b in PAIRS)
-    return f"""{render("prelude.h", time_bits=32)}\n{unit.text()}
+    return f"""{render("prelude.h", has_short_times=True)}\n{unit.text()}
         void show_int(int32_t), show_float(float);
         #define show(x) _Generic(x, float: show_float, default: show_int)(x)
         static const int pairs[][2] = {{{pairs}}};
@@ -70,7 +70,7 @@ def test_and_so_it_does_where_an_int_has_16_bits_and_tables_are_in_flash(uno, tm
 
 def test_only_what_is_reached_is_written_and_with_its_comments():
     unit = Unit()
-    translate(unit, subset_samples.records)
+    call(unit, subset_samples.records, "whole", 1, 2)
     text = unit.text()
     assert "    // A comment of its own.\n    part->total += amount;" in text
     assert "int32_t total;  // of all that was added" in text
@@ -113,7 +113,7 @@ def test_anything_else_is_refused_by_file_and_line(statement, why, tmp_path, mon
     """
     module = module_of(source, tmp_path, monkeypatch)
     with pytest.raises(EnoseError, match=rf"{tmp_path.name}\.py, line 4: .*{why}"):
-        translate(Unit(), module.step)
+        call(Unit(), module.step, 1, "table")
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_anything_else_is_refused_by_file_and_line(statement, why, tmp_path, mon
 )
 def test_a_function_must_say_what_it_takes_and_gives(source, why, tmp_path, monkeypatch):
     with pytest.raises(EnoseError, match=f"line 1: .*{why}"):
-        translate(Unit(), module_of(source, tmp_path, monkeypatch).step)
+        call(Unit(), module_of(source, tmp_path, monkeypatch).step, 1)
 
 
 def module_of(source, folder, monkeypatch):

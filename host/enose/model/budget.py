@@ -1,10 +1,11 @@
-"""How much of a board's heap a model takes, and how many vectors fit."""
+"""How much of a board's memory a model takes, and how many vectors fit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from enose.features.costs import state_bytes
 from enose.features.plan import SniffPlan
+from enose.model.sketch_size import Sketch
 from enose_shared.heads.svm import BASE, DIGITS
 
 # Upper bounds on a 32-bit board; benchmarks/pico_model.py sets them beside the heap it measures.
@@ -22,6 +23,7 @@ class Budget:
 
     ram_bytes: int
     plan: SniffPlan | None = None
+    flash_bytes: int | None = None  # of an AVR, and then both sizes are the whole chip's
 
 
 def heap_bytes(
@@ -62,6 +64,10 @@ def max_vectors(
     with_amounts: bool = False,
 ) -> int:
     """The most prototypes or support vectors that fit the budget. It may be 0."""
+    if budget.flash_bytes:
+        units = amount_units(len(labels)) if with_amounts else None
+        sketch = Sketch(kind, features, dimensions, labels, budget.plan, units)
+        return sketch.max_vectors(budget.ram_bytes, budget.flash_bytes)
     empty, with_one = (
         heap_bytes(kind, features, dimensions, labels, budget.plan, n, True, with_amounts)
         for n in (0, 1)

@@ -87,7 +87,8 @@ class EnoseClassifier(ClassifierMixin, BaseEstimator, ModelOptions):
     ) -> Self:
         """As `fit`. With a `plan`, the board's memory must hold the features' state too."""
         self.check_parameters()
-        budget = Budget(memory_budget(self.board).ram_bytes, plan)
+        memory = memory_budget(self.board)
+        budget = Budget(memory.ram_bytes, plan, memory.flash_bytes)
         self.fit_ = fit_pipeline(data, self, budget, timer or SearchTimer(self.time_limit_s))
         self.classes_ = np.array(data.labels)
         self.n_features_in_ = len(data.features)

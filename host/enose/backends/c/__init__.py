@@ -1,1 +1,86 @@
-"""C."""
+"""The model as C, translated from the shared Python. As an engine, it is compiled on the host."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from enose.backends import ANSWER_FIELDS, Answers, answers_of
+from enose.errors import EnoseError
+from enose.model.deployed import DeployedModel
+
+if TYPE_CHECKING:
+    from enose.features.extraction import Samples
+
+ENGINE = "c"
+_COMPILERS = ("cc", "gcc", "clang")
+
+
+@cache
+def runtime() -> str | None:
+    """The first compiler that makes a program which runs. Many computers have half of one."""
+    if (
+        sys.platform == "darwin"
+        and subprocess.run(["xcode-select", "-p"], capture_output=True).returncode
+    ):
+        return None  # its cc would only open a dialog
+    for compiler in filter(shutil.which, _COMPILERS):
+        with suppress(EnoseError, OSError):
+            _output_of(compiler, "-O0", {"main.c": b"#include <math.h>\nint main(void) {}\n"})
+            return compiler
+    return None
+
+
+def answers(model: DeployedModel, rows: ArrayLike) -> Answers:
+    return _run(model, model.as_singles(rows).tobytes(), sniffs=False)[0]
+
+
+def replay(model: DeployedModel, recordings: Sequence["Samples"]) -> list[Answers]:
+    sample = [("tick_us", "i8"), ("phase", "i4"), ("readings", "f4", (len(model.device.channels),))]
+    packed = []
+    for times_us, phases, readings in recordings:
+        records = np.empty(len(times_us), sample)
+        records["tick_us"] = np.diff(times_us, prepend=times_us[:1])
+        records["phase"], records["readings"] = phases, readings
+        packed.append(np.int64(len(records)).tobytes() + records.tobytes())
+    return _run(model, b"".join(packed), sniffs=True)[:-1]
+
+
+def _run(model: DeployedModel, given: bytes, sniffs: bool) -> list[Answers]:
+    """The answers that the program prints, in a block for each recording and one for the rest."""
+    from enose.backends.c.program import render, sources
+
+    compiler = runtime()
+    if compiler is None:
+        raise EnoseError(
+            f"The C engine needs a working compiler on the PATH: {', '.join(_COMPILERS)}."
+        )
+    texts = sources(model, sniffs=sniffs, overlap=False)
+    texts["main.c"] = render("engine.c", sniffs=sniffs, fields=ANSWER_FIELDS)
+    files = {name: text.encode() for name, text in texts.items()} | {"input": given}
+    # Optimising takes longer than it saves on a few rows.
+    effort = "-O1" if len(given) * (20 if sniffs else model.n_vectors) > 2**27 else "-O0"
+    blocks = (block.splitlines() for block in _output_of(compiler, effort, files).split("end\n"))
+    return [answers_of(list(map(float, line.split())) for line in lines) for lines in blocks]
+
+
+def _output_of(compiler: str, effort: str, files: dict[str, bytes]) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        program = str(Path(folder, "main.exe"))
+        for words in [compiler, "-std=c99", effort, "main.c", "-lm", "-o", program], [program]:
+            done = subprocess.run(
+                words, cwd=folder, capture_output=True, text=True, errors="replace"
+            )
+            if done.returncode:
+                raise EnoseError(f"The C engine failed with {compiler}: {done.stderr[:2000]}")
+    return done.stdout

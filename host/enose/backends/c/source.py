@@ -13,8 +13,9 @@ from typing import Any, NoReturn
 from enose.errors import EnoseError
 
 VOID = "void"
-NUMBERS = ("bool", "uint16_t", "int32_t", "micros_t", "int64_t", "float")  # each holds those before
-BOOL, SHORT, INT, MICROS, INT64, FLOAT = NUMBERS
+# Ever wider. C works out those before INT as plain ints, which have 16 bits on an AVR.
+NUMBERS = ("bool", "small literal", "uint16_t", "int", "int32_t", "micros_t", "int64_t", "float")
+BOOL, LITERAL, SHORT, INDEX, INT, MICROS, INT64, FLOAT = NUMBERS
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ Type = str | Array | type  # a number, an array, or a record's class
 _ANNOTATIONS: dict[str, Type] = {
     "None": VOID,
     "bool": BOOL,
+    "Index": INDEX,
     "int": INT,
     "Micros": MICROS,
     "Int64": INT64,
@@ -51,16 +53,29 @@ class Source:
         text = inspect.getsource(self.module)
         self.lines = text.split("\n")
         self.tree = ast.parse(text)
+        nodes = list(ast.walk(self.tree))
         tokens = tokenize.generate_tokens(io.StringIO(text).readline)
         self._comments = {
             token.start[0]: token.string[1:] for token in tokens if token.type == tokenize.COMMENT
         }
+        self._aliases = {
+            ast.unparse(node.target): node.value
+            for node in nodes
+            if isinstance(node, ast.AnnAssign)
+            and node.value
+            and "TypeAlias" in ast.unparse(node.annotation)
+        }
         self.imports = {
             alias.asname or alias.name: (node.module, alias.name)
-            for node in ast.walk(self.tree)
+            for node in nodes
             if isinstance(node, ast.ImportFrom) and node.module and not node.level
             for alias in node.names
         }
+
+    def prefixed(self, name: str) -> str:
+        """A name of the module's with the module's own before it, as C has one namespace."""
+        name = name.strip("_")
+        return name if name.lower().startswith(self.prefix + "_") else f"{self.prefix}_{name}"
 
     def refuse(self, node: ast.AST, why: str = "it is outside the subset") -> NoReturn:
         code = ast.unparse(node).partition("\n")[0]
@@ -93,6 +108,7 @@ class Source:
             annotation = ast.parse(annotation.value, mode="eval").body
         if annotation is None:
             self.refuse(where, "it needs a type annotation")
+        annotation = self._aliases.get(ast.unparse(annotation), annotation)
         name = ast.unparse(annotation)
         if name in _ANNOTATIONS:
             return _ANNOTATIONS[name]

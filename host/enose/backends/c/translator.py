@@ -1,22 +1,42 @@
 """Python's functions as C's. docs/arduino.md lists the subset; the rest is refused by line."""
 
 import ast
+import builtins
 import inspect
+import re
 from collections import ChainMap
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from enose.backends.c.expressions import OPERATORS, SUM, Expression, Expressions, wider
-from enose.backends.c.source import BOOL, INT, NUMBERS, SHORT, VOID, Array, Type, docstring_lines
+from enose.backends.c.expressions import SUM, Expression, Expressions, symbol_of, wider
+from enose.backends.c.source import (
+    INDEX,
+    INT,
+    LITERAL,
+    NUMBERS,
+    SHORT,
+    VOID,
+    Array,
+    Type,
+    docstring_lines,
+)
 from enose.backends.c.unit import INDENT, WIDTH, Unit, identifier, wrapped
 
 
-def translate(unit: Unit, function: Callable[..., Any]) -> str:
-    """Add a function to a unit, with all that it calls. Gives its name in C.
+def call(unit: Unit, function: Callable[..., Any], *arguments: Any, apart: bool = False) -> str:
+    """A call in C. The function is added to the unit, with all that it calls.
 
+    An argument is C text, a number, or a record, which is made static as it now stands.
+    With `apart`, an AVR's compiler does not inline the function.
     Raises EnoseError, with the file and line, at anything outside the subset.
     """
-    return _Function(unit, function, ()).add()
+    callee = _Function(unit, function, ())
+    texts = []
+    for value, kind in zip(arguments, callee.parameters.values(), strict=True):
+        if not isinstance(value, str):
+            value = unit.literal(value, kind) if kind in NUMBERS else unit.data(value)
+        texts.append(value)
+    return f"{callee.add(apart)}({', '.join(texts)})"
 
 
 class _Function(Expressions):
@@ -41,9 +61,8 @@ class _Function(Expressions):
         self._hoisted: dict[str, Type] = {}  # variables that outlive the block that sets them
         self._types: dict[ast.AST, Type] = {}  # of each declaration, wide enough for all it holds
 
-    def add(self) -> str:
-        prefix, own = self.source.prefix, self._node.name.strip("_")
-        name = self.unit.name(self._function, f"{prefix}_{own}")
+    def add(self, apart: bool = False) -> str:
+        name = self.unit.name(self._function, self.source.prefixed(self._node.name))
         if self._function not in self.unit.functions:
             if self.result != VOID and not _returns(self._node.body):
                 self.source.refuse(self._node, "it can end without returning a value")
@@ -52,7 +71,8 @@ class _Function(Expressions):
                 body = self._body()
             declare = self.unit.declare
             parameters = [declare(kind, identifier(each)) for each, kind in self.parameters.items()]
-            head = f"static {declare(self.result, name)}({', '.join(parameters) or VOID}) {{"
+            head = f"{declare(self.result, name)}({', '.join(parameters) or VOID}) {{"
+            head = ("static APART " if apart else "static ") + head
             lines = [*docstring_lines(self._node), *wrapped(head), *body, "}"]
             self.unit.functions[self._function] = "\n".join(lines)
         return name
@@ -68,38 +88,39 @@ class _Function(Expressions):
             self.source.refuse(node, "it is read before it is set")
         else:
             return None
-        return Expression(identifier(name), kind, narrow=kind == BOOL)
+        return Expression(identifier(name), kind)
 
     def call(self, node: ast.Call, function: Any) -> Expression:
         callers = (*self._callers, self._function)
         if not inspect.isfunction(function) or function in callers:
-            self.source.refuse(
-                node, "it is recursive" if function in callers else "C has no such call"
-            )
+            why = "it is recursive" if function in callers else "C has no such call"
+            self.source.refuse(node, why)
         callee = _Function(self.unit, function, callers)
         if len(node.args) != len(callee.parameters):
             self.source.refuse(node, f"it takes {len(callee.parameters)} arguments")
         arguments = map(self.converted, node.args, callee.parameters.values())
         text = f"{callee.add()}({', '.join(argument.text for argument in arguments)})"
-        return Expression(text, callee.result, narrow=callee.result == BOOL)
+        return Expression(text, callee.result)
 
     def _body(self) -> list[str]:
         """One try at the body. It may find that a variable must be hoisted, or made wider."""
-        self._scope: ChainMap[str, ast.AST] = ChainMap(
-            {each.arg: each for each in self._node.args.args}
-        )
+        arguments: dict[str, ast.AST] = {each.arg: each for each in self._node.args.args}
+        self._scope = ChainMap(arguments)
         self._types |= {node: self.parameters[name] for name, node in self._scope.items()}
         self._out_of_scope: dict[str, ast.AST] = {}
         self._fixed = set(self._scope.values())  # declarations whose type is given
-        lines = [
-            f"(void){identifier(name)};" for name in self.parameters if not self._is_read(name)
-        ]
+        lines = []
         for name, kind in self._hoisted.items():
             self._scope[name] = node = self._first_store(name)
             kind = self._types.setdefault(node, kind)
             lines.append(f"{self.unit.declare(kind, identifier(name))} = 0;")
         has_docstring = ast.get_docstring(self._node) is not None
-        return [INDENT + line for line in lines] + self._block(self._node.body[has_docstring:], 1)
+        body = self._block(self._node.body[has_docstring:], 1)
+        code = "\n".join(line.partition("//")[0] for line in body)
+        for name in map(identifier, self.parameters):
+            if not re.search(rf"(?<![\w>]){name}\b(?! = )", code):
+                lines.append(f"(void){name};")
+        return [INDENT + line for line in lines] + body
 
     def _first_store(self, name: str) -> ast.AST:
         return next(node for node in _names(self._node, ast.Store) if node.id == name)
@@ -111,10 +132,8 @@ class _Function(Expressions):
         self._scope = self._scope.new_child()
         lines, indent = [], INDENT * depth
         for node in statements:
-            above, remark = (
-                self.source.lines_above(node.lineno),
-                self.source.comment_at(node.lineno),
-            )
+            above = self.source.lines_above(node.lineno)
+            remark = self.source.comment_at(node.lineno)
             head, *rest = self._statement(node, depth)
             if remark and len(indent + head + remark) > WIDTH:
                 above, remark = [*above, remark.strip()], ""
@@ -129,29 +148,28 @@ class _Function(Expressions):
         """Its first line, bare, and then any others with their indents."""
         end = INDENT * depth + "}"
         match node:
-            case ast.Assign(targets=[target]):
-                return [self._assign(target, node.value)]
+            case ast.Assign(targets=[first, *others]):
+                copied = node.value if isinstance(node.value, ast.Constant | ast.Name) else first
+                head = self._assign(first, node.value)
+                return [head, *(INDENT * depth + self._assign(each, copied) for each in others)]
             case ast.AnnAssign(value=ast.expr() as value):
-                return [
-                    self._assign(node.target, value, self.source.type_of(node.annotation, node))
-                ]
+                kind = self.source.type_of(node.annotation, node)
+                return [self._assign(node.target, value, kind)]
             case ast.AugAssign():
                 change = ast.copy_location(ast.BinOp(node.target, node.op, node.value), node)
                 text = self._assign(node.target, change)
-                if type(node.op) in OPERATORS:
-                    symbol, right = OPERATORS[type(node.op)][0], self.number(node.value).text
-                    text = f"{self.expression(node.target).text} {symbol}= {right};"
+                if symbol := symbol_of(node.op):
+                    place, value_text = self.number(node.target).text, self.number(node.value).text
+                    text = f"{place} {symbol}= {value_text};"
                 return [text]
             case ast.If():
-                lines = [
-                    f"if ({self.truth(node.test).text}) {{",
-                    *self._block(node.body, depth + 1),
-                ]
+                head = f"if ({self.truth(node.test).text}) {{"
+                lines = [head, *self._block(node.body, depth + 1)]
                 if len(node.orelse) == 1 and isinstance(node.orelse[0], ast.If):
                     head, *rest = self._statement(node.orelse[0], depth)
-                    first = wrapped(f"{end} else {head}")
-                    first[-1] += self.source.comment_at(node.orelse[0].lineno)
-                    return lines + first + rest
+                    opening = wrapped(f"{end} else {head}")
+                    opening[-1] += self.source.comment_at(node.orelse[0].lineno)
+                    return lines + opening + rest
                 if node.orelse:
                     lines += [end + " else {", *self._block(node.orelse, depth + 1)]
                 return [*lines, end]
@@ -186,7 +204,8 @@ class _Function(Expressions):
             holder = self.expression(target.value).type
             if isinstance(holder, Array) and (holder.is_table or holder.element not in NUMBERS):
                 self.source.refuse(target, "it is read-only")
-            self.unit.written_records.add(holder)
+            if isinstance(target, ast.Attribute):
+                self.unit.written.add((holder, target.attr))
             place = self.expression(target)
             return f"{place.text} = {self.converted(value, place.type).text};"
         name, kind = target.id, annotated or self.expression(value).type
@@ -194,13 +213,18 @@ class _Function(Expressions):
             self.source.refuse(value, "it has no value")
         is_new = name not in self._scope
         declaration = self._scope.setdefault(name, target)
-        known = self._types.setdefault(declaration, INT if kind == SHORT else kind)
-        if known in NUMBERS and kind in NUMBERS and declaration not in self._fixed:
-            known = self._types[declaration] = wider(known, INT if kind == SHORT else kind)
+        known = self._types.setdefault(declaration, INT if kind in (LITERAL, SHORT) else kind)
+        is_open = declaration not in self._fixed and (known, kind) != (INDEX, LITERAL)
+        if is_open and known in NUMBERS and kind in NUMBERS:
+            known = self._types[declaration] = wider(
+                known, INT if kind in (LITERAL, SHORT) else kind
+            )
         if annotated:
             self._fixed.add(declaration)
         left = self.unit.declare(known, identifier(name)) if is_new else identifier(name)
-        unused = f" (void){identifier(name)};" if is_new and not self._is_read(name) else ""
+        # A record may be read only for fields that have become constants.
+        may_be_unused = isinstance(known, type) or not self._is_read(name)
+        unused = f" (void){identifier(name)};" if is_new and may_be_unused else ""
         return f"{left} = {self.converted(value, known).text};{unused}"
 
     def _loop_head(self, node: ast.For, counter: ast.Name, steps: ast.Call) -> str:
@@ -208,9 +232,7 @@ class _Function(Expressions):
             self.source.refuse(node, "a loop goes over a range")
         changed = {each.id for line in node.body for each in _names(line, ast.Store)}
         if counter.id in self._scope or counter.id in changed:
-            self.source.refuse(
-                node, "a loop's variable must not be set or read outside its head and body"
-            )
+            self.source.refuse(node, "a loop's variable is only for the loop to set and read")
         zero, one = ast.Constant(0), ast.Constant(1)
         first, limit, step = (*[zero] * (len(steps.args) == 1), *steps.args, one)[:3]
         negated = isinstance(step, ast.UnaryOp) and isinstance(step.op, ast.USub)
@@ -218,33 +240,34 @@ class _Function(Expressions):
         stride = size.value if isinstance(size, ast.Constant) else self.source.value_of(size)
         if type(stride) is not int or stride <= 0:
             self.source.refuse(node, "a range's step must be a constant")
-        name, end = identifier(counter.id), self.converted(limit, INT)
-        start = f"{INT} {name} = {self.converted(first, INT).text}"
-        self._types[counter] = INT
-        if _may_change(limit, node.body, changed):  # Python reads it once
-            start, end = f"{start}, {name}_end = {end.text}", Expression(f"{name}_end", INT)
+        kinds = {self.integer(first).type, self.integer(limit).type}
+        self._types[counter] = kind = INDEX if kinds - {LITERAL} == {INDEX} else wider(INT, *kinds)
+        name, end = identifier(counter.id), self.number(limit)
+        start = f"{kind} {name} = {self.number(first).text}"
+        is_constant = self.unit.is_constant(end.text)
+        if not is_constant and _may_change(limit, node.body, changed):  # Python reads it once
+            start, end = f"{start}, {name}_end = {end.text}", Expression(f"{name}_end", kind)
         sign = "+-"[negated]
         advance = name + 2 * sign if stride == 1 else f"{name} {sign}= {stride}"
         return f"for ({start}; {name} {'<>'[negated]} {end.within(SUM)}; {advance}) {{"
 
 
 def _names(tree: ast.AST, use: type) -> Iterator[ast.Name]:
-    return (
-        each for each in ast.walk(tree) if isinstance(each, ast.Name) and isinstance(each.ctx, use)
-    )
+    return (each for each in ast.walk(tree) if type(each) is ast.Name and type(each.ctx) is use)
 
 
 def _may_change(limit: ast.expr, body: list[ast.stmt], changed_names: set[str]) -> bool:
+    def is_call(node: ast.AST) -> bool:
+        return isinstance(node, ast.Call) and ast.unparse(node.func) not in vars(builtins)
+
     inside = [node for statement in body for node in ast.walk(statement)]
-    calls = any(isinstance(node, ast.Call) for node in inside)
     stored = {
-        node.attr
-        for node in inside
-        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+        node.attr for node in inside if type(node) is ast.Attribute and type(node.ctx) is ast.Store
     }
     return any(
-        isinstance(node, ast.Call | ast.Subscript)
-        or (isinstance(node, ast.Attribute) and (calls or node.attr in stored))
+        is_call(node)
+        or isinstance(node, ast.Subscript)
+        or (isinstance(node, ast.Attribute) and (node.attr in stored or any(map(is_call, inside))))
         or (isinstance(node, ast.Name) and node.id in changed_names)
         for node in ast.walk(limit)
     )

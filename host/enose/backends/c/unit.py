@@ -3,7 +3,7 @@
 import ast
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,15 @@ from enose.backends.c.source import (
     FLOAT,
     INT,
     INT64,
+    MICROS,
     NUMBERS,
     Array,
     Source,
     Type,
     docstring_lines,
 )
+
+Field = tuple[Type, str]  # a record's class, and a name in it
 
 WIDTH = 100
 INDENT = "    "
@@ -34,7 +37,7 @@ _HELPERS = {
     "min": "return b < a ? b : a;",
     "max": "return b > a ? b : a;",
     "abs": "return a < 0 ? -a : a;",
-    "floor_div": "return a / b - (a % b != 0 && (a < 0) != (b < 0));",
+    "floor_div": "return ((a < 0) == (b < 0) ? a : a - b + (b < 0 ? -1 : 1)) / b;",
     "floor_mod": "return a % b != 0 && (a < 0) != (b < 0) ? a % b + b : a % b;",
 }
 
@@ -47,23 +50,23 @@ def wrapped(line: str, indent: str = "") -> list[str]:
     """A long line, broken after the commas and operators that are in the fewest brackets."""
     indent = indent or line[: len(line) - len(line.lstrip())] + 2 * INDENT
     ends = [found.end() for found in _BREAK.finditer(line, len(indent) + WIDTH // 5, WIDTH + 1)]
-    if len(line) <= WIDTH or not ends:
+    if len(line) <= WIDTH or not ends or "//" in line:
         return [line]
     end = min(reversed(ends), key=lambda end: line.count("(", 0, end) - line.count(")", 0, end))
     return [line[: end - 1], *wrapped(indent + line[end:], indent)]
 
 
 class Unit:
-    """Holds only what was asked for, down to the fields of a struct.
+    """Holds only what was asked for, down to a struct's fields. It relies on prelude.h.
 
-    `real` is the C type of a float. The text relies on the definitions in templates/prelude.h.
+    `fixed` is the `fixed_fields` of an earlier unit of the same code. They become constants.
     """
 
-    def __init__(self, real: str = "float") -> None:
-        self._real = real
-        self.float_suffix = "f" if real == "float" else ""
+    def __init__(self, fixed: dict[Field, Any] | None = None) -> None:
         self.functions: dict[Any, str] = {}  # each Python function's C, callees first
-        self.written_records: set[Type] = set()
+        self.written: set[Field] = set()
+        self._fixed = fixed or {}
+        self._values: dict[Field, list[Any]] = {}  # in each static record
         self._sources: dict[str, Source] = {}
         self._names: dict[Any, str] = {}
         self._constants: dict[str, str] = {}
@@ -91,11 +94,39 @@ class Unit:
             pointer = f"*{name}" if kind.element in NUMBERS else f"const *{name}"
             return "const " * kind.is_table + self.declare(kind.element, pointer)
         if isinstance(kind, type):
-            self._fields.setdefault(kind, {})
-            prefix = self.source(kind.__module__).prefix.title().replace("_", "")
-            own = kind.__name__.strip("_")
-            return f"{self.name(kind, own if own.startswith(prefix) else prefix + own)} *{name}"
-        return f"{self._real if kind == FLOAT else kind} {name}".strip()
+            return f"{self.struct_name(kind)} *{name}"
+        return f"{kind} {name}".strip()
+
+    def struct_name(self, record: type) -> str:
+        self._fields.setdefault(record, {})
+        prefix = self.source(record.__module__).prefix.title().replace("_", "")
+        own = record.__name__.strip("_")
+        return self.name(record, own if own.startswith(prefix) else prefix + own)
+
+    def fixed_field(self, record: Type, field: str) -> tuple[str, Type] | None:
+        """The constant or static array that stands for a field, if one does."""
+        if not isinstance(record, type) or (record, field) not in self._fixed:
+            return None
+        source, node = self.source(record.__module__), self._field_nodes(record)[field]
+        value, kind = self._fixed[record, field], source.type_of(node.annotation, node)
+        wish = f"{_snake_case(self.struct_name(record))}_{field}"
+        if isinstance(kind, Array):
+            self._roots.append((wish, value, kind))
+            return self.name((id(value), kind), wish), kind
+        name = self.name((record, field), wish.upper())
+        return self._macro(name, value, kind, source.comment_at(node.lineno)), kind
+
+    def fixed_fields(self) -> dict[Field, Any]:
+        """What no function changes in a record that does change, where all of its kind agree."""
+        self.text()
+        changing = {record for record, _ in self.written}
+        return {
+            field: first
+            for field, (first, *others) in self._values.items()
+            if field[0] in changing and field not in self.written
+            if (isinstance(first, int | float) and set(others) <= {first})
+            or (isinstance(first, Sized) and len(first) and not others)
+        }
 
     def field_type(self, record: Type, field: str) -> Type | None:
         """The type of a record's field, which from now on is part of its struct."""
@@ -123,32 +154,46 @@ class Unit:
         if module_name == math.__name__ or (numbers is not value and not math.isfinite(value)):
             return self.literal(value, kind), kind
         source = self.source(module_name)
-        name_in_c = self.name((module_name, name), f"{source.prefix}_{name.strip('_')}".upper())
+        name_in_c = self.name((module_name, name), source.prefixed(name).upper())
         remark = source.comment_at(getattr(source.definition(name), "lineno", 0))
         if numbers is value:
             table = Array(FLOAT if kind == FLOAT else INT, True)
             self._constants[name_in_c] = self._array(name_in_c, value, table) + remark
             return name_in_c, table
-        text = f"INT32_C({abs(value)})" if kind == INT else self.literal(value, kind).lstrip("-")
-        text = f"(-{text})" if value < 0 else text
-        self._constants[name_in_c] = f"#define {name_in_c} {text}{remark}"
-        return name_in_c, kind
+        return self._macro(name_in_c, value, kind, remark), kind
+
+    def is_constant(self, text: str) -> bool:
+        return text in self._constants
 
     def helper(self, operation: str, kind: Type) -> str:
         name = self.name((operation, kind), f"{operation}_{str(kind).removesuffix('_t')}")
-        parameters = ", ".join(
-            self.declare(kind, each) for each in "ab"[: 1 + (operation != "abs")]
-        )
-        head = f"static inline {self.declare(kind, name)}({parameters})"
+        parameters = [self.declare(kind, each) for each in ("a" if operation == "abs" else "ab")]
+        head = f"{self.declare(kind, name)}({', '.join(parameters)})"
+        head = ("static APART " if operation.startswith("floor") else "static ") + head
         self._helpers[name] = f"{head} {{\n{INDENT}{_HELPERS[operation]}\n}}"
         return name
 
-    def data(self, name: str, value: Any, kind: Type | None = None) -> str:
-        """Make a record or an array static, with all that it refers to. Gives a pointer to it."""
-        kind = kind or type(value)
-        self._roots.append((name, value, kind))
-        self.declare(kind)
-        return "&" * isinstance(kind, type) + self.name((id(value), kind), name)
+    def data(self, record: Any) -> str:
+        """A pointer to a record, which is made static with all that it refers to."""
+        kind = type(record)
+        name = self.name((id(record), kind), _snake_case(self.struct_name(kind)))
+        self._roots.append((name, record, kind))
+        return "&" + name
+
+    def field(self, record: type, field: str) -> str:
+        """The name of a field for C that is not translated, and so may write to it."""
+        self.field_type(record, field)
+        self.written.add((record, field))
+        return identifier(field)
+
+    def member(self, record: Any, field: str) -> str:
+        """A field of a static record, to be read."""
+        self.field_type(type(record), field)
+        return f"{self.data(record)[1:]}.{identifier(field)}"
+
+    def member_line(self, record: type, field: str) -> str:
+        remark = self.source(record.__module__).comment_at(self._field_nodes(record)[field].lineno)
+        return f"{self.declare(self.field_type(record, field) or '', identifier(field))};{remark}"
 
     @staticmethod
     def number_type(value: float) -> str:
@@ -159,9 +204,9 @@ class Unit:
     def literal(self, value: Any, kind: Type) -> str:
         if kind == FLOAT:
             with np.errstate(over="ignore"):
-                number = np.float32(value) if self.float_suffix else np.float64(value)
+                number = np.float32(value)
             special = {"nan": "NAN", "inf": "INFINITY", "-inf": "-INFINITY"}
-            return special.get(str(number), str(number) + self.float_suffix)
+            return special.get(str(number), f"{number!s}f")
         if kind == BOOL:
             return "true" if value else "false"
         return f"INT64_C({value})" if abs(value) >= 2**31 else str(int(value))
@@ -178,56 +223,53 @@ class Unit:
             filter(None, [*parts, *self._helpers.values(), *self.functions.values()])
         )
 
+    def _macro(self, name: str, value: float, kind: Type, remark: str) -> str:
+        text = self.literal(value, kind)
+        if kind in (INT, MICROS, INT64):  # as a plain int, it might have 16 bits
+            text = f"INT32_C({value})" if kind == INT else f"(({kind}){text})"
+        self._constants[name] = f"#define {name} {f'({text})' if value < 0 else text}{remark}"
+        return name
+
     def _field_nodes(self, record: type) -> dict[str, ast.AnnAssign]:
         body = getattr(self.source(record.__module__).definition(record.__name__), "body", ())
         return {ast.unparse(node.target): node for node in body if isinstance(node, ast.AnnAssign)}
 
-    def _used_fields(self, record: type) -> list[tuple[str, Type, ast.AnnAssign]]:
+    def _used_fields(self, record: type) -> dict[str, Type]:
         used = self._fields.get(record, {})
-        nodes = self._field_nodes(record).items()
-        return [(field, used[field], node) for field, node in nodes if field in used]
+        return {field: used[field] for field in self._field_nodes(record) if field in used}
 
     def _struct(self, record: type, structs: dict[type, str]) -> None:
         """A struct that no function writes to is const, so that a compiler can fold it away."""
         if record in structs:
             return
-        source, members = self.source(record.__module__), []
-        for field, kind, node in self._used_fields(record):
+        for kind in self._used_fields(record).values():
             if isinstance(inner := getattr(kind, "element", kind), type):
                 self._struct(inner, structs)
-            members.append(
-                f"{self.declare(kind, identifier(field))};{source.comment_at(node.lineno)}"
-            )
-        lines = docstring_lines(source.definition(record.__name__))
-        lines.append(f"typedef {'const ' * (record not in self.written_records)}struct {{")
+        members = [self.member_line(record, field) for field in self._used_fields(record)]
+        lines = docstring_lines(self.source(record.__module__).definition(record.__name__))
+        changes = any(record is each for each, _ in self.written)
+        lines.append("typedef struct {" if changes else "typedef const struct {")
         lines += [INDENT + member for member in members or ["char unused;"]]
-        structs[record] = "\n".join([*lines, f"}} {self.declare(record).rstrip(' *')};"])
+        structs[record] = "\n".join([*lines, f"}} {self.struct_name(record)};"])
 
     def _define(self, wish: str, value: Any, kind: Type, definitions: dict[str, str]) -> str:
         """The initialiser for a value, once whatever it points to has been defined."""
-        if isinstance(kind, str):
-            return self.literal(value, kind)
         if value is None or (isinstance(kind, Array) and not len(value)):
-            return "NULL"
+            return "0"
+        if isinstance(kind, str):
+            return self.literal(value, kind) if value else "0"
         name = self.name((id(value), kind), wish)
         if name in definitions:
             pass
         elif isinstance(kind, type):
-            fields = [
-                f"{INDENT}.{identifier(field)} = {text},\n"
-                for field, of, _ in self._used_fields(kind)
-                if (
-                    text := self._define(
-                        f"{name}_{field}",
-                        getattr(value, field, None if isinstance(of, Array | type) else 0),
-                        of,
-                        definitions,
-                    )
-                )
-                not in ("0", "false", "NULL", self.literal(0, FLOAT))
-            ]
-            start = "\n" + "".join(fields) if fields else "0"
-            definitions[name] = f"static {self.declare(kind, name).replace('*', '')} = {{{start}}};"
+            start = ""
+            for field, of in self._used_fields(kind).items():
+                content = getattr(value, field, None)
+                self._values.setdefault((kind, field), []).append(content)
+                text = self._define(f"{name}_{field}", content, of, definitions)
+                start += f"\n{INDENT}.{identifier(field)} = {text}," * (text != "0")
+            start = start + "\n" if start else "0"
+            definitions[name] = f"static {self.struct_name(kind)} {name} = {{{start}}};"
         elif isinstance(kind.element, type):
             items = [
                 self._define(f"{name}_{number}", item, kind.element, definitions)
@@ -245,6 +287,10 @@ class Unit:
         if not kind.is_table and not any(values):
             return head + ";"
         return _initialised(head, [self.literal(value, kind.element) for value in values])
+
+
+def _snake_case(name: str) -> str:
+    return re.sub("(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
 
 
 def _initialised(head: str, items: list[str]) -> str:

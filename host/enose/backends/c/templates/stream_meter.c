@@ -1,0 +1,79 @@
+{# The twin of enose_shared.stream_meter.StreamMeter. #}
+{% set window, following = shared("window"), shared("following") %}
+{% set plan, follower = meter.plan, meter.follower %}
+static float latest[ENOSE_FEATURES];
+static bool has_latest;
+
+{% for step, records, stepped in meter.lanes %}
+static APART void open_lane_{{ loop.index0 }}(void) {
+{% for track, _, sensor, _, _ in stepped %}
+    {{ call(window.start_track, track, member(follower, "gains") ~ "[%d]" % sensor) }};
+{% endfor %}
+{{ start_states(records) -}}
+{% if loop.first %}
+    {{ call(following.start_levels, follower) }};
+{% endif %}
+}
+
+{{ outputs("outputs_%d" % loop.index0, records) }}
+{% endfor %}
+static void start_meter(void) {
+    {{ call(following.start_follower, follower) }};
+{% for step in meter.steps %}
+    {{ member(step, "is_open") }} = false;
+{% endfor %}
+    has_latest = false;
+    open_lane_0();
+}
+
+static APART bool advance(micros_t tick_us, int phase, const float *values) {
+    (void)phase;
+    int32_t opened = {{ call(window.tick, meter.steps[0], meter.steps[1], plan, "tick_us", meter.overlap) }};
+{% for lane in meter.lanes %}
+    if (opened == {{ loop.index0 }}) {
+        open_lane_{{ loop.index0 }}();
+    }
+{% endfor %}
+    {{ watch_readings() | trim | indent(4) }}
+{% for channel, _, _ in meter.watched %}
+    {{ call(following.add_to_level, follower, loop.index0, "values[%d]" % channel) }};
+{% endfor %}
+    ready = false;
+{% for step, _, stepped in meter.lanes %}
+    if ({{ member(step, "is_open") }}) {
+{% for track, channel, _, offset, adds in stepped %}
+{% set reading = "values[%d] * %s" % (channel, member(track, "gain")) %}
+{% set add = call(window.add_reading, track, step, plan, reading if offset is none else call(log_of, reading, offset)) %}
+{% if adds %}
+        if ({{ add }}) {
+{% for add, state in adds %}
+            {{ call(add, state, step, plan) }};
+{% endfor %}
+        }
+{% else %}
+        {{ add }};
+{% endif %}
+{% endfor %}
+        if ({{ call(window.close_if_full, step, plan) }} && !ready) {
+            measure(outputs_{{ loop.index0 }}, {{ data(step) }}, latest);
+            ready = has_latest = true;
+        }
+    }
+{% endfor %}
+    if (!{{ member(meter.steps[0], "is_open") }}) {
+        {{ call(following.end_window, follower, meter.guard, plan) }};
+    }
+    return ready;
+}
+
+APART void enose_features(float features[ENOSE_FEATURES]) {
+    if (has_latest) {
+        memcpy(features, latest, sizeof latest);
+    } else {
+        measure(outputs_0, {{ data(meter.steps[0]) }}, features);
+    }
+}
+
+static {{ type_name(guard.Guard) }} *sensors(void) {
+    return {{ data(meter.guard) }};
+}

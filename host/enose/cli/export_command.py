@@ -1,0 +1,72 @@
+"""enose export"""
+
+from pathlib import Path
+
+import click
+
+from enose.cli.common import EXISTING_PATH, PATH, force_option, json_option, show
+
+
+@click.command("export")
+@click.argument("model", type=EXISTING_PATH, required=False)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["arduino", "c", "capture"], case_sensitive=False),
+    default="arduino",
+    show_default=True,
+    help="A library for the Arduino IDE, plain C99, or with no MODEL a sketch to capture with.",
+)
+@click.option("--out", type=PATH, required=True, help="The folder to write.")
+@click.option(
+    "--start",
+    type=click.Choice(["onset", "timed", "button"]),
+    default="onset",
+    show_default=True,
+    help="What starts a sniff: the sensors' response, their being steady, or a button.",
+)
+@force_option
+@json_option
+def command(
+    model: Path | None, form: str, out: Path, start: str, force: bool, as_json: bool
+) -> None:
+    """Write a model as C, from readings to verdict, for a board without MicroPython.
+
+    \b
+    Example:
+      enose export model --format arduino --out Nose
+    """
+    from enose.backends.c.library import export_c, export_capture_sketch, sketch_size
+    from enose.hardware.chips import ARDUINOS
+    from enose.model.folder import read_model
+
+    if (form == "capture") != (model is None):
+        raise click.UsageError("Give a MODEL, or else --format capture.")
+    fields: dict[str, object] = {"format": form, "out": str(out)}
+    if model is None:
+        fields["files"] = export_capture_sketch(out, force).files
+        next_step = "upload it with the Arduino IDE, then run enose capture --onset"
+        show(as_json, fields, f"Wrote {out}.", next_step)
+        return
+
+    deployed = read_model(model).deployed
+    export = export_c(deployed, out, form == "arduino", start, force)
+    fields |= {"files": export.files, "model_id": deployed.model_id}
+    if not export.zip:
+        next_step = f"add {out / 'src' / 'enose.c'} to your build. enose.h lists the calls"
+        show(as_json, fields, f"Wrote model {deployed.model_id} to {out}.", next_step)
+        return
+    size = sketch_size(deployed)
+    fits = [name for name, chip in ARDUINOS.items() if size.fits(chip.ram_bytes, chip.flash_bytes)]
+    fields |= {"zip": str(export.zip), "fits": fits, **size._asdict()}
+    text = (
+        f"Wrote model {deployed.model_id} to {out} and {export.zip}.\n"
+        f"On an AVR its sketch takes up to {size.flash_bytes / 1000:.1f} kB of flash, "
+        f"and {size.ram_bytes:,} bytes of RAM with {size.stack_bytes} of stack."
+    )
+    if too_small := [name for name in ARDUINOS if name not in fits]:
+        text += f"\nIt does not fit {' or '.join(too_small)}: train with --board {too_small[0]}."
+    next_step = (
+        "in the Arduino IDE, add the .zip library, open its example Classify, check the pins"
+    )
+    show(as_json, fields, text, next_step)

@@ -1,0 +1,125 @@
+"""The memory that a model's example sketch takes on an AVR, estimated without a compiler.
+
+The constants are upper bounds for avr-gcc -Os. benchmarks/uno.py sets them beside real builds.
+"""
+
+import ast
+import inspect
+from collections.abc import Sequence
+from functools import cache
+from types import ModuleType
+from typing import NamedTuple
+
+from enose.features.catalogue import layout_for
+from enose.features.plan import SniffPlan
+from enose_shared import response, window
+from enose_shared.heads.svm import BASE, DIGITS
+from enose_shared.onset import ONSET_HOLD_S
+
+SHORT_TIMES_US = 2**30  # under it, a plan's lengths and one more step add up within 32 bits
+SHARE = 0.68  # of RAM and of flash. The rest is for the stack, and for a display or other code
+
+_LEAST_OWN_SHARE = 0.1  # of flash, for features and vectors, even if that passes SHARE
+_SPARE_SHARE = 0.05  # is never used
+_LARGEST_ARRAY_BYTES = 2**15 - 1
+_NEAR_FLASH_BYTES = 2**16  # as far as a pointer reaches
+
+# The Arduino core with Serial, the float routines, the embedding, and the mode's own code.
+_FLASH_BYTES = {None: 7500, "window": 10600, "cycle": 15300}
+_RAM_BYTES = {None: 200, "window": 250, "cycle": 320}
+_SENSOR_RAM_BYTES = {"window": 26, "cycle": 56}
+_HEAD_CODE_BYTES = {"knn": 2500, "svm": 2400, "amount": 2500}
+_BYTES_PER_OPERATION = 22
+_STACK_BYTES = 216
+_MOST_NEIGHBOURS = 9
+
+
+class Size(NamedTuple):
+    flash_bytes: int
+    ram_bytes: int  # static, as the IDE reports it
+    stack_bytes: int
+
+    def fits(self, ram_bytes: int, flash_bytes: int) -> bool:
+        return self.ram_bytes + self.stack_bytes <= ram_bytes and self.flash_bytes <= flash_bytes
+
+
+class Sketch(NamedTuple):
+    kind: str
+    features: Sequence[str]
+    dimensions: int
+    labels: Sequence[str]
+    plan: SniffPlan | None
+    amount_units: int | None = None  # None if it gives no amounts
+
+    def max_vectors(self, ram_bytes: int, flash_bytes: int) -> int:
+        """The most prototypes or support vectors that leave a chip of this size room to spare."""
+        size, usable = self.size(0), 1 - _SPARE_SHARE
+        if size.ram_bytes > SHARE * ram_bytes or not size.fits(
+            int(usable * ram_bytes), flash_bytes
+        ):
+            return 0
+        bare_bytes = self._replace(features=()).size(0).flash_bytes
+        allowed = max(SHARE * flash_bytes, bare_bytes + _LEAST_OWN_SHARE * flash_bytes)
+        room = min(allowed, usable * flash_bytes, _NEAR_FLASH_BYTES) - size.flash_bytes
+        return max(0, int(min(room, _LARGEST_ARRAY_BYTES)) // self._vector_bytes())
+
+    def size(self, vectors: int) -> Size:
+        plan, features, dimensions = self.plan, len(self.features), self.dimensions
+        classes, mode = len(self.labels), plan.mode if plan else None
+        names = [*self.labels, "out_of_range", *(plan.channels if plan else ())]
+        name_bytes = 1 + max(len(name.encode()) for name in names)
+        flash = _FLASH_BYTES[mode] + _HEAD_CODE_BYTES[self.kind] + name_bytes * (len(names) + 4)
+        flash += features * (20 + 2 * dimensions) + vectors * self._vector_bytes()
+        ram = _RAM_BYTES[mode] + 4 * dimensions + 12 * classes
+        if self.kind == "knn":
+            ram += 8 * _MOST_NEIGHBOURS
+        else:
+            pairs = classes * (classes - 1) // 2
+            flash, ram = flash + 4 * (DIGITS * BASE + pairs), ram + 4 * pairs
+        if self.amount_units is not None:
+            each_class = 2 * features + self.amount_units * (2 * dimensions + 4) + 26
+            flash += _HEAD_CODE_BYTES["amount"] + 2 * features + classes * each_class
+        stack = _STACK_BYTES + 12 * features + 2 * dimensions + 4 * name_bytes
+        more = _measuring_size(self.features, plan) if plan else Size(0, 0, 0)
+        return Size(flash + more.flash_bytes, ram + more.ram_bytes, stack + more.stack_bytes)
+
+    def _vector_bytes(self) -> int:
+        return 2 * self.dimensions + (4 if self.kind == "knn" else 4 * len(self.labels) - 2)
+
+
+def _measuring_size(features: Sequence[str], plan: SniffPlan) -> Size:
+    layout, is_cycle = layout_for(features, plan), plan.mode == "cycle"
+    lanes, time_bytes = 2 - is_cycle, 4 if sum(plan.times_us) < SHORT_TIMES_US else 8
+    specs = [spec for of_track in layout.states for spec in of_track]
+    sensors = len({channel for channel, _ in layout.tracks})
+    track_bytes = _record_bytes(response.Track if is_cycle else window.Track, time_bytes)
+    records = len(layout.tracks) * track_bytes
+    records += sum(_record_bytes(spec.family.State, time_bytes) for spec in specs)
+    ram = lanes * (records + 4 * sum(spec.slots for spec in specs))
+    ram += sensors * _SENSOR_RAM_BYTES[plan.mode]
+    if is_cycle:  # the samples that wait for an onset to be proved
+        ram += 4 * len(plan.channels) * max(2, round(ONSET_HOLD_S * plan.rate_hz))
+    else:
+        ram += 4 * len(features)
+    flash = sum(map(_code_bytes, {family for _, family, _, _ in layout.outputs}))
+    flash += lanes * (records + 50 * len(layout.tracks) + 30 * len(specs) + 15 * len(features))
+    flash += 150 * sensors + 3500 * (time_bytes == 8)
+    return Size(flash, ram, 8 * len(plan.channels))
+
+
+@cache
+def _record_bytes(record: type, time_bytes: int) -> int:
+    """By the fields' names where it must: under CPython, `Micros` and `int` are one."""
+    sizes = [
+        1 if kind is bool else 2 if name == "kept" else time_bytes if name.endswith("_us") else 4
+        for name, kind in record.__annotations__.items()
+    ]
+    return sum(sizes)
+
+
+@cache
+def _code_bytes(family: ModuleType) -> int:
+    functions = (f for f in ast.parse(inspect.getsource(family)).body if type(f) is ast.FunctionDef)
+    operations = ast.BinOp, ast.Compare, ast.Call, ast.Assign, ast.AugAssign
+    count = sum(isinstance(node, operations) for each in functions for node in ast.walk(each))
+    return _BYTES_PER_OPERATION * count
