@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from scipy.spatial import procrustes
 from sklearn.decomposition import PCA
@@ -14,10 +15,12 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import scale
 
 from enose.datasets.importing.run import import_files
+from enose.datasets.loading import load_data
 from enose.datasets.table import FeatureTable
 from enose.datasets.table_file import write_table
 from enose.errors import EnoseError
 from enose.jobs.plotting import DATA_KINDS, plot
+from enose.report.curves import draw_curves
 from enose.report.scores import lda_scores, pca_scores
 from enose.report.style import save_figure, styles_of
 from enose.report.validation import amounts_figure, confusion_figure
@@ -58,6 +61,14 @@ def test_each_kind_is_written_for_a_dataset_and_a_table(
         assert facts["recordings"] == size
         assert out.read_bytes().startswith(STARTS[form])
         assert form != "svg" or all(label in out.read_text("utf-8") for label in LABELS)
+
+
+def test_the_climate_that_a_model_uses_can_be_drawn(dataset):
+    sniffs = load_data(dataset)
+    humid = replace(sniffs.recordings[0], climate=np.tile([20.0, 45.0], (240, 1)))
+    axes = Figure().add_subplot()
+    draw_curves(axes, replace(sniffs, recordings=(humid, *sniffs.recordings)), "humidity_percent")
+    assert_allclose(axes.lines[0].get_ydata(), 45)
 
 
 def test_principal_components_are_those_of_scikit_learn(table):

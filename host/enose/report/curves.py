@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from enose.report.style import (
     styled,
     styles_of,
 )
+from enose_shared import climate
 from enose_shared.phases import BASELINE, NAMES, STREAM
 
 PHASE_SHADES = ("#fafafa", "#e1e5ea", "#f3f1ec")  # near grey, so that no label's colour is lost
@@ -37,11 +39,13 @@ def draw_curves(
     relative: bool = True,
     most_per_label: int | None = None,
 ) -> None:
-    """Draw one channel. `axes.legend()` then names the labels.
+    """Draw one channel, or the temperature or humidity. `axes.legend()` then names the labels.
 
     Sniffs are lined up so that the gas starts at 0 s, and with `relative` each is divided by its
     baseline. Streams are drawn as they are.
     """
+    if channel in climate.CHANNELS and channel not in dataset.channels:
+        dataset, relative = _climate_of(dataset), False
     column = dataset.channels.index(channel) if isinstance(channel, str) else channel
     by_label = defaultdict(list)
     for recording in dataset.recordings:
@@ -95,6 +99,12 @@ def plot_dataset(
     columns = choose_columns(channels or dataset.channels, dataset.channels, "the dataset")
     shown = dataset.only(tuple(dataset.channels[column] for column in columns[:MAX_PANELS]))
     return save_figure(curves_figure(shown, relative), out, force)
+
+
+def _climate_of(dataset: Dataset) -> Dataset:
+    """The recordings that have temperature and humidity, with those as their channels."""
+    kept = (replace(r, values=r.climate) for r in dataset.recordings if r.climate is not None)
+    return Dataset(climate.CHANNELS, tuple(kept))
 
 
 def baseline_of(recording: Recording, column: int) -> float:
