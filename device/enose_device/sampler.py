@@ -3,7 +3,6 @@
 from array import array
 
 from enose_device.faults import SensorFault
-from enose_device.history import History
 from enose_device.pacer import Pacer
 from enose_shared import cycle as cycles
 from enose_shared.board_json import channel_names
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
+    from enose_device.history import History
     from enose_device.job import Job
 
 BEFORE = -1  # in place of a phase, for a sample taken before the recording begins
@@ -75,6 +75,8 @@ class Sampler:
         )
         self._history = None  # frees the old one first
         if self._cycle.lead_slots:
+            from enose_device.history import History
+
             self._history = History(self._cycle.lead_slots, self.values)
         self._read_watched()  # a lasting fault must not make the pump chatter
         self.pacer.start()
@@ -153,7 +155,7 @@ class Sampler:
                 cycles.follow(cycle, phase, self.values)
                 yield pacer.slot
 
-    def _catch_up(self, history: History, new_slots: "Iterator[int]") -> "Iterator[int]":
+    def _catch_up(self, history: "History", new_slots: "Iterator[int]") -> "Iterator[int]":
         """Give out the baseline that was kept, two samples for each new one, and then the rest."""
         while True:
             for _ in range(min(2, history.size)):

@@ -6,22 +6,23 @@ In a board file's [adcs]:
 
 from enose_device.faults import FULL_SCALE, MISSING, TIMEOUT, ZERO, BadReading
 from enose_device.sensors import ON_HOST, SensorChip
+from enose_shared.portable import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-_CONVERSION_REGISTER = 0
-_CONFIG_REGISTER = 1
-_START_OR_IDLE = 0x80  # the OS bit; this and the next two are in the config's high byte
-_SINGLE_ENDED = 0x40
-_SINGLE_SHOT = 0x01
-_NO_COMPARATOR = 0x03
+_CONVERSION_REGISTER = const(0)
+_CONFIG_REGISTER = const(1)
+_START_OR_IDLE = const(0x80)  # the OS bit; this and the next two are in the config's high byte
+_SINGLE_ENDED = const(0x40)
+_SINGLE_SHOT = const(0x01)
+_NO_COMPARATOR = const(0x03)
 _RANGES_MV = (6144, 4096, 2048, 1024, 512, 256)
 _SAMPLES_PER_S = (8, 16, 32, 64, 128, 250, 475, 860)
-_ZERO_COUNTS = 8  # a grounded input reads a few counts of offset and noise
-_TOP_COUNT = 32767
+_ZERO_COUNTS = const(8)  # a grounded input reads a few counts of offset and noise
+_TOP_COUNT = const(32767)
 _SAME_RAIL = 1.1  # supplies within this ratio
 
 

@@ -11,40 +11,41 @@ import struct
 
 from enose_device.faults import HEATER, MISSING, TIMEOUT, BadReading
 from enose_device.sensors import ON_HOST, SensorChip
+from enose_shared.portable import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 # Registers.
-_HEATER_TRIM = 0x00
-_FIELD = 0x1D
-_RES_HEAT_0 = 0x5A
-_GAS_WAIT_0 = 0x64
-_CTRL_GAS_1 = 0x71
-_CTRL_HUM = 0x72
-_CTRL_MEAS = 0x74
-_COEFFICIENTS_1 = 0x8A
-_CHIP_ID = 0xD0
-_RESET = 0xE0
-_COEFFICIENTS_2 = 0xE1
-_VARIANT = 0xF0
+_HEATER_TRIM = const(0x00)
+_FIELD = const(0x1D)
+_RES_HEAT_0 = const(0x5A)
+_GAS_WAIT_0 = const(0x64)
+_CTRL_GAS_1 = const(0x71)
+_CTRL_HUM = const(0x72)
+_CTRL_MEAS = const(0x74)
+_COEFFICIENTS_1 = const(0x8A)
+_CHIP_ID = const(0xD0)
+_RESET = const(0xE0)
+_COEFFICIENTS_2 = const(0xE1)
+_VARIANT = const(0xF0)
 
-_BME68X = 0x61
-_RESET_COMMAND = 0xB6
-_RESET_MS = 10
-_RUN_GAS_680 = 0x10
-_RUN_GAS_688 = 0x20
-_HUMIDITY_ONCE = 0x01
-_FORCED_SHOT = 0x41  # temperature twice, no pressure, then back to sleep
-_SHOT_MS = 12  # besides the heating: three conversions, switching, the gas and waking
-_POLL_MS = 10
-_POLLS = 5
-_NEW_DATA = 0x80
-_GAS_VALID = 0x20
-_HEAT_STABLE = 0x10
+_BME68X = const(0x61)
+_RESET_COMMAND = const(0xB6)
+_RESET_MS = const(10)
+_RUN_GAS_680 = const(0x10)
+_RUN_GAS_688 = const(0x20)
+_HUMIDITY_ONCE = const(0x01)
+_FORCED_SHOT = const(0x41)  # temperature twice, no pressure, then back to sleep
+_SHOT_MS = const(12)  # besides the heating: three conversions, switching, the gas and waking
+_POLL_MS = const(10)
+_POLLS = const(5)
+_NEW_DATA = const(0x80)
+_GAS_VALID = const(0x20)
+_HEAT_STABLE = const(0x10)
 # Not the measured temperature: a set point that followed the room would put steps in the ohms.
-_AMBIENT_C = 25
+_AMBIENT_C = const(25)
 # The BME680's corrections for each of its ranges, in thousandths.
 _SPAN_ERRORS = (0, 0, 0, 0, 0, -10, 0, -8, 0, 0, -2, -5, 0, -10, 0, 0)
 _GAIN_ERRORS = (0, 0, 0, 0, 1, 7, 0, -8, -1, 0, 0, 0, 0, 0, 0, 0)

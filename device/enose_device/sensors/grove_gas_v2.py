@@ -9,6 +9,7 @@ In a board file's [adcs]:
 
 from enose_device.faults import FULL_SCALE, MISSING, ZERO, BadReading
 from enose_device.sensors import ON_HOST, SensorChip
+from enose_shared.portable import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
 
 _READ_COMMANDS = (b"\x01", b"\x03", b"\x05", b"\x07")
 _HEATERS_ON = b"\xfe"
-_PAUSE_MS = 1  # after each transfer
-_TOP_COUNT = 1023
+_PAUSE_MS = const(1)  # after each transfer
+_TOP_COUNT = const(1023)
 _VOLTS_PER_COUNT = 3.3 / _TOP_COUNT
 
 

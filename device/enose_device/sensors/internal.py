@@ -8,15 +8,16 @@ In a board file's [adcs]:
 
 from enose_device.faults import FULL_SCALE, ZERO, BadReading
 from enose_device.sensors import ON_HOST, SensorChip
+from enose_shared.portable import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
     from typing import Any
 
-_AVERAGED = 8  # single readings of these ADCs are noisy
-_TOP_COUNT = 65535  # of `read_u16`
-_COUNTS_PER_STEP = 16
+_AVERAGED = const(8)  # single readings of these ADCs are noisy
+_TOP_COUNT = const(65535)  # of `read_u16`
+_COUNTS_PER_STEP = const(16)
 _FULL_COUNTS = _TOP_COUNT - 4 * _COUNTS_PER_STEP
 _ZERO_V = 0.02  # a grounded pin reads some millivolts of offset
 _FIRST_ESP32_ZERO_V = 0.15  # where its range begins; that of the S3 and C3 begins at 0

@@ -8,17 +8,18 @@ In a board file's [adcs]:
 
 from enose_device.faults import FULL_SCALE, MISSING, ZERO, BadReading
 from enose_device.sensors import ON_HOST, SensorChip
+from enose_shared.portable import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_CLOCK_HZ = 250_000  # slow enough for its sampling capacitor to charge through a divider
-_START = 0x01  # placed so that the result ends with the third byte
-_SINGLE_ENDED = 0x80
-_NULL_BIT = 0x04
-_STEPS = 1024
-_AVERAGED = 4
+_CLOCK_HZ = const(250_000)  # slow enough for its sampling capacitor to charge through a divider
+_START = const(0x01)  # placed so that the result ends with the third byte
+_SINGLE_ENDED = const(0x80)
+_NULL_BIT = const(0x04)
+_STEPS = const(1024)
+_AVERAGED = const(4)
 
 
 class Driver(SensorChip):

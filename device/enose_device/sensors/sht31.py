@@ -6,14 +6,15 @@ In a board file's [adcs]:
 
 from enose_device.faults import MISSING, BadReading
 from enose_device.sensors import ON_HOST, SensorChip
+from enose_shared.portable import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 _MEASURE = b"\x24\x00"  # one shot at high repeatability, without clock stretching
-_MEASURE_MS = 16
-_PERIOD_MS = 1000  # more often would only warm it
+_MEASURE_MS = const(16)
+_PERIOD_MS = const(1000)  # more often would only warm it
 
 
 def crc8(high: int, low: int) -> int:

@@ -87,7 +87,7 @@ def _convert(document: dict[str, Any], source: str) -> BoardFile:
 
 
 def _respelt(value: Any, key: str = "") -> Any:
-    """People write ESP32 and ADS1115 as the makers do."""
+    """People write the names of chips as their makers do."""
     if isinstance(value, dict):
         return {name: _respelt(each, name) for name, each in value.items()}
     if isinstance(value, list):
