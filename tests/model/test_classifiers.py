@@ -5,7 +5,7 @@ import onnx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 
 from enose.backends import backends, host
@@ -147,26 +147,14 @@ def test_the_novelty_score_is_as_the_docs_say(kind, classes):
     values, labels = blobs(400, 6, classes, spread=0.3)
     fitted = fit(values[:200], labels[:200], kind, project=True)
     verdicts = deploy(fitted).classify(values[200:])
-    points, spread = fitted.embedding.apply(values[200:]), classes - 1
-    vectors = fitted.classifier.vectors
-    squares = cdist(points, fitted.novelty.centres, "sqeuclidean")
-    won = np.arange(classes) == verdicts.nearest[:, None]
-    ratios = (squares[won] + spread) / (squares[~won].reshape(200, -1).mean(axis=1) + spread)
-    typical = 2 * spread / (pdist(fitted.novelty.centres, "sqeuclidean").mean() + 2 * spread)
-    expected = cdist(points, vectors).min(axis=1) * ratios / typical
+    expected = cdist(fitted.embedding.apply(values[200:]), fitted.classifier.vectors).min(axis=1)
     assert verdicts.distance == pytest.approx(expected, rel=0.01, abs=0.01)
-
-
-def test_of_two_rows_equally_far_the_one_between_classes_is_unknown():
-    deployed = on_a_line([0, 20], "ab", 1, centres=np.array([[0.0], [20.0]]), unknown_distance=70)
-    assert agreed_answers(deployed, [[-5.0], [5.0]])["unknown"].tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("gap", [1e-6, 1, 1e6])
 @pytest.mark.parametrize("limit", [1e-3, 10, 1e5])
-def test_the_distance_ratio_overflows_nowhere_and_hides_no_far_row(gap, limit):
-    centres = np.array([[0.0], [gap], [3 * gap]])
-    deployed = on_a_line(centres[:, 0], "abc", 1, centres=centres, unknown_distance=limit)
+def test_the_novelty_score_overflows_nowhere_and_hides_no_far_row(gap, limit):
+    deployed = on_a_line([0.0, gap, 3 * gap], "abc", 1, unknown_distance=limit)
     answers = agreed_answers(deployed, [[0.4 * gap], [2 * gap], [1e30], [-1e30]])
     assert answers["unknown"][2:].all()
 
@@ -234,9 +222,7 @@ def test_the_integer_embedding_is_the_float_one_at_any_scale(seed):
     noise = rng.normal(size=(4, width))[labels] + rng.normal(size=(200, width))
     values = (rng.choice([-1, 1], width) * sizes * np.exp(spreads * noise)).astype("f")
     values[:, ::5] = noise[:, ::5]
-    fitted = fit(
-        values[:100].astype(float), labels[:100], log=seed < 6, project=project, centres=None
-    )
+    fitted = fit(values[:100].astype(float), labels[:100], log=seed < 6, project=project)
     deployed, points = deploy(fitted), fitted.embedding.apply(values)
     expected = cdist(points, fitted.classifier.vectors).min(axis=1)
     inside = np.linalg.norm(points, axis=1) < 3 * np.linalg.norm(points[:100], axis=1).max()

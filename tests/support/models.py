@@ -19,8 +19,8 @@ from enose_shared.guard import NEVER_STUCK
 from enose_shared.phases import STREAM
 
 
-def pipeline_of(*stages, centres=None, unknown_distance=np.inf, confidence_curve=(0.5, 1.0)):
-    return Pipeline(*stages, Confidence(confidence_curve), Novelty(centres, unknown_distance))
+def pipeline_of(*stages, unknown_distance=np.inf, confidence_curve=(0.5, 1.0)):
+    return Pipeline(*stages, Confidence(confidence_curve), Novelty(unknown_distance))
 
 
 def with_limit(pipeline, limit):
@@ -54,9 +54,6 @@ def fit(values, labels, kind="knn", *, names=None, log=False, project=False, k=5
         gamma = 1 / points.var(axis=0).sum()
         classifier = Svm.of(SVC(C=C, gamma=gamma).fit(points, classes))
     names = tuple(names or (f"s{column}.x" for column in range(width)))
-    fields.setdefault(
-        "centres", np.array([points[classes == c].mean(0) for c in np.unique(classes)])
-    )
     return pipeline_of(tuple(map(str, names_of_classes)), names, embedding, classifier, **fields)
 
 

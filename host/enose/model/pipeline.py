@@ -60,5 +60,5 @@ def _grid_for(pipeline: Pipeline) -> Grid:
         raise EnoseError("The fitted model is empty or not finite. Check the data for wild values.")
     origin = pipeline.embedding.reachable(vectors.mean(axis=0))
     radius = float(np.sqrt(((vectors - origin) ** 2).sum(axis=1).max()))
-    radius = max(radius, pipeline.novelty.radius(origin)) or 1.0
+    radius = max(radius, pipeline.novelty.radius) or 1.0
     return pipeline.embedding.grid(origin, VECTOR_RADIUS / radius)
