@@ -1,6 +1,5 @@
 """The firmware as a board gets it: the installed sources, less what only a reader needs."""
 
-import ast
 import hashlib
 from functools import cache
 from importlib import metadata
@@ -10,6 +9,7 @@ from typing import Any
 
 import enose_device
 import enose_shared
+from enose.board.flashing.stripping import stripped
 from enose.hardware.sensor_chips import unused_files
 
 BOARD_FILE = "board.json"
@@ -59,29 +59,4 @@ def installer_source() -> bytes:
 
 @cache
 def _stripped(path: Path) -> bytes:
-    """A board holds a file's whole parse tree while it compiles, docstrings included."""
-    tree = _Stripper().visit(ast.parse(path.read_bytes()))
-    return (ast.unparse(tree) + "\n").encode()
-
-
-class _Stripper(ast.NodeTransformer):
-    def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
-        return None if isinstance(node.value, ast.Constant) else node
-
-    def visit_If(self, node: ast.If) -> ast.AST | list[ast.stmt]:
-        if isinstance(node.test, ast.Name) and node.test.id in ("TYPE_CHECKING", "ON_HOST"):
-            return node.orelse
-        return self.generic_visit(node)
-
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        if not node.decorator_list:  # viper compiles by the annotations
-            node.returns = None
-            for argument in node.args.args:
-                argument.annotation = None
-        return self.generic_visit(node)
-
-    def generic_visit(self, node: ast.AST) -> ast.AST:
-        super().generic_visit(node)
-        if isinstance(node, ast.ClassDef | ast.FunctionDef) and not node.body:
-            node.body = [ast.Pass()]
-        return node
+    return stripped(path.read_bytes())
