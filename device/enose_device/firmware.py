@@ -74,6 +74,7 @@ class Firmware:
 
                 gc.collect()
                 self._classifier = Classifier(load(slot + "/model.bin"), self._config)
+                self._classifier.model.features.clear()  # their names have served, and take 3 kB
             except Exception as error:
                 self._setup_faults.append(_fault("model", error))
         if APP_FOLDER in os.listdir(slot) and os.listdir(slot + "/" + APP_FOLDER):
