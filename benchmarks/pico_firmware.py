@@ -97,10 +97,10 @@ def largest_model(board):
     rng = np.random.default_rng(0)
     lengths_s = CYCLE.baseline_s, CYCLE.exposure_s, CYCLE.recovery_s
     plan = SniffPlan("cycle", board.channel_names, board.rate_hz, *lengths_s)
-    features = rng.choice(channel_features(plan), MOST_FEATURES)
-    names = [f"{plan.channels[n % 8]}.{feature}" for n, feature in enumerate(features)]
+    features = [f"{c}.{feature}" for c in plan.channels for feature in channel_features(plan)]
+    names = rng.choice(features, MOST_FEATURES, replace=False).tolist()
     budget = Budget(memory_budget().ram_bytes, plan)
-    rows = max_vectors("knn", names, len(names), list("012345"), budget, projected=False)
+    rows = max_vectors("knn", names, len(names), list("012345"), budget)
     values = rng.normal(size=(rows, len(names)))
     return deploy(fit(values, np.arange(rows) % 6, names=names), plan)
 

@@ -50,11 +50,16 @@ class Classifier:
         """The fields of a verdict frame."""
         self.verdicts += 1
         label, nearest, confidence_permille = self._sniff.verdict()
-        fault = self._sniff.fault()
-        return {
+        fault, amount = self._sniff.fault(), self._sniff.amount()
+        fields = {
             "label": label,
             "nearest": nearest,
             "confidence_permille": confidence_permille,
             "baseline_moved": bool(self._sniff.baseline_moved()),
             "fault": fault and {"code": health.NAMES[fault[0]], "channel": fault[1]},
         }
+        if amount:
+            fields.update(
+                amount=amount[:3] + (bool(amount[3]),), amount_unit=self.model.amount_unit
+            )
+        return fields

@@ -87,6 +87,10 @@ class Firmware:
         gc.collect()
         self._app = App(folder, self._clock, self._timer, self._send_fault, self._halt)
         board = self._description()
+        model = self._classifier and self._classifier.model
+        board["amount_unit"] = (
+            model.amount_unit if model and "amount" in dict(model.heads) else None
+        )
         board["i2c"] = getattr(self._sampler and self._sampler.rig, "i2c", None)
         self._app.start(board)
         for fault in self._setup_faults:

@@ -37,7 +37,8 @@ def on_verdict(verdict: dict) -> None:
     if verdict.get("fault"):
         on_fault(verdict["fault"])
     elif verdict["label"] == verdict["nearest"]:
-        show(0, verdict["label"], "", "")
+        amount = verdict.get("amount")
+        show(0, verdict["label"], f"{amount[0]:.4g} {verdict['amount_unit']}" if amount else "", "")
     else:
         show(0, "unknown", "nearest:", verdict["nearest"] or "none")
 

@@ -16,17 +16,15 @@ NODE = "enose_" + machine.unique_id().hex()
 TOPIC = "enose/" + NODE
 KEEPALIVE_S = 60
 WIFI_RETRY_S = 30
-# Each key of the state is a sensor in Home Assistant, with these settings.
-SENSORS = {
+# The keys of the state that are sensors in Home Assistant, with their settings.
+SENSORS: dict = {
     "smell": {},
     "state": {"entity_category": "diagnostic"},
     "fault": {"entity_category": "diagnostic"},
-    "temperature": {"device_class": "temperature", "unit_of_measurement": "°C"},
-    "humidity": {"device_class": "humidity", "unit_of_measurement": "%"},
 }
 
 wifi = network.WLAN(network.STA_IF)
-state: dict = {"smell": None, "state": "starting", "fault": "ok"}
+state: dict = {"state": "starting", "fault": "ok"}
 client: "MQTTClient" = None
 knock: "socket.socket | None" = None
 seconds = -1
@@ -34,8 +32,16 @@ seconds = -1
 
 def on_start(board: dict) -> None:
     state["model_id"] = board["model_id"]
+    if board["amount_unit"] is not None:
+        SENSORS["amount"] = {
+            "state_class": "measurement",
+            "unit_of_measurement": board["amount_unit"],
+        }
     if board["records_climate"]:
-        state.update(temperature=None, humidity=None)
+        SENSORS["temperature"] = {"device_class": "temperature", "unit_of_measurement": "°C"}
+        SENSORS["humidity"] = {"device_class": "humidity", "unit_of_measurement": "%"}
+    for key in SENSORS:
+        state.setdefault(key, None)
     wifi.active(True)
 
 
@@ -43,7 +49,7 @@ def on_verdict(verdict: dict) -> None:
     if verdict.get("fault"):
         on_fault(verdict["fault"])
     else:
-        publish(smell=verdict["label"], fault="ok")
+        publish(smell=verdict["label"], amount=verdict.get("amount", [None])[0], fault="ok")
 
 
 def on_state(status: dict) -> None:
@@ -51,7 +57,9 @@ def on_state(status: dict) -> None:
 
 
 def on_fault(fault: dict) -> None:
-    publish(smell=None, fault=" ".join(filter(None, (fault["code"], fault.get("channel")))))
+    publish(
+        smell=None, amount=None, fault=" ".join(filter(None, (fault["code"], fault.get("channel"))))
+    )
 
 
 def on_tick(status: dict) -> None:
@@ -101,16 +109,15 @@ def connect() -> None:
     new.sock.settimeout(1)
     client = new
     for key, settings in SENSORS.items():
-        if key in state:
-            config = {
-                "name": key[0].upper() + key[1:],
-                "unique_id": NODE + "_" + key,
-                "state_topic": TOPIC + "/state",
-                "value_template": "{{ value_json." + key + " }}",
-                "availability_topic": TOPIC + "/availability",
-                "device": {"identifiers": [NODE], "name": "enose"},
-            }
-            send(f"homeassistant/sensor/{NODE}/{key}/config", json.dumps(dict(config, **settings)))
+        config = {
+            "name": key[0].upper() + key[1:],
+            "unique_id": NODE + "_" + key,
+            "state_topic": TOPIC + "/state",
+            "value_template": "{{ value_json." + key + " }}",
+            "availability_topic": TOPIC + "/availability",
+            "device": {"identifiers": [NODE], "name": "enose"},
+        }
+        send(f"homeassistant/sensor/{NODE}/{key}/config", json.dumps(dict(config, **settings)))
     publish()
     send(TOPIC + "/availability", "online")
 

@@ -1,10 +1,14 @@
 """`enose flash --app` and the examples, on the simulated board."""
 
+import csv
 import json
+from dataclasses import replace
 
 import jinja2
+import numpy as np
 import pytest
 
+import enose as api
 from enose.board.flash import flash
 from enose.board.link import describe_board
 from enose.board.live import live_verdicts
@@ -159,3 +163,43 @@ def test_the_mqtt_example_is_discovered_and_outlives_its_broker(enose, board, mo
         until(smelling("tea"))
         board.close()
         assert until(lambda topics: "offline" in topics.values())
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_an_amount_reaches_live_its_log_and_the_examples(enose, micropython, tmp_path, named):
+    def dosed(repeats, seed):
+        dataset = sniffs(repeats, seed)
+        doses = np.random.default_rng(seed).uniform(0.5, 1, len(dataset.recordings))
+        recordings = tuple(
+            replace(each, values=2e4 + dose * (each.values - 2e4), amount=100 * dose)
+            for each, dose in zip(dataset.recordings, doses, strict=True)
+        )
+        if not named:
+            recordings = tuple(replace(each, label="") for each in recordings[::3])
+        return replace(dataset, recordings=recordings, amount_unit="ppm")
+
+    model, log, new = tmp_path / "model", tmp_path / "log.csv", dosed(1, 1)
+    api.train(dosed(15, 0), model, unknown_share=0)
+    expected = api.predict(model, new).amounts[0]
+    with SimulatedBoard(replay=new) as board, Broker(tmp_path) as broker:
+        install_drivers(board)
+        for name in ("display", "mqtt"):
+            enose("example", name, "--out", tmp_path)
+        flash(model, board.port, app=tmp_path / "display.py")
+        printed = enose("live", "--port", board.port, "--cycles", 2, "--log", log).stdout
+        (on_host,) = live_verdicts(board.port, 1, model)
+        broker.fill_in(tmp_path / "mqtt_secrets.py")
+        with broker.subscriber() as until:
+            flash(None, board.port, app=tmp_path / "mqtt.py")
+            until(
+                lambda topics: (
+                    shown_in_home_assistant(topics)
+                    .get("Amount", "")
+                    .startswith(f"{int(expected)}.")
+                )
+            )
+    assert f"{expected:.3g} ppm (" in printed and "Error" not in printed
+    with log.open(encoding="utf-8") as file:
+        row = next(csv.DictReader(file))
+    assert (row["label"], row["amount_unit"]) == ("coffee" * named, "ppm")
+    assert [float(row["amount"]), on_host["amount"]] == pytest.approx([expected] * 2, rel=1e-3)

@@ -15,7 +15,7 @@ import enose as api
 from enose.backends.agreement import export_model
 from enose.board.capture import capture
 from enose.board.flash import flash
-from enose.board.live import live_verdicts, verdict_text
+from enose.board.live import line_text, live_verdicts, verdict_text
 from enose.board.simulator import SMELLS, SimulatedBoard
 from enose.datasets.store import open_dataset
 from enose.model.folder import read_model
@@ -190,6 +190,15 @@ def test_a_fault_is_shown_and_no_label(enose, sim_model):
     (line,) = map(json.loads, result.stdout.splitlines())
     assert (line["fault"], line["channel"], "label" in line) == ("zero", broken, False)
     assert line["model_id"] == read_model(sim_model).deployed.model_id and line["time"]
+
+
+def test_each_line_has_the_climate_of_a_board_that_measures_it(enose, tmp_path):
+    with SimulatedBoard(board="reference") as board:
+        capture(board.port, tmp_path / "data", SMELLS[:2], 2, seconds=8, settle_s=0)
+        flash(make_model(tmp_path / "model", open_dataset(tmp_path / "data"), "mean"), board.port)
+        lines = [*live_verdicts(board.port, 1), *live_verdicts(board.port, 1, tmp_path / "model")]
+    for line in lines:
+        assert 10 < line["climate"]["temperature_c"] < 35 and "°C" in line_text(line)
 
 
 def logged(path):

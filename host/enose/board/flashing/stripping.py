@@ -37,12 +37,14 @@ def _names(tree: ast.AST, context: type[ast.expr_context]) -> set[str]:
 
 
 def _declared(tree: ast.AST) -> set[str]:
-    """The names that something other than an assignment binds."""
+    """The names that are bound, but not as plain local variables."""
     names: set[str | None] = set()
     for node in ast.walk(tree):
         match node:
             case ast.alias():
                 names.add(node.asname or node.name.partition(".")[0])
+            case ast.ClassDef():
+                names.update({node.name}, _names(node, ast.Store))
             case ast.Global() | ast.Nonlocal():
                 names.update(node.names)
             case ast.arg(arg=name) | ast.FunctionDef(name=name) | ast.ExceptHandler(name=name):
