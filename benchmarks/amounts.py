@@ -5,17 +5,18 @@ The peers have all the features, on enose's log scales, and are told each row's 
 
 from dataclasses import replace
 from itertools import pairwise
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from natsort import natsorted
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.svm import SVR
 
-from enose import EnoseClassifier
+from enose import EnoseClassifier, import_files, load_data
 from enose.jobs.preparation import prepare
 from enose.model.embedding import fit_scaling
 from enose.model.training_set import TrainingSet
-from harness import Targets
+from harness import Targets, data_folder
 from public_data import imported
 
 PEERS = {
@@ -63,6 +64,13 @@ def rmse(given, true):
     return float(np.sqrt(np.mean((given - true) ** 2)))
 
 
+def beef():
+    with TemporaryDirectory() as folder:
+        options = {"group": r"(TS\d)", "channels": "4-12", "label_column": "class"}
+        import_files([data_folder() / "beef"], folder, amount_column="TVC", **options)
+        return load_data(folder)
+
+
 def main():
     targets, drift = Targets(), imported("drift")
     drift = drift.rows(np.isfinite(drift.amounts))
@@ -82,7 +90,14 @@ def main():
     error, coverages["the next batch"] = report("drift, the next batch", runs, median_error)
     targets.at_most("median error on the next batch", error, 0.22)
 
-    prepared = prepare(imported("beef"), None, None)
+    place = np.array([batches.index(group) for group in drift.groups.tolist()])
+    pairs = [(drift.rows(place < n), drift.rows(place == n)) for n in range(3, len(batches))]
+    runs = [amounts_of(*pair) for pair in pairs]
+    coverages["the batch after three or more"] = report(
+        "drift, after all earlier batches", runs, median_error
+    )[1]
+
+    prepared = prepare(beef(), None, None)
     for name, labels in ("with its grades", prepared.table.labels), ("alone", None):
         table = replace(
             prepared.table,

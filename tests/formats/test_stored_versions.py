@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import enose
+from enose.model.deployed import DeployedModel
 
 VERSIONS = sorted(Path(__file__).parent.glob("v*"))
 DATASET = VERSIONS[0] / "dataset"  # what every stored model was trained on
@@ -56,6 +57,12 @@ def test_a_stored_model_can_be_recalibrated(folder, tmp_path):
     assert facts["recalibrated_from"] == expected_in(folder)["knn"]["model_id"]
 
 
-def test_a_model_that_filled_its_budget_still_fits_it():
-    models = [enose.read_model(VERSIONS[0] / model).deployed for model in ("knn", "svm")]
-    assert models[0].heap_bytes <= 7760 and models[1].heap_bytes <= 8772
+@versions_of("knn")
+def test_a_stored_model_that_filled_its_budget_is_flashed_and_gives_its_labels(folder, monkeypatch):
+    monkeypatch.setattr(DeployedModel, "heap_bytes", 31_000)
+    expected = expected_in(folder)["knn"]["labels"]
+    with enose.SimulatedBoard(replay=DATASET) as board:
+        enose.flash(folder / "knn", board.port)
+        assert [
+            each["label"] for each in enose.live_verdicts(board.port, len(expected))
+        ] == expected

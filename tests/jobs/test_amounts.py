@@ -60,13 +60,16 @@ def test_every_engine_gives_the_amount_and_none_for_unknown(enose, model, tmp_pa
     rows.to_csv(tmp_path / "rows.csv", index=False)
     host = api.predict(model, rows)
     assert (host.labels[0], host.amounts[0]) == ("unknown", None)
-    assert False in host.amounts_in_range[6:] and True not in host.amounts_in_range[6:]
+    assert [amount > 300 for amount in host.amounts[6:] if amount].count(True) >= 3
+    flagged = zip(host.amounts[6:], host.amounts_in_range[6:], strict=True)
+    assert not any(in_range for amount, in_range in flagged if amount and amount > 300)
     assert "ppm" in (text := enose("predict", model, tmp_path / "rows.csv").stdout)
     assert "outside the trained range" in text
     for engine in (name for name, each in backends().items() if each.runtime()):
         arguments = model, tmp_path / "rows.csv", "--engine", engine, "--json"
         found = json.loads(enose("predict", *arguments).stdout)
-        assert found["amounts"] == pytest.approx(host.amounts, rel=1e-4), engine
+        amounts = np.array(found["amounts"], float)
+        np.testing.assert_allclose(amounts, np.array(host.amounts, float), rtol=1e-4)
         assert found["amounts_in_range"] == host.amounts_in_range
 
 

@@ -4,6 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import enose as api
 from enose.datasets.table_file import write_table
@@ -79,16 +83,20 @@ def test_the_report_is_whole_self_contained_and_keeps_text_as_text(tmp_path):
     facts = api.train(replace(dataset, recordings=tuple(recordings)), tmp_path / "model")
     page = (tmp_path / "model" / "report.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;=1+1" in page and "<b>" not in page and "<i>" not in page
-    assert page.count("<img") == page.count('src="data:') == 3
+    assert page.count("<img") == page.count('src="data:') == 4
     assert "://" not in page and "href=" not in page
     parts = (
         "% wrong on",
         "Confusion",
         "by group",
+        "random forest",
+        "Score plot",
         "Selected",
+        "Folds that chose it",
         "Convergence",
         "Trade-offs",
         "Diagnostics",
+        f"enose {facts['enose_version']}, seed 0",
         "On the board",
         "Agreement",
     )
@@ -112,3 +120,61 @@ def test_kitchen_smells_score_poorly_on_an_unseen_location(real_data, tmp_path):
     api.import_files([real_data / "kitchen_smells"], tmp_path / "data", **options)
     facts = api.train(tmp_path / "data", tmp_path / "model")
     assert facts["held_out"] == "groups" and facts["accuracy"] < 0.55
+
+
+def test_the_headline_is_what_predict_shows_on_new_rows(enose, tmp_path):
+    summary = api.train(planted(1200, gap=2, groups=6), tmp_path / "model", unknown_share=0.2)
+    shown, later = summary["shown"], planted(6000, gap=2, seed=1)
+    labels = np.array(api.predict(tmp_path / "model", later).labels)
+    right, unknown = np.mean(labels == later.labels), np.mean(labels == "unknown")
+    assert sum(shown.values()) == pytest.approx(1) and shown["right"] < summary["accuracy"]
+    assert list(shown.values()) == pytest.approx([right, unknown, 1 - right - unknown], abs=0.06)
+    counts = np.array(summary["confusion"]["counts"])
+    assert [counts.trace() / 1200, counts[:, -1].sum() / 1200] == [shown["right"], shown["unknown"]]
+    assert enose("info", tmp_path / "model").stdout.split()[5] == f"{shown['right']:.1%}"
+
+
+def test_a_model_no_better_than_chance_is_not_sent_to_a_board(enose, tmp_path):
+    dataset = sniffs(repeats=12)
+    alike = [each for each in dataset.recordings if each.label == "tea"]
+    recordings = [replace(r, label=label) for r in alike for label in "ab"]
+    noise = np.random.default_rng(0).normal(0, 50, (24, 80, 3))
+    noisy = tuple(replace(r, values=r.values + n) for r, n in zip(recordings, noise, strict=True))
+    assert api.train(replace(dataset, recordings=noisy), tmp_path / "m")["no_better_than_chance"]
+    assert "flash" not in enose("info", tmp_path / "m").stderr
+
+
+def test_one_named_group_does_not_make_a_group_of_every_other_recording(tmp_path):
+    dataset = sniffs()
+    recordings = [replace(each, group=None) for each in dataset.recordings]
+    recordings[0] = replace(recordings[0], group="tuesday")
+    summary = api.train(replace(dataset, recordings=tuple(recordings)), tmp_path / "model")
+    assert (summary["held_out"], summary["groups"]) == ("recordings", 2)
+
+
+def test_sniffs_of_many_channels_are_trained(tmp_path):
+    dataset, rng = sniffs(4), np.random.default_rng(0)
+    wide = (
+        replace(r, values=np.tile(r.values, 10) + rng.normal(0, 20, (80, 30)))
+        for r in dataset.recordings
+    )
+    dataset = replace(dataset, channels=tuple(f"s{n}" for n in range(30)), recordings=tuple(wide))
+    summary = api.train(dataset, tmp_path / "model")
+    assert summary["accuracy"] > 0.9 and summary["baseline_accuracy"] < 0.8
+
+
+def test_a_model_records_what_made_it_and_its_peers(tmp_path):
+    table = planted(gap=2, groups=4)
+    summary = api.train(table, tmp_path / "a", seed=2, max_features=5)
+    assert (summary["options"]["seed"], summary["options"]["max_features"]) == (2, 5)
+    assert summary["times_chosen"]["s0.f0"] == summary["folds"] == 4
+    peer = make_pipeline(
+        StandardScaler(), LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")
+    )
+    scores = cross_val_score(
+        peer, table.values, table.labels, groups=table.groups, cv=GroupKFold(4)
+    )
+    assert summary["peers"]["shrinkage LDA"] == pytest.approx(scores.mean(), abs=0.01)
+    assert api.train(table, tmp_path / "b")["data_sha256"] == summary["data_sha256"]
+    table.values[3, 3] += 0.01
+    assert api.train(table, tmp_path / "c")["data_sha256"] != summary["data_sha256"]

@@ -1,6 +1,7 @@
 """Installing the firmware, a board file, a model and an app on a MicroPython board."""
 
 import json
+import math
 import os
 import re
 from pathlib import Path
@@ -23,7 +24,7 @@ from enose_device.firmware import APP_FOLDER
 from enose_shared.board_fit import misfit
 
 if TYPE_CHECKING:
-    from enose.model.deployed import DeployedModel
+    from enose.model.folder import StoredModel
 
 DEFAULT_BOARD = "reference"
 BOOT_TIMEOUT_S = 30  # the board compiles the firmware as it boots
@@ -64,7 +65,8 @@ def flash(
         from enose.features.families import board_sources
         from enose.model.folder import read_model
 
-        model = read_model(Path(model_path)).deployed
+        stored = read_model(Path(model_path))
+        model = stored.deployed
         files[MODEL_FILE] = model.device_bytes
         files |= board_sources(model.plan.feature_files if model.plan else ())
     board_json = None if board is None else load_board(board).to_device_json()
@@ -79,7 +81,7 @@ def flash(
         version = firmware_version(firmware)
         files |= firmware | {BOARD_FILE: board_json}
         if model:
-            _check_model(model, str(model_path), config)
+            _check_model(stored, config)
         keeping = (() if model else _MODEL_PATHS) + (() if app or no_app else _APP_PATHS)
         kept = [name for name in active.digests if name.startswith(keeping) and name not in files]
 
@@ -154,14 +156,16 @@ def _check_chip(config: dict[str, Any], platform: str, machine: str) -> None:
         )
 
 
-def _check_model(model: "DeployedModel", path: str, config: dict[str, Any]) -> None:
+def _check_model(stored: "StoredModel", config: dict[str, Any]) -> None:
+    model, path = stored.deployed, stored.path
     if reason := misfit(model.device, config):
         raise EnoseError(
             f'{path} does not suit the board "{config["name"]}": {reason}. Train on recordings '
             "from this board, or give `board` the board file that the model was made with."
         )
     budget_bytes = CHIPS[config["chip"]].model_budget_bytes
-    if model.heap_bytes > budget_bytes:
+    # The bound on the heap differs between releases, and a model that met it stays welcome.
+    if min(model.heap_bytes, stored.details.get("budget_bytes") or math.inf) > budget_bytes:
         raise EnoseError(
             f"{path} needs {model.heap_bytes:,} bytes of memory, and this board has "
             f"{budget_bytes:,} for a model. Train it again with "

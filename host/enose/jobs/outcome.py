@@ -72,7 +72,9 @@ def save(outcome: Outcome, out: str | Path, force: bool) -> dict[str, Any]:
     """Write the model folder, and describe it."""
     data, content = outcome.data.at_most(_MOST_STORED_ROWS, seed=0), io.BytesIO()
     np.savez(content, values=data.X, classes=data.y, groups=data.groups, amounts=data.amounts)
-    report = partial(model_report, outcome.deployed, outcome.result, outcome.prepared.dataset)
+    report = partial(
+        model_report, outcome.deployed, outcome.result, outcome.data, outcome.prepared.dataset
+    )
     details, files = msgspec.to_builtins(outcome.result), {ROWS_FILE: content.getvalue()}
     export_model(out, outcome.deployed, outcome.data.X, details, files, force, report)
     return describe_model(out)

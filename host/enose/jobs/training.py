@@ -17,6 +17,7 @@ from enose.datasets.table import FeatureTable, sensor_of
 from enose.evaluation.folds import make_folds
 from enose.evaluation.metrics import measure
 from enose.evaluation.novel_classes import leave_classes_out
+from enose.evaluation.peers import peer_accuracies
 from enose.evaluation.result import SearchTrace
 from enose.evaluation.tradeoffs import baseline_accuracy, tradeoffs
 from enose.evaluation.validation import hold_out
@@ -107,7 +108,13 @@ def train_model(
             log.info("fold %d has %s", number, ", ".join(fits[-1].pipeline.features))
             advance()
         held = hold_out(table, folds.splits, [fit.pipeline for fit in fits])
-        curves = {} if timer.cut_short or one_class else tradeoffs(table, folds, fits, final)
+        # These only inform the report, so a run that is out of time does without.
+        curves, peers = {}, {}
+        if not (timer.cut_short or one_class):
+            curves, peers = (
+                tradeoffs(table, folds, fits, final),
+                peer_accuracies(table, folds, seed),
+            )
 
     outcome = conclude(
         prepared, final.data, final.pipeline, measure(table, folds, held), table.amount_unit
@@ -129,7 +136,7 @@ def train_model(
     )
     if prepared.baselines and not one_class:
         result.baseline_accuracy = baseline_accuracy(prepared.baselines, folds)
-    result.tradeoffs = curves
+    result.tradeoffs, result.peers = curves, peers
     return outcome
 
 

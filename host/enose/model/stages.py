@@ -76,5 +76,5 @@ def fit_heads(
     head = Knn if hyperparameters.classifier == "knn" else Svm
     rng = np.random.default_rng(hyperparameters.seed)
     classifier = head.fit(points, rows.y, hyperparameters.most_vectors, rng)
-    amount = Amount.fit(scaled, points, rows.y, rows.amounts) if rows.has_amounts else None
+    amount = Amount.fit(rows, scaled, points) if rows.has_amounts else None
     return Pipeline(rows.labels, rows.features, embedding, classifier, amount=amount)

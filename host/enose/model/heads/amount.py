@@ -11,13 +11,15 @@ from scipy.special import ndtri
 from enose.model.budget import amount_units
 from enose.model.graph import DOUBLE, FLOAT, Graph, Tensors
 from enose.model.grid import Grid, Section, shorts, singles
-from enose.model.training_set import Indices, Values, far_apart
+from enose.model.scatter import ClassScatter
+from enose.model.training_set import Indices, TrainingSet, Values, far_apart, numbered
 from enose_shared.embedding import MIDDLE
 from enose_shared.heads.amount import LARGEST_FEATURE, LINEAR, LOG, NO_AMOUNT, Head
 
 COVERAGE = 0.9
 
-_FEATURE_NOISE = 0.01  # the ridge: a variance on each standardised feature
+# The ridge, as a variance on each standardised feature. Held-out groups choose among these.
+_FEATURE_NOISES = (0.01, 0.1, 1.0)
 _UNIT_NOISE = 1e-5
 _PER_SD = 1024  # the least that a feature's 15 bits count in one deviation
 
@@ -34,9 +36,12 @@ class Regression:
     gamma: float = 0.0
     lowest: float = 0.0
     highest: float = 0.0
+    drift_gain: float = 0.0  # the variance of the target, for each unit of the allowance for drift
 
     @classmethod
-    def fit(cls, scaled: Values, points: Values, amounts: Values, most_units: int) -> Self:
+    def fit(
+        cls, scaled: Values, points: Values, amounts: Values, groups: Indices, most_units: int
+    ) -> Self:
         if not len(amounts):
             return cls(NO_AMOUNT, np.zeros(scaled.shape[1]), points, np.empty(0))
         scale = LOG if amounts.min() > 0 else LINEAR
@@ -44,16 +49,30 @@ class Regression:
         centres = points[
             far_apart(points, min(most_units, len(points) // 3), points.mean(axis=0)[None])
         ]
-        gamma = 1 / (float(points.var(axis=0).sum()) or 1.0)
+        gamma = 0.5 / (float(points.var(axis=0).sum()) or 1.0)
         terms = np.c_[scaled, np.exp(-gamma * cdist(points, centres, "sqeuclidean"))]
-        mean = terms.mean(axis=0)
-        terms -= mean
-        noise = np.repeat([_FEATURE_NOISE, _UNIT_NOISE], [scaled.shape[1], len(centres)])
-        normal = terms.T @ terms + len(terms) * np.diag(noise)
-        solution = np.linalg.solve(normal, terms.T @ (target - target.mean()))
-        weights, coefficients = np.split(solution, [scaled.shape[1]])
-        intercept = target.mean() - mean @ solution
-        return cls(scale, weights, centres, coefficients, intercept, gamma, *_range_of(target))
+        counts, folds = [scaled.shape[1], len(centres)], numbered(groups) % 5
+        ridges = [np.repeat([noise, _UNIT_NOISE], counts) for noise in _FEATURE_NOISES]
+        errors = np.zeros(len(ridges))
+        for held in (folds == fold for fold in range(folds.max() + 1) if folds.any()):
+            slopes, intercepts = _solved(terms[~held], target[~held], ridges)
+            errors += ((terms[held] @ slopes + intercepts - target[held, None]) ** 2).sum(axis=0)
+        slopes, (intercept,) = _solved(terms, target, [ridges[errors.argmin()]])
+        weights, coefficients = np.split(slopes[:, 0], counts[:1])
+        scatter = ClassScatter.of(scaled, np.zeros_like(groups), 1.0)
+        drift_gain = max(weights @ (scatter.covariance - scatter.measured) @ weights, 0.0)
+        return cls(
+            scale, weights, centres, coefficients, intercept, gamma, *_range_of(target), drift_gain
+        )
+
+
+def _solved(terms: Values, target: Values, ridges: list[Values]) -> tuple[Values, Values]:
+    """The slopes, in a column for each ridge, and the intercepts."""
+    mean = terms.mean(axis=0)
+    centred = terms - mean
+    covariance, links = centred.T @ centred / len(terms), centred.T @ target / len(terms)
+    slopes = np.array([np.linalg.solve(covariance + np.diag(ridge), links) for ridge in ridges]).T
+    return slopes, target.mean() - mean @ slopes
 
 
 def _range_of(target: Values) -> tuple[float, float]:
@@ -70,12 +89,14 @@ class Amount:
     half_widths: Values | float = 0.0  # of each class's interval
 
     @classmethod
-    def fit(cls, scaled: Values, points: Values, y: Indices, amounts: Values) -> Self:
-        """`scaled` are the standardised features. A row whose amount is NaN is passed over."""
-        members = ((y == number) & np.isfinite(amounts) for number in range(y.max() + 1))
-        units = amount_units(int(y.max()) + 1)
+    def fit(cls, rows: TrainingSet, scaled: Values, points: Values) -> Self:
+        """`scaled` are the rows standardised. One whose amount is NaN is passed over."""
+        units, known = amount_units(len(rows.labels)), np.isfinite(rows.amounts)
         return cls(
-            tuple(Regression.fit(scaled[of], points[of], amounts[of], units) for of in members)
+            tuple(
+                Regression.fit(scaled[of], points[of], rows.amounts[of], rows.groups[of], units)
+                for of in (known & (rows.y == number) for number in range(len(rows.labels)))
+            )
         )
 
     def errors(self, estimates: Values, amounts: Values, nearest: Indices) -> Values:
@@ -94,9 +115,7 @@ class Amount:
         measured = 0.0
         if len(errors):
             measured = np.quantile(errors, min(1, COVERAGE * (1 + 1 / len(errors))))  # as conformal
-        predicted = ndtri((1 + COVERAGE) / 2) * np.sqrt(
-            drift * (self._column("weights") ** 2).sum(axis=1)
-        )
+        predicted = ndtri((1 + COVERAGE) / 2) * np.sqrt(drift * self._column("drift_gain"))
         return replace(self, half_widths=np.maximum(measured * self._error_units(), predicted))
 
     def _error_units(self) -> Values:
