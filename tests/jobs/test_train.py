@@ -115,16 +115,21 @@ def test_a_baseline_that_gives_the_class_away_is_pointed_out(tmp_path):
     assert "may be the session" in (tmp_path / "leaky" / "report.html").read_text(encoding="utf-8")
 
 
-def test_kitchen_smells_score_poorly_on_an_unseen_location(real_data, tmp_path):
+def test_kitchen_smells_are_scored_on_an_unseen_location(real_data, tmp_path):
     options = {"label": r"([^/\\]+?)\.\d+\.csv", "group": r"^([^/\\]+)"}
     api.import_files([real_data / "kitchen_smells"], tmp_path / "data", **options)
     facts = api.train(tmp_path / "data", tmp_path / "model")
-    assert facts["held_out"] == "groups" and facts["accuracy"] < 0.55
+    assert facts["held_out"] == "groups"
+    assert facts["chance"] < facts["accuracy"] < 0.7  # shuffled: 0.77
 
 
 def test_the_headline_is_what_predict_shows_on_new_rows(enose, tmp_path):
-    summary = api.train(planted(1200, gap=2, groups=6), tmp_path / "model", unknown_share=0.2)
-    shown, later = summary["shown"], planted(6000, gap=2, seed=1)
+    def noisy(table):
+        table.values[::4] *= 3
+        return table
+
+    summary = api.train(noisy(planted(1200, gap=2, groups=6)), tmp_path / "model", unknown_share=0.2)
+    shown, later = summary["shown"], noisy(planted(6000, gap=2, seed=1))
     labels = np.array(api.predict(tmp_path / "model", later).labels)
     right, unknown = np.mean(labels == later.labels), np.mean(labels == "unknown")
     assert sum(shown.values()) == pytest.approx(1) and shown["right"] < summary["accuracy"]

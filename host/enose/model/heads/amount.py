@@ -60,7 +60,7 @@ class Regression:
         slopes, (intercept,) = _solved(terms, target, [ridges[errors.argmin()]])
         weights, coefficients = np.split(slopes[:, 0], counts[:1])
         scatter = ClassScatter.of(scaled, np.zeros_like(groups), 1.0)
-        drift_gain = max(weights @ (scatter.covariance - scatter.measured) @ weights, 0.0)
+        drift_gain = max(float(weights @ (scatter.covariance - scatter.measured) @ weights), 0.0)
         return cls(
             scale, weights, centres, coefficients, intercept, gamma, *_range_of(target), drift_gain
         )
