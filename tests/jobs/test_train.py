@@ -125,10 +125,12 @@ def test_kitchen_smells_are_scored_on_an_unseen_location(real_data, tmp_path):
 
 def test_the_headline_is_what_predict_shows_on_new_rows(enose, tmp_path):
     def noisy(table):
-        table.values[::4] *= 3
+        table.values[::4] *= 12
         return table
 
-    summary = api.train(noisy(planted(1200, gap=2, groups=6)), tmp_path / "model", unknown_share=0.2)
+    summary = api.train(
+        noisy(planted(1200, gap=2, groups=6)), tmp_path / "model", unknown_share=0.2
+    )
     shown, later = summary["shown"], noisy(planted(6000, gap=2, seed=1))
     labels = np.array(api.predict(tmp_path / "model", later).labels)
     right, unknown = np.mean(labels == later.labels), np.mean(labels == "unknown")

@@ -89,6 +89,7 @@ class TrainingResult(Metrics, kw_only=True):
     # How the model was made.
     options: dict[str, Any] = {}
     budget_bytes: int = 0
+    budget_flash_bytes: int | None = None  # of a chip that runs the model as C
     logged_features: list[str] = []
     search: SearchTrace | None = None
     times_chosen: dict[str, int] = {}  # by the folds, of each of the model's features

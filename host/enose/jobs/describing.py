@@ -92,6 +92,12 @@ def next_step(summary: Mapping[str, Any]) -> str:
     if summary["no_better_than_chance"]:
         return f"read {report}. Record more sniffs, in more sessions, before you use this model"
     use = f"enose flash {path}" if summary["plan"] else f"enose predict {path} TABLE"
+    if plan := summary["plan"]:
+        export = f"enose export {path} --format arduino --out Nose"
+        if summary["budget_flash_bytes"]:
+            use = export
+        elif plan["text_format"] or "ohm" not in plan["units"]:  # not from enose's own firmware
+            use = f"{export} for an Arduino, or {use} for MicroPython"
     return f"read {report}, then run {use}"
 
 
@@ -107,7 +113,7 @@ def _model_text(summary: Mapping[str, Any]) -> str:
         "features": f"{len(summary['features'])}: {listed(features, 32)}",
         "sensors": f"{len(summary['sensors'])}: {listed(summary['sensors'], 32)}",
         "size": f"{summary['classifier'].upper()} of {counted(summary['vectors'], kind)}, "
-        f"{summary['heap_bytes'] / 1000:.1f} kB on the board",
+        f"{summary['heap_bytes'] / 1000:.1f} kB under MicroPython",
     }
     lines = [(name, text) for name, text in fields.items() if text]
     lines += [("mind", with_flags(each["text"])) for each in summary["controls"] if each["warning"]]

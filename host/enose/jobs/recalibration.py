@@ -91,7 +91,7 @@ def recalibrate(
 def _refit(stored: StoredModel, old: TrainingSet, prepared: Prepared, replaced: Indices) -> Outcome:
     model, before, table = stored.deployed, result_of(stored), prepared.table
     rows = joined(old, TrainingSet.of(table), replaced)
-    budget = Budget(before.budget_bytes, prepared.plan)
+    budget = Budget(before.budget_bytes, prepared.plan, before.budget_flash_bytes)
     seed, share = before.options["seed"], before.options["unknown_share"]
     hyperparameters = Hyperparameters.of(rows, model.kind, budget, seed)
 
@@ -114,7 +114,7 @@ def _refit(stored: StoredModel, old: TrainingSet, prepared: Prepared, replaced: 
     outcome = conclude(prepared, rows, finished(rows, held), metrics, model.device.amount_unit)
     result = outcome.result
     result.options, result.budget_bytes = before.options, before.budget_bytes
-    result.heater_mw = before.heater_mw
+    result.heater_mw, result.budget_flash_bytes = before.heater_mw, before.budget_flash_bytes
     result.simulated |= before.simulated
     result.recalibrated_from = model.model_id
     if table.names == model.features:

@@ -86,7 +86,7 @@ def train_model(
     check_choice("validation", validation, ("groups", "forward"))
     estimator = EnoseClassifier(random_state=seed, **parameters)
     estimator.check_parameters()
-    budget_bytes = memory_budget(estimator.board).ram_bytes
+    budget = memory_budget(estimator.board)
     prepared = prepare(data, window_s, max_seconds)
     table, plan = prepared.table, prepared.plan
     folds = make_folds(table, validation == "forward", seed)
@@ -123,7 +123,7 @@ def train_model(
     result.options = estimator.get_params() | {"board": os.path.basename(estimator.board)}
     result.options["seed"] = result.options.pop("random_state")
     result.options |= {"window_s": window_s, "max_seconds": max_seconds, "validation": validation}
-    result.budget_bytes = budget_bytes
+    result.budget_bytes, result.budget_flash_bytes = budget.ram_bytes, budget.flash_bytes
     result.candidate_features = len(table.names)
     result.search = SearchTrace(final.mask.fitness, final.mask.convergence, final.mask.score)
     result.times_chosen = {
