@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enose.formats.layout import COMPLAINT, DATE, TIME, count_digits
+from enose.formats.layout import COMPLAINT, DATE, TIME, merit_of
 from enose.formats.names import distinct_names
 from enose.formats.numbers import EITHER_MARK, EXPONENT, MISSING_WORDS, UNIT, Decimal, is_number
 from enose.formats.series import takes_turns
-from enose.formats.text import Question
+from enose.formats.text import COLOUR_CODE, Question
 
 MAX_LINE_CHARACTERS = 4096
 MAX_REPEATS = 32  # of one kind of line within a block
@@ -26,7 +26,7 @@ SLOT_UNIT = rf" ?(?![Csh] +-?\d)(?:{UNIT})(?![\w/]|\s*[:=](?!\s*$))"
 _WORD = r"[^\W\d][\w()/%°#\[\].-]*+"
 _NAMES = (rf"{_WORD}(?: [\w(\[#][\w()/%°#\[\].-]*+){{0,6}}", rf"{_WORD}(?: {_WORD}){{0,6}}")
 _NAME_BEFORE = re.compile(rf"({_NAMES[1]})[\s,;|]+$|^\W*([A-Za-z]+)$")
-_MARK = r"""["']*\s*(?:[-=]>|[:=])\s*["']*"""
+_MARK = r"""["']*\s*(?:[-=]>|[:=\uff1a])\s*["']*"""
 
 
 class Inferred(NamedTuple):
@@ -68,8 +68,8 @@ def infer_template(text: str, sample: list[str], decimal: Decimal | None) -> Inf
 
 
 def trimmed(line: str) -> str:
-    """A logger that quotes the board's line may close the quote on the next one."""
-    return line.strip().rstrip('" \t')
+    """Without colours, and without a logger's last quote, which may come on the next line."""
+    return (COLOUR_CODE.sub("", line) if "\x1b" in line else line).strip().rstrip('" \t')
 
 
 def _decimal_mark(text: str) -> Decimal | None:
@@ -92,7 +92,15 @@ def _tokenised(text: str, token: re.Pattern[str]) -> _Line:
         values.append(found[kind])
         shape.append(":time" if kind == "time" else found["name"] or "")
         end = found.end()
+    words = [_word_before(gap) * (not own) for gap, own in zip(gaps, shape, strict=True)]
+    if sum(map(bool, words)) > 1:  # `TVOC 12 eCO2 400`. One such word may be a label or a key.
+        shape = [own or word for own, word in zip(shape, words, strict=True)]
     return _Line(text, (*gaps, text[end:]), tuple(values), tuple(shape) or text)
+
+
+def _word_before(gap: str) -> str:
+    found = _NAME_BEFORE.search(gap[-80:])
+    return found[1] or found[2] if found else ""
 
 
 def _find_block(lines: list[_Line]) -> list[list[_Line]]:
@@ -165,9 +173,15 @@ def _heading(block: list[list[_Line]], place: int) -> str:
 def _described(
     block: list[list[_Line]], lines: list[_Line], text: str, decimal: Decimal | None
 ) -> Inferred:
+    shapes = {own[0].shape for own in block}
+    merit_scale = sum(line.shape in shapes for line in lines) / sum(map(len, block))  # cut blocks
+    merit = sum(worth for own in block for _, _, worth in _slots(own))
     block = [_without_ordinal(own, block) for own in block]
     slots = [_slots(own) for own in block]
     names = [[name for name, _, _ in own] for own in slots]
+    names = [
+        n if any(n) else _names_above(text, own) or n for n, own in zip(names, slots, strict=True)
+    ]
     twice = Counter(name for own in names for name in own)
     words = [re.findall(r"\w[\w.-]*", _heading(block, at)) for at in range(len(block))]
     shared = set.intersection(*(set(own) for own in words if own)) if any(words) else set()
@@ -176,23 +190,27 @@ def _described(
         for own, line_names in zip(words, names, strict=True)
         for name in line_names
     ]
-    flat = flat if any(flat) else _names_above(text, slots) or flat
     unique = iter(new if old else "" for old, new in zip(flat, distinct_names(flat), strict=True))
     others: dict[Sequence[str], list[_Line]] = defaultdict(list)
     for line in lines:
-        others[line.shape] += [line] * all(line.shape != own[0].shape for own in block)
-    written, merit = [], 0.0
+        others[line.shape] += [line] * (line.shape not in shapes)
+    written = []
     for own, own_slots in zip(block, slots, strict=True):
         written.append(_written(own, [(next(unique), kind) for _, kind, _ in own_slots]))
-        merit += sum(worth for _, _, worth in own_slots)
         for shape, variant in others.items():
             if len(variant) > 1 and _is_variant(shape, own[0].shape, len(variant) / len(own)):
                 written.append(_written(variant, [slot[:2] for slot in _slots(variant)]))
                 merit += sum(worth for _, _, worth in _slots(variant))
                 others[shape] = []
     several = sum(bool(own[0].values) for own in block) > 1
-    merit *= (1.1 if several else 1) * (1.2 if sum(map(bool, flat)) > 1 else 1)
-    return Inferred(list(filter(None, written)), merit, decimal)
+    merit *= merit_scale * (1.35 if several else 1) * (1.2 if sum(map(bool, flat)) > 1 else 1)
+    # A blank line counts only where nothing else shows where the block starts.
+    kept = (
+        written
+        if len({*written}) == 2 < len(written) and written.count("") == 1
+        else filter(None, written)
+    )
+    return Inferred(list(kept), merit, decimal)
 
 
 def _is_variant(shape: Sequence[str], usual: Sequence[str], share: float) -> bool:
@@ -203,13 +221,14 @@ def _is_variant(shape: Sequence[str], usual: Sequence[str], share: float) -> boo
 
 
 def _without_ordinal(own: list[_Line], block: list[list[_Line]]) -> list[_Line]:
-    """In a block with `Sensor 1` and `Sensor 2`, those numbers are fixed text."""
+    """In headings such as `Sensor 1` and `TGS 2600`, the number is fixed text."""
     first = own[0]
-    alike = [o[0] for o in block if (o[0].shape, o[0].gaps[0]) == (first.shape, first.gaps[0])]
-    steady = len({line.values[:1] for line in own}) == 1
-    if not (first.values and steady and first.values[0].isdecimal() and len(alike) > 1):
+    if not first.values or first.shape[0] or not re.search(r"[^\W\d]\W*$", first.gaps[0]):
         return own
-    if first.shape[0] or not re.search(r"[^\W\d]\W*$", first.gaps[0]):
+    alike = [o[0] for o in block if (o[0].shape, o[0].gaps[0]) == (first.shape, first.gaps[0])]
+    among_pairs = len(first.values) == 1 and any(o[0].values and all(o[0].shape) for o in block)
+    steady = first.values[0].isdecimal() and len({line.values[0] for line in own}) == 1
+    if not (steady and (len(alike) > 1 or among_pairs)):
         return own
     return [
         _Line(text, (gaps[0] + values[0] + gaps[1], *gaps[2:]), values[1:], shape[1:] or text)
@@ -222,17 +241,15 @@ def _slots(own: list[_Line]) -> list[tuple[str, str, float]]:
     slots = []
     for at, values in enumerate(zip(*(line.values for line in own), strict=True)):
         name = own[0].shape[at].removeprefix(":time")
-        kind, worth = "", count_digits(values) * (1.2 if name else 1)
+        kind, worth = "", merit_of(values, bool(name)) * (1.2 if name else 1)
         if 2 * sum(bool(re.fullmatch(SLOT_TIME, value)) for value in values) > len(values):
             kind = ":time"
         elif not any(is_number(v) or v.lower() in MISSING_WORDS for v in values):
             kind, worth = "" if COMPLAINT.search(values[0]) else ":text", 0
         elif not name:
             before = {line.gaps[at] for line in own}
-            found = _NAME_BEFORE.search(min(before)) if len(before) == 1 else None
-            name = (found[1] or found[2]) if found else ""
+            name = _word_before(min(before)) if len(before) == 1 else ""
             name = "" if re.fullmatch(UNIT, name) and len(name) > 1 and at else name
-            worth *= bool(name) or len(set(values)) > 1 or len(own) < 4 or not any(own[0].shape)
         slots.append((name.strip(" ."), kind, worth))
     return slots
 
@@ -261,9 +278,9 @@ def _common_start(texts: Sequence[str]) -> str:
     return next((first[:at] for at, mark in enumerate(first) if mark != last[at]), first)
 
 
-def _names_above(text: str, slots: list[list[tuple[str, str, float]]]) -> list[str]:
+def _names_above(text: str, slots: list[tuple[str, str, float]]) -> list[str]:
     """The names on an early line that has no number, and a word for each."""
-    kinds = [kind for own in slots for _, kind, _ in own]
+    kinds = [kind for _, kind, _ in slots]
     for line in text[:5000].split("\n")[:50] if kinds.count("") > 1 else ():
         cells = [cell.strip(" -=*_\"'<>[]") for cell in re.split(r"[,;|/\t]", line)]
         cells = [cell for cell in cells if cell]

@@ -15,6 +15,7 @@ from enose.formats.numbers import MISSING_WORDS, UNIT, is_number
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", " ": "spaces", ",": "commas"}
 MAX_LINES_SEARCHED = 50
 _UNIT_CELL = re.compile(rf"[\[(].*[\])]|{UNIT}|raw|counts?|adc|a\.u\.|units?|-|", re.IGNORECASE)
+_SPACED_UNIT = re.compile(rf"(?<=\d) (?![Csh] -?\d)({UNIT})(?!\S)")
 _GREETING = re.compile(
     r"[A-Z][a-z]+(?:,? [a-z][a-z\d]+){1,2}\.?|[^;\t]*(?:!|\.\.\.)|(?i:ready|start(?:ing)?|ok|hello)"
 )
@@ -29,9 +30,15 @@ class Heading(NamedTuple):
     misfit: str = ""  # about a line that looks like the header, but does not fit the rows
 
 
+def single_spaced(text: str) -> str:
+    """With one space between cells, and none before a unit."""
+    text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
+    return _SPACED_UNIT.sub(r"\1", text) if _SPACED_UNIT.search(text[-5000:]) else text
+
+
 def split_line(line: str, separator: str) -> list[str]:
     if separator == " ":
-        line = " ".join(line.split())
+        line = single_spaced(line)
     try:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
     except csv.Error:  # a cell too long to be a number or a name
@@ -41,7 +48,7 @@ def split_line(line: str, separator: str) -> list[str]:
 def find_heading(lines: Iterator[str], sample: list[list[str]], separator: str) -> Heading:
     """`lines` are those of the text, and `sample` holds some of its rows."""
     width = len(sample[0])
-    usual = median_low(n for row in sample if (n := sum(map(is_number, row))))
+    usual = median_low(sum(map(is_number, row)) for row in sample)
     sample = sample[len(sample) > 1 :]  # the first may be the header
     numeric = [sum(map(is_number, c)) >= sum(map(_is_word, c)) for c in zip(*sample, strict=True)]
     used = [any(cells) for cells in zip(*sample, strict=True)]
@@ -51,7 +58,7 @@ def find_heading(lines: Iterator[str], sample: list[list[str]], separator: str) 
         cells = split_line(line, separator)
         if used_width <= len(cells) and not any(cells[width:]) and not NOISE.search(line):
             words = sum(_is_word(cell) for cell, own in zip(cells, numeric, strict=False) if own)
-            numbers = sum(map(is_number, cells))
+            numbers = sum(is_number(cell) for cell, own in zip(cells, numeric, strict=False) if own)
             if numbers >= usual or (numbers and not words) or 2 * numbers > used_width:
                 first = cells
                 break
@@ -61,7 +68,8 @@ def find_heading(lines: Iterator[str], sample: list[list[str]], separator: str) 
 
     fits = {}
     for number, line in list(enumerate(above, 1))[-MAX_LINES_SEARCHED:]:
-        splits = [] if NOISE.search(line) or _is_greeting(line) else _splits(line, separator)
+        talk = NOISE.search(line) or _is_greeting(line) or re.search(r"[^\d\s] ?[:=] ?\d", line)
+        splits = [] if talk else _splits(line, separator)
         if not all(used[:used_width]):  # columns lined up with several tabs
             spread = [iter(cells) for cells in splits if len(cells) == sum(used)]
             splits += [[next(names) if own else "" for own in used] for names in spread]
@@ -94,7 +102,7 @@ def _is_word(cell: str) -> bool:
 
 def _is_greeting(line: str) -> bool:
     """`Sensors ready` is a sentence, though it stands above two columns."""
-    return bool(_GREETING.fullmatch(line.strip())) and not _has_role(line)
+    return bool(_GREETING.fullmatch(line.strip())) and role_of_name(line) in (None, Role.FLAG)
 
 
 def _has_role(cell: str) -> bool:
@@ -121,6 +129,8 @@ def _fitted(
     filled = [cell for cell in cells if cell]
     if 2 * len(filled) <= width - 1 or 2 * sum(map(is_number, filled)) > len(filled):
         return None
+    if any(map(looks_like_time, cells[1:])) and any(map(is_number, cells)):
+        return None  # the date in a banner
     ruled = any(re.fullmatch(r"[-=*_/+]{3,}", cell) for cell in filled)
     if ruled or not any(re.search(r"[^\W\d]", cell) for cell in filled):
         return None

@@ -16,7 +16,7 @@ from enose.formats.description import Field
 from enose.formats.limits import MAX_CHANNELS
 from enose.formats.names import Role, distinct_names, role_of_name, words_of
 from enose.formats.numbers import picked
-from enose.formats.series import takes_turns
+from enose.formats.series import holds_several_sensors, takes_turns
 from enose.formats.sheet import Sheet
 from enose.formats.text import Note
 
@@ -64,15 +64,20 @@ def _is_named(sheet: Sheet, column: int, pattern: re.Pattern[str] = _NAMES_A_SEN
 
 
 def _candidates(sheet: Sheet) -> list[int]:
-    """Columns of text, of whole numbers from 0 or 1, or of whole numbers with a name such as id."""
+    """Columns of text, or of a few whole numbers, that stand beside few readings."""
     found = []
     for column in sheet.having(*_MAY_BE_KEYS):
         values = sheet.values[:SAMPLE_ROWS, column]
-        numbered = 0 <= values[0] < 64 or _is_named(sheet, column, _NAMES_A_CODE)
-        if not sheet.numeric[column] or (numbered and not (values % 1 > 0).any()):
+        few = (
+            0 <= values[0] < 64
+            or _is_named(sheet, column, _NAMES_A_CODE)
+            or values[0] in values[2:9]
+        )
+        if not sheet.numeric[column] or (few and not (values % 1 > 0).any()):
             found.append(column)
-    readings = [column for column in sheet.having(Role.GAS) if column not in found]
-    return found * (len(readings) <= MAX_READINGS_BESIDE_A_KEY * (1 + (not any(sheet.given_names))))
+    most = MAX_READINGS_BESIDE_A_KEY * (1 if any(sheet.given_names) else 2)
+    gas = sheet.having(Role.GAS)
+    return [column for column in found if len({*gas} - {column}) <= most]
 
 
 def _regularity(codes: NDArray[np.intp], within: NDArray[np.intp]) -> float:
@@ -87,21 +92,25 @@ def _regularity(codes: NDArray[np.intp], within: NDArray[np.intp]) -> float:
 def _is_key(sheet: Sheet, column: int, codes: NDArray, scan: NDArray, keys: list[int]) -> bool:
     order = np.argsort(scan, kind="stable")
     changes = np.mean(np.diff(codes[order]) != 0) if len(codes) > 1 else 0
-    named = _is_named(sheet, column)
     values = sheet.values[: len(codes), column]
-    levels = np.unique(values[~np.isnan(values)])
-    if sheet.numeric[column] and not _is_named(sheet, column, _NAMES_A_CODE):
-        named &= len(levels) > 0 and levels[-1] < 64
-        if not named and levels.tolist() not in ([*range(n, n + len(levels))] for n in (0, 1)):
-            return False
+    levels = np.unique(values[~np.isnan(values)]).tolist()
+    is_code = not sheet.numeric[column] or _is_named(sheet, column, _NAMES_A_CODE)
+    named = _is_named(sheet, column) and (is_code or max(levels, default=0) < 64)
+    is_code |= levels in ([*range(first, first + len(levels))] for first in (0, 1))
     if changes < 0.2 or len({*zip(scan, codes, strict=True)}) == scan.max() + 1:
         return named and _overlap_in_time(sheet, column)
     if not 0 < codes.max() < min(MAX_CHANNELS, len(codes) / 2 / (scan.max() + 1)):
         return False
     readings = [c for c in sheet.having(Role.GAS) if c not in (column, *keys)]
     turns = (scan * (codes.max() + 1) + codes)[order]
-    differ = any(takes_turns(sheet.values[order, reading], turns) for reading in readings)
+    if is_code:
+        differ = any(takes_turns(sheet.values[order, reading], turns) for reading in readings)
+    else:  # any other numbers could be a sensor's, so the one reading must prove it
+        own = sheet.values[order, readings[0]] if len(readings) == 1 else np.zeros(1)
+        differ = len(np.unique(own)) > 2 * len(levels) and holds_several_sensors(own, turns)
     regular = _regularity(codes, scan) > 0.8
+    if is_code and regular and len(readings) == 1 and codes.max() < (8 if levels else 64):
+        return True  # though the sensors read alike
     return bool(readings) and (named or (differ and (regular or not sheet.numeric[column])))
 
 

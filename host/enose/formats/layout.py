@@ -10,13 +10,18 @@ import msgspec
 from enose.formats.numbers import Cells, Decimal
 
 CERTAIN = float("inf")
-DATE = r"\d{1,4}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d{2,4}"
+DATE = r"\d{1,4}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d{2,4}|20\d\d[-/]\d\d?[-/]\d"
+_DAY = r"(?:[A-Z][a-z]{2},? )?(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]* +\d\d?,? "
 # A time as loggers and clock chips print it, with or without its date and zone.
 TIME = (
-    rf"(?:{DATE}[ T_]+)?\d\d?:\d\d?(?::\d\d?(?::\d{{3}})?)?(?:\.\d*)?(?!\d)(?: ?[AP]M\b)?"
+    rf"(?:{_DAY}[\d:]{{8}} \d{{4}}|(?:(?:{DATE})[ T_]+|{_DAY}(?:\d{{4}} )?)?"
+    r"\d\d?:\d\d?(?::\d\d?(?::\d{3})?)?(?:\.\d*)?)(?!\d)(?: ?[AP]M\b)?"
     r"(?:Z|[+-]\d\d:?\d\d| UTC| [A-Z]{2,3}T\b(?! ?[:=])| \d\d? \d\d? 20\d\d(?=:|$))?"
 )
-ANY_DATE = re.compile(r"\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4}|[A-Za-z]{3,9} +\d\d?,? \d")
+ANY_DATE = re.compile(
+    r"\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4}|[A-Za-z]{3,9} +\d\d?,? \d"
+    f"|{DATE}|{_DAY}"
+)
 TIME_OF_DAY = re.compile(
     r"(?:(\d+):)?(\d+):(\d\d?)(?:([.,:])(\d*))? ?([AaPp][Mm])?(?: \d\d? \d\d? \d{4})?"
 )
@@ -90,6 +95,10 @@ class Layout(msgspec.Struct, tag_field="kind", frozen=True, forbid_unknown_field
     def in_words(self) -> str:
         raise NotImplementedError
 
+    def table_separator(self) -> str:
+        """What stands between cells, where any line with enough of those is taken for a record."""
+        return ""
+
     def has_no_landmark(self) -> bool:
         """Whether a record has several lines, and nothing in them shows which is the first."""
         return False
@@ -99,5 +108,7 @@ def looks_like_time(cell: str) -> bool:
     return bool(ANY_DATE.match(cell) or TIME_OF_DAY.fullmatch(cell))
 
 
-def count_digits(texts: Iterable[str]) -> int:
-    return len(re.sub(r"\D+", "", "".join(texts)))
+def merit_of(cells: Sequence[str], named: bool = True) -> float:
+    """The digits in a field's cells. A number with no name that never changes may be fixed text."""
+    digits = len(re.sub(r"\D+", "", "".join(cells)))
+    return digits if named or len(set(cells)) > 1 else digits / 10

@@ -78,7 +78,8 @@ _WORDS = {
     r"|kelemba[bp]an|dht|温度|湿度",
     Role.SETTING: r"flow|flowrate|pump|fan|battery|vbat|vcc|rssi|heater|setpoint"
     r"|latitude|longitude|elevation",
-    Role.FLAG: r"status|error|err|code|flag|enabled|valid|crc|checksum|accuracy",
+    Role.FLAG: r"status|error|err|code|flag|enabled|valid|crc|checksum|accuracy|ok|ready"
+    r"|digital|dout|alarm|alert|detected|led|relay|buzzer",
 }
 _ANY_WHOLE_NAME, _ANY_WORD = (
     re.compile("|".join(f"(?P<{role.name}>{pattern})" for role, pattern in patterns.items()))

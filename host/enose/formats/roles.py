@@ -25,12 +25,12 @@ from enose.formats.names import (
 from enose.formats.runs import with_runs
 from enose.formats.series import (
     MIN_ROWS_TO_JUDGE,
+    holds_several_sensors,
     is_clock,
     is_counter,
     is_switch,
     missing_marker,
     restates,
-    takes_turns,
 )
 from enose.formats.sheet import Sheet
 from enose.formats.text import Question
@@ -39,6 +39,7 @@ MAX_CLASS_NUMBER = 50
 # Such a name tells only with the values: NO is also a gas, and T also a time.
 _COUNTER_NAME = re.compile(r"(?i)(?:no|num|number|n|i|count)\.?")
 _TIME_OR_TEMPERATURE = re.compile(r"(?i)t(?: ?[(\[].*)?")
+_CONSTANT = re.compile(r"(?i)min|max|threshold|limit|r[o0l]|v ?ref")  # if it never changes
 _REMARKS = re.compile("comment|note|remark|event|message|level|quality|alarm|unit")
 _LABEL_IF_TEXT = {"gas", "sample", "name", "type", "sample name", "sample type"}
 
@@ -87,7 +88,7 @@ def _by_itself(sheet: Sheet, column: int) -> Role:
     role = role_of_name(name) if name else None
     if not sheet.numeric[column]:
         return Role.TIME if looks_like_time(sheet.cell(column)) else role or Role.TEXT
-    if np.isnan(values).all() and not name and not any(sheet.coded(column)[0]):
+    if np.isnan(values).all() and not name and {*sheet.coded(column)[0]} <= {"", "-", "--"}:
         return Role.EMPTY
     if role in (Role.PHASE, Role.FLAG) and len(np.unique(values[values % 1 > 0])) > 10:
         return Role.GAS  # a measured `state`
@@ -99,7 +100,8 @@ def _by_itself(sheet: Sheet, column: int) -> Role:
         return Role.TIME if rises or (alone and is_clock(values)) else Role.CLIMATE
     if name in ("H", "h") and {"t", "g"} & {*map(str.lower, sheet.given_names)} == {"t"}:
         return Role.CLIMATE
-    counts = _COUNTER_NAME.fullmatch(name) and is_counter(values)
+    may_count = _COUNTER_NAME.fullmatch(name) or (name and not role and not names_a_gas(name))
+    counts = may_count and is_counter(values)
     # pandas gives its row numbers no name, whatever rows were dropped or shuffled.
     if counts or (not column and not name and sheet.header_line):
         return Role.INDEX
@@ -152,7 +154,9 @@ def _copies(sheet: Sheet) -> dict[int, Role]:
     return {
         column: Role.COPY
         for column in gas
-        if 2 * len(named) >= len(gas) and column not in named and not sheet.header_line
+        if (2 * len(named) >= len(gas) or len(named) > 1)
+        and column not in named
+        and not sheet.header_line
         if any(restates(*sheet.values[:1000, [column, other]].T) for other in named)
     }
 
@@ -161,9 +165,12 @@ def _flags(sheet: Sheet, sheets: Sequence[Sheet]) -> dict[int, Role]:
     """Named columns of two or three values, or of only 0 or only 1, in all of the sheets."""
     gas, flags = sheet.having(Role.GAS), {}
     for column in gas:
-        if (name := sheet.given_names[column]) and not names_a_gas(name):
+        name = sheet.given_names[column]
+        if _CONSTANT.fullmatch(name) and not np.ptp(sheet.values[:, column]):
+            flags[column] = Role.SETTING
+        elif name and not names_a_gas(name):
             values = np.concatenate([each.values[:, column] for each in sheets])
-            steady = sheet.cell(column) in ("0", "1") and (values == values[0]).all()
+            steady = sheet.cell(column).isdecimal() and values[0] <= 1 and not np.ptp(values)
             if steady or (is_switch(values) and (len(values) >= 10 or values.max() == 1)):
                 flags[column] = Role.FLAG
     return flags if len(flags) < len(gas) else {}
@@ -273,12 +280,8 @@ def _ask_where_in_doubt(sheet: Sheet) -> None:
 def _refuse_shared_column(sheet: Sheet, column: int) -> None:
     values = sheet.values[:1000, column]
     values = values[~np.isnan(values)]
-    if len(values) < 9 or np.isin(values, range(10)).all():  # that may be flicker around zero
-        return
-    if np.abs(np.diff(values)).mean() < 0.1 * np.abs(values).mean():
-        return
     for count in range(2, min(17, len(values) // 3)):
-        if takes_turns(values, np.arange(len(values)) % count, margin=5):
+        if holds_several_sensors(values, np.arange(len(values)) % count):
             raise EnoseError(
                 f"{sheet.source}: {sheet.names[column]} takes turns between {count} levels, as if "
                 f"{count} sensors shared it with nothing to tell them apart. Print their names, "

@@ -126,7 +126,8 @@ class RowReader:
         self._gas = sheet.having(Role.GAS)
         self._missing = set(sheet.format.missing or ())
         self._pivot = Pivot[Row](sheet, on_port=True) if sheet.having(Role.KEY) else None
-        self._is_table = hasattr(sheet.format.layout, "separator")
+        self._is_table = bool(sheet.separator)
+        self._readings = [c for c in sheet.having(*_NUMBERS, Role.TIME) if sheet.numeric[c]]
         self.fields = self._pivot.fields if self._pivot else list(sheet.fields)
         self.unread: list[str] = []  # the lines since the last record that were none
 
@@ -149,11 +150,10 @@ class RowReader:
 
     def _rows_of(self, cells: Sequence[str], line: str) -> Sequence[Row | None]:
         found = [read(cell) for read, cell in zip(self._readers, cells, strict=True)]
-        if None in found or not any(cells):
-            readings = [found[column] for column in self._gas]
-            if self._is_table and is_remark(cells, readings) and not any(map(_is_number, found)):
-                self.unread.append(line)
-                return []
+        if None in found or not "".join(cells).strip():
+            if self._is_table and is_remark(cells, found, self._readings):
+                self.unread += [line] * any(map(str.isdigit, line))
+                return [None] * (not self._pivot and line[:1].isdigit())
             if any(found[c] is None and is_garbled(cells[c].strip()) for c in self._gas):
                 self.unread.append(line)
                 return [None] * (not self._pivot)
@@ -167,7 +167,3 @@ class RowReader:
             tuple(own[c] if own else math.nan for own, c in zip(scan, columns, strict=True))
             for scan in self._pivot.add(key, row)
         ]
-
-
-def _is_number(value: float | None) -> bool:
-    return value is not None and not math.isnan(value)

@@ -42,6 +42,13 @@ def takes_turns(values: NDArray[np.float64], turns: NDArray[np.intp], margin: fl
     return bool(len(own) > 1 and len(others) and margin * own.mean() < others.mean())
 
 
+def holds_several_sensors(values: NDArray[np.float64], turns: NDArray[np.intp]) -> bool:
+    """Whether the values jump between far levels by turns."""
+    jumps = np.nanmean(np.abs(np.diff(values))) > 0.1 * np.nanmean(np.abs(values))
+    flickers = np.isin(values, range(10)).all()  # around zero, a sensor's last bit is a far jump
+    return bool(jumps and not flickers and takes_turns(values, turns, margin=4))
+
+
 def is_switch(values: NDArray[np.float64]) -> bool:
     """Whether there are two or three whole values, too far apart to be a sensor's flicker."""
     if len(np.unique(values[:1000])) > 3:

@@ -1,5 +1,6 @@
 """Text as named columns of numbers, with the lines that are not data set aside."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -57,6 +58,11 @@ class Sheet:
     def numeric(self) -> NDArray[np.bool_]:
         return self.is_text.sum(axis=0) <= (~np.isnan(self.values)).sum(axis=0)
 
+    @property
+    def separator(self) -> str:
+        """Empty unless the text is a table."""
+        return self.format.layout.table_separator() if self.format.layout else ""
+
     def having(self, *roles: Role) -> list[int]:
         return [column for column, each in enumerate(self.fields) if each.role in roles]
 
@@ -91,15 +97,13 @@ class Sheet:
 
     def find_all(self, names: Sequence[str]) -> list[int]:
         """The columns of these names, which must all be there."""
-        places = {name.casefold(): place for place, name in enumerate(self.names)}
-        places |= {name: place for place, name in enumerate(self.names)}
-        found = [places.get(name, places.get(name.casefold(), -1)) for name in map(tidy, names)]
-        if absent := [name for name, place in zip(names, found, strict=True) if place < 0]:
+        found = _places(names, self.names)
+        if absent := [names[place] for place in _absent(found)]:
             raise EnoseError(
                 f"{self.source} lacks {listed(absent)}: its columns are {listed(self.names)}. "
                 "Name the columns in its first line."
             )
-        return found
+        return [place for place in found if place is not None]
 
     def named(self, names: Sequence[str]) -> "Sheet":
         pairs = zip(self.fields, distinct_names(names), strict=True)
@@ -213,7 +217,7 @@ def _parsed(text: str, source: str, given: Format, heard: list[str] | None) -> S
     )
     if not grid.columns:
         raise nothing
-    lines, separator = np.asarray(grid.lines), getattr(layout, "separator", "")
+    lines, separator = np.asarray(grid.lines), layout.table_separator() if layout else ""
     numbers = read_numbers(
         grid.columns, decimal, separator == ";", lambda row: f"{source}, line {lines[row]}"
     )
@@ -250,51 +254,47 @@ def _check_line_lengths(text: str) -> None:
         start = end + 1
 
 
-def is_remark(cells: Sequence[str], values: Sequence[float | None]) -> bool:
-    """Whether a row of the right width is a title, a marker or a total, and no record.
+def is_remark(cells: Sequence[str], values: Sequence[float | None], readings: list[int]) -> bool:
+    """Whether a row of a table's width is a title, a marker or a total, and no record.
 
-    `values` are those of the columns of readings, with None for text.
+    `values` are the cells' numbers, or None for text. `readings` are the columns of numbers.
     """
-    words, numbers = sum(v is None for v in values), sum(v is not None and v == v for v in values)
-    filled = sum(map(bool, cells))
-    return words > numbers or (words > 0 and 2 * filled <= len(cells)) or filled == 0
+    words = sum(values[column] is None for column in readings)
+    numbers = sum(not math.isnan(values[column] or 0) for column in readings) - words
+    filled = sum(bool(cell.strip()) for cell in cells)
+    # `Cycle 2` or `Mean,500,600`, but not a sensor's `ERR`.
+    word = cells[0].strip() if values[0] is None else ""
+    titled = readings[:1] == [0] and word.isalpha() and not COMPLAINT.search(word)
+    sparse = 2 * filled <= len(cells) if words else filled <= bool(word)
+    return titled or sparse or words > numbers
 
 
 def _remarks(sheet: Sheet, separator: str) -> dict[int, Aside]:
     # Labels such as 10, 20 and air are mostly numbers, and the words among them are no remarks.
     keys = (Role.LABEL, Role.GROUP, Role.BATCH, Role.PHASE, Role.FLAG)
-    readings = sheet.numeric.copy()
-    for column in np.flatnonzero(sheet.is_text.any(axis=0)).tolist():
-        readings[column] &= role_of_name(sheet.given_names[column]) not in keys
-    odd = np.flatnonzero(
-        sheet.is_text[:, readings].any(axis=1) | np.isnan(sheet.values).all(axis=1)
-    )
-    if not len(odd):
-        return {}
-    rows = dict(
-        zip(odd.tolist(), zip(*(picked(c, odd) for c in sheet.columns), strict=True), strict=True)
-    )
-    remarks = {}
-    for row, cells in rows.items():
-        values = [
-            None if sheet.is_text[row, c] else sheet.values[row, c]
-            for c in np.flatnonzero(readings)
-        ]
-        # `Cycle 2` or `Mean,500,600`, but not a sensor's `ERR` or a run of labels.
-        word = cells[0] if sheet.is_text[row, 0] else ""
-        alone = all(rows.get(row + step, [""])[0] != word for step in (-1, 1))
-        titled = readings[0] and word.isalpha() and alone and not COMPLAINT.search(word)
-        if titled or (word and not any(cells[1:])) or is_remark(cells, values):
+    is_reading = sheet.numeric.copy()
+    for column in np.flatnonzero(is_reading & sheet.is_text.any(axis=0)).tolist():
+        name, worded = sheet.given_names[column], sheet.is_text[:, column]
+        in_runs = not (name or column) and (worded[1:] & worded[:-1]).sum() > worded.sum() / 2 > 1
+        is_reading[column] = role_of_name(name) not in keys and not in_runs
+    is_odd = sheet.is_text[:, is_reading].any(axis=1) | np.isnan(sheet.values).all(axis=1)
+    odd, readings, remarks = np.flatnonzero(is_odd), np.flatnonzero(is_reading).tolist(), {}
+    columns = [picked(cells, odd) for cells in sheet.columns] if len(odd) else []
+    for row, cells in zip(odd.tolist(), zip(*columns, strict=True), strict=True):
+        pairs = zip(sheet.values[row].tolist(), sheet.is_text[row], strict=True)
+        if is_remark(cells, [None if text else value for value, text in pairs], readings):
             remarks[row] = Aside(int(sheet.lines[row]), separator.join(cells).strip(separator))
     return remarks
 
 
 def _by_fields(sheet: Sheet, fields: tuple[Field, ...], strict: bool) -> Sheet:
     """Columns are matched to fields by name, or else in order. Those with no field are ignored."""
-    places = {(own.column or own.name).casefold(): at for at, own in enumerate(sheet.fields)}
-    found = [places.get(tidy(each.column or each.name).casefold()) for each in fields]
-    absent = [each.name for each, at in zip(fields, found, strict=True) if at is None]
-    if absent or not any(sheet.given_names):
+    if len({(each.name, each.run) for each in fields}) < len(fields):
+        raise EnoseError("`format` gives two fields one name. Change one of them.")
+    found = _places(
+        [f.column or f.name for f in fields], [f.column or f.name for f in sheet.fields]
+    )
+    if None in found or not any(sheet.given_names):
         in_order = len(fields) == len(sheet.fields) and all(
             at in (None, n) for n, at in enumerate(found)
         )
@@ -305,18 +305,24 @@ def _by_fields(sheet: Sheet, fields: tuple[Field, ...], strict: bool) -> Sheet:
             )
         found = list(range(len(fields)))
     own = [structs.replace(each, role=Role.IGNORE) for each in sheet.fields]
-    for each, at in zip(fields, map(int, found), strict=True):  # type: ignore[arg-type]
+    for each, at in zip(fields, found, strict=True):
+        assert at is not None
         column = own[at].column or (sheet.given_names[at] and own[at].name) or each.column
         unit = own[at].unit or each.unit if strict else each.unit or own[at].unit
         name = tidy(each.name)
         own[at] = Field(name, each.role, unit, column * (column != name), each.run)
-    if len({(each.name, each.run) for each in own}) < len(own):
-        raise EnoseError("`format` gives two fields one name. Change one of them.")
     named = [
         each.name * bool(old or each.name != f"ch{at}")
         for at, (each, old) in enumerate(zip(own, sheet.given_names, strict=True), 1)
     ]
     return replace(sheet.with_fields(own), given_names=named, has_roles=True)
+
+
+def _places(names: Sequence[str], among: Sequence[str]) -> list[int | None]:
+    """Where each name stands, in any letter case if not as it is."""
+    places = {name.casefold(): place for place, name in enumerate(among)}
+    places |= {name: place for place, name in enumerate(among)}
+    return [places.get(name, places.get(name.casefold())) for name in map(tidy, names)]
 
 
 def _absent(found: list[int | None]) -> list[int]:

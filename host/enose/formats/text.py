@@ -15,7 +15,7 @@ from enose.formats.limits import MAX_FILE_BYTES
 Note = Callable[..., None]  # takes a remark, and the cases that it is about
 MAX_QUESTIONS = 3  # that one answer may lead to
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff]+")
 
 
@@ -58,7 +58,7 @@ def spelled_options(options: dict[str, Any]) -> str:
 
 def tidy(text: str) -> str:
     """A label or name on one line, spelled the same whichever system saved it."""
-    return unicodedata.normalize("NFC", _CONTROL.sub(" ", _COLOUR_CODE.sub("", text))).strip()
+    return unicodedata.normalize("NFC", _CONTROL.sub(" ", COLOUR_CODE.sub("", text))).strip()
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:

@@ -15,10 +15,11 @@ from enose.errors import EnoseError
 from enose.formats.choices import Choices
 from enose.formats.description import Field, Format
 from enose.formats.keys import may_yet_cycle
+from enose.formats.layouts.template import Template
 from enose.formats.names import SECONDS_IN, Role, names_a_gas, time_unit_in, words_of
 from enose.formats.roles import channel_columns, describe
 from enose.formats.rows import Row, RowReader
-from enose.formats.series import MIN_ROWS_OF_A_CLOCK, MIN_ROWS_TO_JUDGE, is_clock
+from enose.formats.series import MIN_ROWS_OF_A_CLOCK, MIN_ROWS_TO_JUDGE, is_clock, takes_turns
 from enose.formats.sheet import SAMPLE_LINES, Sheet, read_sheet
 from enose.formats.text import NoDataError, Question, listed, tried
 
@@ -26,6 +27,7 @@ SHORTEST_S = 1.1  # a clock of whole seconds has ticked by then
 LONGEST_S = 5.5  # and has ticked often enough to be known
 STALE_S = 1.0  # rows from before a reset arrive within this time of opening the port
 BOOT_S = 4.0  # and those from after it within this
+MIN_PAUSE_S = 0.08  # between samples; shorter ones may be the doing of USB
 AFTER_PAUSE_S = 0.3  # what follows a pause tells whether it was a reset
 
 Heard = tuple[float, str]  # a line, after the time of its arrival
@@ -70,6 +72,9 @@ class Surveyor:
         sample = lines[skipped + int(pauses_s.argmax()) * (len(lines) > 6) :]
         try:
             sheet = read_sheet("\n".join(lines), self.port, self.given, self.known, sample)
+            if count := _bare_lines_a_sample(sheet, times_s[sheet.lines - 1]):
+                block = structs.replace(self.given, layout=Template(("{}",) * count))
+                return replace(self, given=block)._survey(heard)
         except NoDataError:
             return None
         period_s = _period_s([(t, list(own)) for t, own in groupby(times_s[sheet.lines - 1])])
@@ -94,6 +99,17 @@ class Surveyor:
         return listed([f"{n} = {survey.values[0, c]:.12g}" for n, c in survey.choose(()).items()])
 
 
+def _bare_lines_a_sample(sheet: Sheet, times_s: NDArray[np.float64]) -> int:
+    """How many sensors print a bare number each, if bursts of lines with their levels show that."""
+    pauses_s = np.diff(times_s)
+    if len(sheet.fields) > 1 or sheet.has_roles or not sheet.separator:
+        return 0
+    bursts = np.diff(np.flatnonzero(pauses_s > max(pauses_s.max(initial=0) / 2, MIN_PAUSE_S)))
+    if len(bursts) < 2 or np.ptp(bursts) or bursts[0] < 2:
+        return 0
+    return int(bursts[0]) * takes_turns(sheet.values[:, 0], np.arange(len(times_s)) % bursts[0])
+
+
 def _period_s(batches: Sequence[tuple[float, Sequence]]) -> float | None:
     meter = PeriodMeter()
     for arrival_s, rows in batches:
@@ -107,7 +123,7 @@ def _measured_tick_s(values: NDArray[np.float64], period_s: float | None) -> flo
     if period_s is None or not len(steps) or np.mean(steps >= 0) < 0.95:
         return None
     step = np.median(steps) or np.mean(steps)
-    return next((s for s in (1.0, 1e-3, 1e-6) if 0.7 < step * s / period_s < 1.4), None)
+    return next((s for s in (1.0, 1e-3, 1e-6, 1e-9) if 0.7 < step * s / period_s < 1.4), None)
 
 
 def _witnessed(period_s: float | None, sheet: Sheet) -> dict[int, Role]:
@@ -123,9 +139,9 @@ def _witnessed(period_s: float | None, sheet: Sheet) -> dict[int, Role]:
         tick_s, steps = _measured_tick_s(values, period_s), np.diff(values)
         whole_seconds = tick_s and not column and is_clock(values - values[0])
         even = tick_s or np.mean(steps == np.median(steps)) > 0.8
-        if tick_s in (1e-3, 1e-6) or (whole_seconds and not all_rise):
+        if (tick_s and tick_s < 1) or (whole_seconds and not all_rise):
             roles[column] = Role.TIME
-        elif (all_rise or not even) and column not in sheet.having(Role.COPY):
+        elif (all_rise or not even) and values[0] < 1e9 and column not in sheet.having(Role.COPY):
             roles[column] = Role.GAS
     return roles
 
@@ -160,7 +176,7 @@ class Survey:
         if self._is_start_up() or (not self.sheet.has_roles and may_yet_cycle(self.sheet)):
             return False
         # Lines of fixed text are known only once their block has come again and again.
-        repeated = len(self.batches) > 2 or hasattr(self.sheet.format.layout, "separator")
+        repeated = len(self.batches) > 2 or self.sheet.separator
         if seconds is not None and listened_s >= max(seconds, SHORTEST_S) and repeated:
             return True
         if len(self.values) < MIN_ROWS_OF_A_CLOCK or len(self.batches) < 3:
@@ -176,8 +192,8 @@ class Survey:
         steps = np.diff(self.values, axis=0)
         if len(self.fields) > 2 or not len(steps) or (steps != steps[0]).any() or not steps.any():
             return False
-        name, layout = self.sheet.given_names[0], self.sheet.format.layout
-        if hasattr(layout, "separator"):
+        name = self.sheet.given_names[0]
+        if self.sheet.separator:
             return bool(name and len(self.fields) == 1 and steps[0, 0] == -1)
         return not self.sheet.has_roles and (steps[0, 0] == -1 or not names_a_gas(name))
 

@@ -148,9 +148,7 @@ def _labels(sheet: Sheet, source: Source, options: ImportOptions) -> NDArray[np.
 
 def _refuse_another_order(sheet: Sheet) -> None:
     for line, text, _ in sheet.asides:
-        cells = [
-            cell.strip() for cell in text.split(getattr(sheet.format.layout, "separator", ","))
-        ]
+        cells = [cell.strip() for cell in text.split(sheet.separator or ",")]
         if cells != sheet.given_names and sorted(cells) == sorted(sheet.given_names):
             raise EnoseError(
                 f"{sheet.source}, line {line} puts the columns in another order. "

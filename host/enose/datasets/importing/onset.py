@@ -39,8 +39,11 @@ def timing_of(recording: Recording) -> Timing:
     return Timing(float(on_s), float(off_s - on_s) if np.isfinite(off_s) else np.inf)
 
 
-def find_timing(recording: Recording) -> Timing | None:
-    """Where one response leaves a flat baseline and where it turns back, if it clearly does."""
+def find_timing(recording: Recording, from_start: bool = False) -> Timing | None:
+    """Where one response leaves a flat baseline and where it turns back, if it clearly does.
+
+    With `from_start`, it must have no baseline, and its first sample stands in for one.
+    """
     time_s = recording.time_s
     curve = _response_curve(recording.values) if len(time_s) >= MIN_SAMPLES else None
     if curve is None:
@@ -50,19 +53,14 @@ def find_timing(recording: Recording) -> Timing | None:
     knee = int(np.argmax(chord - curve[:risen])) if risen else 0
     if np.sum(curve >= RISEN) < max(4, len(curve) / 100):
         return None
-    if knee + 1 < MIN_BASELINE_SAMPLES:
-        # With no baseline, only a smooth rise and its recovery tell a sniff from drift.
-        if (
-            curve[-1] > RISEN
-            or np.abs(np.diff(curve[:: len(curve) // 50 + 1])).sum() > MAX_PATH_WITH_NO_BASELINE
-        ):
+    if from_start:
+        # Only a smooth rise and its recovery tell a sniff from drift.
+        path = np.abs(np.diff(curve[:: len(curve) // 50 + 1])).sum()
+        if knee > _first_samples(curve) or curve[-1] > RISEN or path > MAX_PATH_WITH_NO_BASELINE:
             return None
-        knee = max(knee, 1)
-    else:
-        unrest = np.quantile(curve[: knee + 1], 0.9)
-        rise_per_s = (curve[risen] - curve[knee]) / (time_s[risen] - time_s[knee])
-        if unrest > RISEN / 2 or rise_per_s < MIN_STEEPENING * unrest / time_s[knee]:
-            return None
+        knee = 1
+    elif not _leaves_a_baseline(time_s, curve, knee, risen):
+        return None
     high = curve[(curve > 0.6) | (curve < RISEN)] > 0.6
     if (np.diff(high.astype(int)) == 1).sum() > 1:
         return None  # several responses
@@ -70,6 +68,19 @@ def find_timing(recording: Recording) -> Timing | None:
     exposure_s, after_s = time_s[turn] - time_s[knee], time_s[-1] - time_s[turn]
     sags = curve[-1] > 0.5 and after_s > MAX_RECOVERY_IN_EXPOSURES * (1 - curve[-1]) * exposure_s
     return Timing(float(time_s[knee]), np.inf if curve[-1] > 0.9 or sags else float(exposure_s))
+
+
+def _leaves_a_baseline(time_s: np.ndarray, curve: np.ndarray, knee: int, risen: int) -> bool:
+    if knee + 1 < MIN_BASELINE_SAMPLES:
+        return False
+    unrest = np.quantile(curve[: knee + 1], 0.9)
+    rise_per_s = (curve[risen] - curve[knee]) / (time_s[risen] - time_s[knee])
+    return bool(unrest <= RISEN / 2 and rise_per_s >= MIN_STEEPENING * unrest / time_s[knee])
+
+
+def _first_samples(values: np.ndarray) -> int:
+    """How many samples give the level that a response is measured from."""
+    return min(max(len(values) // 50, MIN_BASELINE_SAMPLES), 20)
 
 
 def _start_of_recovery(time_s: np.ndarray, curve: np.ndarray) -> int:
@@ -105,7 +116,7 @@ def _response_curve(values: np.ndarray) -> np.ndarray | None:
     before = np.hstack([channels[:, 2:3], channels[:, :-1]])
     after = np.hstack([channels[:, 1:], channels[:, -3:-2]])
     smooth = np.clip(channels, np.minimum(before, after), np.maximum(before, after))  # no spikes
-    level = np.median(smooth[:, : min(max(len(values) // 50, MIN_BASELINE_SAMPLES), 20)], axis=1)
+    level = np.median(smooth[:, : _first_samples(values)], axis=1)
     departures = np.abs(smooth - level[:, None])
     peaks = departures.max(axis=1)
     responds = peaks > np.maximum(MIN_RESPONSE_SHARE * np.abs(level), MIN_RESPONSE_IN_NOISE * noise)

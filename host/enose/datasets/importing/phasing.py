@@ -41,6 +41,8 @@ def give_phases(
     parts = [[log] if baseline_s else split_at_responses(log) for log in logs]
     recordings = [part for own in parts for part in own]
     found = [find_timing(recording) for recording in recordings]
+    if not (usual or baseline_s or _are_sniffs(recordings, found)):
+        found = _timed_from_the_start(recordings) or found
     clear = [timing for timing in found if timing]
     if not (usual or baseline_s or _are_sniffs(recordings, found) or (exposure_s and clear)):
         if exposure_s:
@@ -85,6 +87,16 @@ def _are_sniffs(recordings: Sequence[Recording], found: Sequence[Timing | None])
         by_label[recording.label].append(timing is not None)
     responding = sum(np.mean(clear) > 0.6 for clear in by_label.values())
     return bool(responding and len(by_label) - responding <= max(1, len(by_label) // 3))
+
+
+def _timed_from_the_start(recordings: Sequence[Recording]) -> list[Timing | None] | None:
+    """Sniffs with no baseline show that they are a rig's by all turning back at the same time."""
+    found = [find_timing(recording, from_start=True) for recording in recordings]
+    exposures_s = np.array([timing.exposure_s for timing in found if timing])
+    if not _are_sniffs(recordings, found):
+        return None
+    agree = np.isclose(exposures_s, np.median(exposures_s), rtol=2 * AGREEMENT_SHARE)
+    return found if agree.mean() > 0.8 else None
 
 
 def _in_words(timing: Timing) -> str:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import ClassVar
 
 from enose.errors import EnoseError
-from enose.formats.layout import CERTAIN, Aside, Grid, Guess, Layout, Record, count_digits
+from enose.formats.layout import CERTAIN, Aside, Grid, Guess, Layout, Record, merit_of
 from enose.formats.limits import MAX_COLUMNS, MAX_TABLE_CELLS
 from enose.formats.numbers import Decimal, is_number
 
@@ -34,7 +34,7 @@ class JsonLines(Layout, tag="json lines", frozen=True):
             return None
         if len(read) > 0.7 * sum(bool(re.search(r"\d", line)) for line in sample):
             return Guess(cls(), CERTAIN)
-        return Guess(cls(), 1.5 * count_digits(value for r in read for value in r.values()))
+        return Guess(cls(), 1.5 * merit_of([value for r in read for value in r.values()]))
 
     def read(self, text: str, sample: list[str], decimal: Decimal | None) -> Grid:
         records = {line: _message(line) for line in text.split("\n")}

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from enose.errors import EnoseError
-from enose.formats.heading import SEPARATORS, Heading, find_heading, split_line
+from enose.formats.heading import SEPARATORS, Heading, find_heading, single_spaced, split_line
 from enose.formats.layout import (
     CERTAIN,
     DATE,
@@ -23,8 +23,8 @@ from enose.formats.layout import (
     Guess,
     Layout,
     Record,
-    count_digits,
     looks_like_time,
+    merit_of,
 )
 from enose.formats.limits import MAX_COLUMNS
 from enose.formats.numbers import EITHER_MARK, Decimal, is_number
@@ -43,6 +43,9 @@ class Table(Layout, tag="table", frozen=True):
     separator: Annotated[str, msgspec.Meta(pattern=r"^[ -!#-~\t]$")]  # a space is any run of them
     stamped: bool = False
     order: ClassVar[int] = 2
+
+    def table_separator(self) -> str:
+        return self.separator
 
     def in_words(self) -> str:
         return f"separated by {SEPARATORS.get(self.separator, self.separator)}"
@@ -69,7 +72,10 @@ class Table(Layout, tag="table", frozen=True):
         if steady and len(rows[0]) > 1 and (plain or not others):
             return Guess(table, CERTAIN)
         rows = table._usual_rows(sample)
-        read = count_digits(c for row in rows for c in row if is_number(c) or looks_like_time(c))
+        read = sum(
+            merit_of([cell for cell in column if is_number(cell) or looks_like_time(cell)], named)
+            for column in zip(*rows, strict=True)
+        )
         return Guess(table, read * (1.3 if named else 1))
 
     def read(self, text: str, sample: list[str], decimal: Decimal | None) -> Grid:
@@ -103,14 +109,12 @@ class Table(Layout, tag="table", frozen=True):
         """The text as CSV."""
         if self.stamped:
             text = _STAMP.sub(lambda found: f'"{found[1]}"{self.separator}', text)
-        if self.separator == " ":
-            return "\n".join(" ".join(line.split()) for line in text.split("\n"))
-        return text
+        return single_spaced(text) if self.separator == " " else text
 
     def _usual_rows(self, lines: list[str]) -> list[list[str]]:
         rows = [split_line(self.plain(line), self.separator) for line in lines]
-        width, numbers = _usual_width(rows)
-        return [row for row in rows if len(row) == width and numbers]
+        width = _usual_width(rows)[0]
+        return [row for row in rows if len(row) == width and any(map(is_number, row))]
 
     def _heading(self, text: str, rows: list[list[str]]) -> Heading:
         lines = (self.plain(line[1]) for line in re.finditer(r"(.*)\n?", text))
@@ -221,7 +225,10 @@ def _best_separator(lines: list[str]) -> str:
     found = [mark for mark in SEPARATORS if mark == "," or any(mark in line for line in lines)]
     if len(found) == 1:
         return ","
-    return max(found, key=lambda mark: _usual_width([split_line(n, mark) for n in lines])[1])
+    numbers = {mark: _usual_width([split_line(n, mark) for n in lines])[1] for mark in found}
+    # Spaces also pad other separators, and then find a few more numbers in a banner.
+    padded = any(numbers[mark] > 0.8 * numbers.get(" ", 0) for mark in found if mark in "\t;|")
+    return max([mark for mark in found if mark != " " or not padded], key=numbers.__getitem__)
 
 
 def _is_one_column(text: str, decimal: Decimal | None) -> bool:

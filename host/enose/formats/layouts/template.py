@@ -37,7 +37,7 @@ class Template(Layout, tag="lines", frozen=True):
     def read(self, text: str, sample: list[str], decimal: Decimal | None) -> Grid:
         names: list[str] = []
         forms: list[_Form] = []
-        for line in filter(None, map(trimmed, self.lines)):
+        for line in map(trimmed, self.lines):
             own = [name.strip() for name, _ in _SLOT.findall(line)]
             known = {
                 names[c]: c for form in forms if form.place == forms[-1].place for c in form.to
@@ -101,14 +101,14 @@ class _Cutter:
 
     def __call__(self, lines: Iterable[tuple[int, str]]) -> Iterator[Record | Aside]:
         for number, line in lines:
-            if not (line := trimmed(line)):
-                continue
+            line = trimmed(line)
             for form in self._tried_from[self._next]:
                 if found := form.pattern.fullmatch(line):
                     break
             else:
                 alone = len(self._needed) == 1
-                yield Aside(number, line, alone and bool(self._was_a_record.search(line)))
+                if line:
+                    yield Aside(number, line, alone and bool(self._was_a_record.search(line)))
                 continue
             if self._seen and form.place < self._next:
                 yield Aside(*min(self._seen.values()), damaged=True)

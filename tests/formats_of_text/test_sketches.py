@@ -1,0 +1,120 @@
+"""What sketches print reads the same from a file and from a port."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from enose.errors import EnoseError
+from support.printed import blocks_of, from_file, from_port, sensors
+
+READINGS = sensors()
+BANNER = "Nose demo\nSupply: 5.00 V\nR0: 6.70 kOhm | bits: 10\n"
+# A banner, a sample's text, and the readings that are its channels.
+SKETCHES = [
+    (BANNER, "sensor = {a}\t output = {c}", "ac"),
+    ("", "MQ2 value: {a} | {verdict}", "a"),
+    ("", "Sensor Value: {a}\n{verdict}\n", "a"),
+    ("", "MQ2: {a}{alarm}", "a"),
+    ("Warming up!\n", "Analog output: {a}\nDigital output: {flag}\n-----", "a"),
+    (BANNER, "Sensor 1: {a}\nSensor 2: {b}\nSensor 3: {c}", "abc"),
+    ("", "Sensor 1\nRaw: {a}\nSensor 2\nRaw: {b}\n=====", "ab"),
+    ("", "Sensor 1\nRaw: {a}\nSensor 2\nRaw: {b}", "ab"),
+    ("", "Alcohol sensor:\n{a}\nSmoke sensor:\n{b}", "ab"),
+    ("", "Alcohol value is {a}\nSmoke value is {b}\nTemperature is 21.{i}", "ab"),
+    ("", "MQ2,{a}\nMQ3,{b}", "ab"),
+    ("", "MQ2,{a},MQ3,{b}", "ab"),
+    ("", "0,{a}\n1,{b}\n2,{c}", "abc"),
+    ("", "ADC[0]={a} ADC[1]={b}", "ab"),
+    ("", "{a}\n{b}\n{c}\n---", "abc"),
+    ("", "{a}\n{b}\n{c}\n", "abc"),
+    ("", "$DATA,{a},{b},{c}*", "abc"),
+    ("", "A{a}B{b}C{c}", "abc"),
+    ("", "{a} - {b} - {c}", "abc"),
+    ("", "/-- A1 --/-- B2 --/\n/ {a} / {b} /", "ab"),
+    ("", "{a} ppm,{b} ppm", "ab"),
+    ("", "{x_comma} {y_comma}", "xy"),
+    ("", "CO: {x_comma} ppm NO2: {y_comma} ppm", "xy"),
+    ("", "Data: {a},{b},{c}", "abc"),
+    ("", "TVOC {a} ppb\teCO2 {b} ppm\nRaw H2 {c} \tRaw Ethanol {y}", "abcy"),
+    ("", "Temperature = 24.{i} *C\nPressure = 1001.{i} hPa\nGas = {y} KOhms\n", "y"),
+    ("", "CO2[{a}] tVOC[{b}] millis[{ms}]", "ab"),
+    ("", "NO2: {a} = {a}0mV\nCO: {b} = {b}0mV", "ab"),
+    ("", "LPG:{a} CO:{b}\n{a}\n{b}\nTIME: {ms}", "ab"),
+    ("", "\x1b[0;32mI ({ms}) gas: mq2={a} mq3={b}\x1b[0m", "ab"),
+    ("", "2026/3/4 (Wednesday) 9:15:{i} MQ2: {a} MQ3: {b}", "ab"),
+    ("", "Mon Jan  5 10:00:{i:02} 2026 {a} {b}", "ab"),
+    ("", "10:00:{i:02}.123 -> MQ2: {a}\n10:00:{i:02}.140 -> MQ3: {b}", "ab"),
+    ("", "gas,host=n1 mq2={a},mq3={b} 17000000{i:02}000000000", "ab"),
+    ("", "--- Reading {i} ---\nMQ2: {a}\nMQ3: {b}", "ab"),
+    ("", "MQ-2: raw={a} ppm={x}\nMQ-3: raw={b} ppm={y}", "axby"),
+    ("", "Min:0,Max:1023,MQ2:{a}", "a"),
+    ("", "温度\uff1a21.{i} 酒精\uff1a{a} 烟雾\uff1a{b}", "ab"),
+    ("", "PM2.5: {a} ug/m3, PM10: {b} ug/m3", "ab"),
+    ("", '{{"mq2": {a}}}\n{{"mq3": {b}}}', "ab"),
+    ("", '{{"sensor":"mq2","value":{a}}}\n{{"sensor":"mq3","value":{b}}}', "ab"),
+    ("", '{{\n  "mq2": {a},\n  "mq3": {b}\n}}', "ab"),
+    ("", '{{"id":"n1","t":{ms},"s":[{a},{b},{c}],"ok":true}}', "abc"),
+    ("", "b'{a}\\t{b}\\t{c}\\r\\n'", "abc"),
+    ("ms,gas,Status\n", "{ms},{a},b0", "a"),
+    ("t,a,b,door,pwm\n", "{i},{a},{b},{flag},{flag}00", "ab"),
+    ("time,ch,raw,volts\n", "{ms},1,{a},{x}\n{ms},2,{b},{y}", "axby"),
+    ("time,heater_temp,gas\n", "{i}.0,200,{a}\n{i}.3,300,{b}\n{i}.6,400,{c}", "abc"),
+    ("time,entity,value\n", "{i},mq2,{a}\n{i},temperature,21.{i}\n{i},mq3,{b}", "ab"),
+    ("Zeit;Fühler;Wert\n", "{i};3;{x_comma}\n{i};5;{y_comma}", "xy"),
+]
+
+
+@pytest.mark.parametrize(("banner", "form", "channels"), SKETCHES, ids=range(len(SKETCHES)))
+def test_a_file_and_a_port_give_the_readings(tmp_path, banner, form, channels):
+    blocks = list(blocks_of(form, READINGS))
+    expected = np.column_stack([READINGS[name] for name in channels])
+    names, values = from_file(tmp_path, banner, blocks)
+    assert_array_equal(values, expected)
+    port_names, values = from_port(banner, blocks)
+    assert_array_equal(values, expected)
+    assert port_names == names
+
+
+def test_like_lines_are_named_by_their_headings():
+    form = "Readings of MQ-7\nVolt: {x} V\nReadings of MQ-9\nVolt: {y} V"
+    assert from_port("", blocks_of(form, READINGS))[0] == ["MQ-7 Volt", "MQ-9 Volt"]
+
+
+@pytest.mark.parametrize("lost", range(4))
+def test_a_lost_line_costs_one_sample_and_shifts_no_other(tmp_path, lost):
+    blocks = list(blocks_of("Left\nRaw: {a}\nRaw: {c}\nRight\nRaw: {b}", READINGS))
+    lines = blocks[15].splitlines(True)
+    blocks[15] = "".join(lines[: lost + 1] + lines[lost + 2 :])
+    expected = np.column_stack([READINGS[name] for name in "acb"])
+    expected = expected if lines[lost + 1] == "Right\n" else np.delete(expected, 15, axis=0)
+    assert_array_equal(from_file(tmp_path, "", blocks)[1], expected)
+    assert_array_equal(from_port("", blocks)[1], expected)
+
+
+@pytest.mark.parametrize("form", ["{a},{b},{c}", "A:{a} B:{b} C:{c}", "{a}/{b}/{c}"])
+def test_a_word_in_place_of_a_reading_is_one_missing_reading(tmp_path, form):
+    readings = sensors()
+    readings["b"][15] = "ERR"
+    blocks = list(blocks_of(form, readings))
+    readings["b"][15] = np.nan
+    expected = np.column_stack([readings[name] for name in "abc"])
+    assert_array_equal(from_file(tmp_path, "", blocks)[1], expected)
+    assert_array_equal(from_port("", blocks)[1], expected)
+
+
+def test_bare_lines_are_told_apart_by_a_ports_pauses_and_refused_in_a_file(tmp_path):
+    blocks = list(blocks_of("{a}\n{b}\n{c}", READINGS))
+    assert_array_equal(from_port("", blocks)[1].T, [READINGS[name] for name in "abc"])
+    with pytest.raises(EnoseError, match="takes turns between 3 levels"):
+        from_file(tmp_path, "", blocks)
+
+
+def test_a_slow_round_of_heater_steps_is_heard_out():
+    ohms = np.random.default_rng(0).integers(0, 999, 40) + np.tile(np.arange(1, 11) ** 3, 4) * 1e4
+    blocks = [f"{1000 * row},{value},{row % 10}\n" for row, value in enumerate(ohms)]
+    assert_array_equal(from_port("ms,gas,Gas index\n", blocks)[1], ohms.reshape(4, 10))
+
+
+def test_a_port_is_asked_about_a_comma_with_what_each_answer_gives():
+    with pytest.raises(EnoseError, match=r'(?s)"comma"` gives MQ3 = 412.5\n.*"point"` gives'):
+        from_port("MQ3\n", ["412,5\n", "413,2\n"] * 4)
