@@ -66,8 +66,8 @@ print(json.dumps(out))
 """
 SNIFF = """
 before = used_bytes()
-Sniff(load("model"))
-code = used_bytes() - before
+first = Sniff(load("model"))  # which loads the code, so that the second takes only its own heap
+with_code = used_bytes() - before
 times = array("i", range(%d))
 before = used_bytes()
 sniff = Sniff(load("model"))
@@ -76,7 +76,8 @@ for number, sample in enumerate(records("<6fiB")):
     sniff.add(sample[6], sample[7], sample)
     times[number] = time.ticks_diff(time.ticks_us(), start)
 heap = used_bytes() - before
-print(json.dumps({"times": list(times), "features": sniff.features(), "heap": heap, "code": code}))
+out = {"times": list(times), "features": sniff.features(), "heap": heap, "code": with_code - heap}
+print(json.dumps(out))
 """
 
 
@@ -164,7 +165,7 @@ def features(targets, name, wine, plan, names, target_ms=2.5):
     print(f"     slowest {times_us.max() / 1000:.3g} ms, garbage collection included", end="; ")
     print(f"single floats move a feature by up to {gap.max():.1g} of its deviation")
     targets.at_most("heap of model and sniff, against its bound", out["heap"], deployed.heap_bytes)
-    print(f"     and {out['code']} bytes for the code that only this model loads")
+    print(f"     and {out['code']} bytes for the code that it loads")
 
 
 def shortened(wine):

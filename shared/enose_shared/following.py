@@ -56,13 +56,13 @@ def add_to_level(follower: Follower, sensor: int, reading: float) -> None:
         follower.counts[sensor] += 1
 
 
-def end_window(follower: Follower, guard: Guard, plan: Plan) -> None:
-    """Take the levels of the window that has closed in the first lane."""
+def end_window(follower: Follower, guard: Guard, plan: Plan) -> bool:
+    """Take the levels of the window that has closed in the first lane. True if the gains moved."""
     for sensor in range(follower.sensors):
         count = follower.counts[sensor]
         guard.levels[sensor] = follower.sums[sensor] / count if count > 0 else NAN
-    if is_due(follower, plan) and first_faulty(guard) == ALL_SOUND:
-        follow(follower, guard.levels)
+    due = is_due(follower, plan)
+    return due and first_faulty(guard) == ALL_SOUND and follow(follower, guard.levels)
 
 
 def is_due(follower: Follower, plan: Plan) -> bool:
@@ -74,8 +74,8 @@ def is_due(follower: Follower, plan: Plan) -> bool:
     return follower.clean_class != NO_CLEAN_AIR
 
 
-def follow(follower: Follower, levels: Floats) -> None:
-    """Move the gains, if the levels of this window, from sound sensors, are of clean air."""
+def follow(follower: Follower, levels: Floats) -> bool:
+    """Move the gains if these levels, of sound sensors, are of clean air. Says whether they are."""
     nearest = 0
     least = INFINITY
     for number in range(follower.classes):
@@ -88,11 +88,12 @@ def follow(follower: Follower, levels: Floats) -> None:
     elif follower.strange_intervals < PATIENCE:
         if least > NEAR:
             follower.strange_intervals += 1
-        return
+        return False
     for sensor in range(follower.sensors):
         if follower.class_levels[sensor] > 0.0:
             excess = _log_ratio(follower, levels, follower.clean_class, sensor)
             follower.gains[sensor] *= exp(-max(-LARGEST_MOVE, min(excess, LARGEST_MOVE)))
+    return True
 
 
 def has_shifted(follower: Follower, guard: Guard, unknown: bool) -> bool:

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 class StreamMeter(Meter):
     """steps: the Step of each of the two lanes. Without `overlap` the second never opens.
 
-    lanes: for each lane its Step, its Records, and each Track with its channel, its sensor,
-    its log offset or None, and its states' adds.
+    lanes: for each lane, its Step and its Records.
+    stepped: for each track its channel, its sensor, its log offset or None, and for each lane
+    its Track, the Step and its states' adds.
     """
 
     def __init__(self, model: "Model", overlap: bool) -> None:
@@ -27,16 +28,20 @@ class StreamMeter(Meter):
             self.guard.sensors, model.limits["class_levels"], model.limits["clean_class"]
         )
         self.steps = (window.Step(), window.Step())
-        self.lanes: "list[Any]" = []
         layout = layout_of(model)
+        self.lanes: "list[tuple[window.Step, Records]]" = []
+        self.stepped: "list[Any]" = []
+        for name, logged in layout.tracks:
+            channel = model.channels.index(name)
+            sensor = model.used_channels.index(channel)
+            self.stepped.append(
+                (channel, sensor, model.log_offsets[sensor] if logged else None, [])
+            )
         for step in self.steps[: 1 + overlap]:
-            records, stepped = Records(model, layout, window), []
-            for track, (name, logged), specs in zip(records.tracks, layout.tracks, layout.states):
-                channel = model.channels.index(name)
-                sensor = model.used_channels.index(channel)
-                offset = model.log_offsets[sensor] if logged else None
-                stepped.append((track, channel, sensor, offset, adds_of(specs)))
-            self.lanes.append((step, records, stepped))
+            records = Records(model, layout, window)
+            self.lanes.append((step, records))
+            for stepped, track, specs in zip(self.stepped, records.tracks, layout.states):
+                stepped[-1].append((track, step, adds_of(specs)))
 
     def reset(self) -> None:
         super().reset()
@@ -51,26 +56,26 @@ class StreamMeter(Meter):
         opened = window.tick(self.steps[0], self.steps[1], plan, tick_us, self.overlap)
         if opened != window.NO_LANE:
             self._open(opened)
-        for sensor, (channel, watch, stuck_samples) in enumerate(self.watched):
+        for sensor in range(follower.sensors):
+            channel, watch, stuck_samples = self.watched[sensor]
             watch_reading(watch, values[channel], stuck_samples)
             following.add_to_level(follower, sensor, values[channel])
-        self.ready = False
-        add_reading = window.add_reading
-        for step, records, stepped in self.lanes:
-            if not step.is_open:
-                continue
-            for track, channel, _, offset, adds in stepped:
-                reading = values[channel] * track.gain
-                if add_reading(
-                    track, step, plan, reading if offset is None else log_of(reading, offset)
-                ):
+        add_reading, gains = window.add_reading, follower.gains
+        for channel, sensor, offset, lanes in self.stepped:
+            scaled = values[channel] * gains[sensor]
+            if offset is not None:
+                scaled = log_of(scaled, offset)
+            for track, step, adds in lanes:
+                if step.is_open and add_reading(track, step, plan, scaled):
                     for add, state in adds:
                         add(state, step, plan)
+        self.ready = False
+        for step, records in self.lanes:
             if window.close_if_full(step, plan) and not self.ready:
                 self._latest = records.features(step, plan)
                 self.ready = True
-        if not self.steps[0].is_open:
-            following.end_window(follower, self.guard, plan)
+        if not self.steps[0].is_open and following.end_window(follower, self.guard, plan):
+            self.steps[1].is_open = False  # or it would take the change of gain for a response
 
     def features(self) -> "list[float]":
         return self._latest or self.lanes[0][1].features(self.steps[0], self.plan)
@@ -82,9 +87,9 @@ class StreamMeter(Meter):
         return following.has_shifted(self.follower, self.guard, unknown)
 
     def _open(self, lane: int) -> None:
-        _, records, stepped = self.lanes[lane]
-        for track, _, sensor, _, _ in stepped:
-            window.start_track(track, self.follower.gains[sensor])
+        records = self.lanes[lane][1]
+        for track in records.tracks:
+            window.start_track(track)
         records.start_states()
         if lane == 0:
             following.start_levels(self.follower)

@@ -7,7 +7,7 @@ so that no sample has to be kept.
 from math import isfinite
 
 from enose_shared.portable import Micros, const
-from enose_shared.timing import Plan, covered_by, is_enough, is_last
+from enose_shared.timing import Plan, is_enough, is_last
 
 NO_LANE = const(2)
 
@@ -21,7 +21,6 @@ class Step:
 
 
 class Track:
-    gain: float  # what undoes the baseline's drift, fixed as the window opens
     count: int
     first: float
     sum: float  # of the responses
@@ -52,12 +51,13 @@ def tick(first: Step, second: Step, plan: Plan, tick_us: Micros, overlap: bool) 
 
 
 def close_if_full(step: Step, plan: Plan) -> bool:
-    step.is_open = not is_last(step.time_us, plan.window_us, plan.period_us)
-    return not step.is_open
+    closes = step.is_open and is_last(step.time_us, plan.window_us, plan.period_us)
+    if closes:
+        step.is_open = False
+    return closes
 
 
-def start_track(track: Track, gain: float) -> None:
-    track.gain = gain
+def start_track(track: Track) -> None:
     track.count = track.last_us = track.covered_us = 0
     track.first = track.sum = 0.0
 
@@ -71,10 +71,10 @@ def add_reading(track: Track, step: Step, plan: Plan, scaled: float) -> bool:
         track.first = scaled
         step_us = plan.period_us
     track.count += 1
-    track.covered_us += covered_by(step_us, plan)
+    track.covered_us += step_us if step_us <= plan.hole_us else plan.period_us
     track.last_us = step.time_us
-    step.response = scaled - track.first
-    track.sum += step.response
+    step.response = response = scaled - track.first
+    track.sum += response
     return True
 
 

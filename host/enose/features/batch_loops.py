@@ -70,7 +70,7 @@ def loop(times_us, edges, readings, logs, sources, plans, finals_us, values):
         row, source = divmod(number, len(sources))
         channel, first = np.uint64(sources[source, 0]), np.uint64(edges[row])
         scale = logs if sources[source, 1] else readings
-        steps.start_track(track, 1.0)
+        steps.start_track(track)
 {start}
         for sample in range(first, np.uint64(edges[row + 1])):
             step.time_us = times_us[sample] - times_us[first]

@@ -13,19 +13,18 @@ from enose.features.plan import SniffPlan
 from enose_shared import response, window
 
 # MicroPython's heap, beside the records: the lists and tuples that lead to each thing.
-_METER_BYTES = 1500
+_METER_BYTES = 1000
 _SENSOR_BYTES = 200
-_TRACK_BYTES = 96
-_STATE_BYTES = 64
+_TRACK_BYTES = 80
+_STATE_BYTES = 48
 _OUTPUT_BYTES = 40
 _NAME_BYTES = 40  # beside its text
 
 # One sample on a Pico at 125 MHz.
 _SAMPLE_US = 200
 _SENSOR_US = 40
-_TRACK_US = 85
 _LOG_US = 50
-_STATE_US = 85
+_STEP_US = {"cycle": 90, "window": 120}  # of a track or a state; a stream has two of each
 
 
 def state_bytes(names: Sequence[str], plan: SniffPlan) -> int:
@@ -40,23 +39,20 @@ def state_bytes(names: Sequence[str], plan: SniffPlan) -> int:
     classes = max((len(each.class_levels) for each in plan.limits), default=0)
     sensors = (_SENSOR_BYTES + 4 * classes) * len(sensors_of(names, plan))
     text = sum(_NAME_BYTES + len(name.encode()) for name in names)
-    return _METER_BYTES + _lanes(plan) * lane + sensors + text
+    return _METER_BYTES + (1 if plan.mode == "cycle" else 2) * lane + sensors + text
 
 
 def sample_cost_us(names: Sequence[str], plan: SniffPlan) -> int:
     """About how long a Pico takes over one sample of an exposure or a stream."""
     layout = layout_for(names, plan)
-    lane = sum(_TRACK_US + _LOG_US * logged for _, logged in layout.tracks)
-    lane += _STATE_US * sum(map(len, layout.states))
-    return _SAMPLE_US + _SENSOR_US * len(sensors_of(names, plan)) + _lanes(plan) * lane
-
-
-def _lanes(plan: SniffPlan) -> int:
-    return 1 if plan.mode == "cycle" else 2
+    steps = len(layout.tracks) + sum(map(len, layout.states))
+    logs = sum(logged for _, logged in layout.tracks)
+    sensors = len(sensors_of(names, plan))
+    return _SAMPLE_US + _SENSOR_US * sensors + _LOG_US * logs + _STEP_US[plan.mode] * steps
 
 
 @cache
 def _record_bytes(record: type) -> int:
     """An object, its table of fields with room to spare, and a block for each float."""
     kinds = Counter(get_type_hints(record).values())
-    return 32 + 11 * kinds.total() + 16 * kinds[float]
+    return 32 + 10 * kinds.total() + 16 * kinds[float]

@@ -32,7 +32,7 @@ def with_limits(plan: SniffPlan, dataset: Dataset) -> SniffPlan:
     channels = [channel for channel in gas if place_of(channel, dataset.channels) is not None]
     levels = extract_levels(dataset, without_limits(plan), channels)
     known = np.where(np.isfinite(levels.values), levels.values, np.nan)
-    stuck = stuck_limits(dataset.recordings, 0)[columns_of(dataset.channels, channels)]
+    stuck = stuck_limits(dataset.recordings)[columns_of(dataset.channels, channels)]
     labels = sorted({*levels.labels.tolist(), *plan.level_labels}) if plan.mode == "window" else []
     limits = []
     for column, channel in enumerate(channels):

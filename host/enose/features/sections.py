@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from enose.datasets.faults import stuck_limit_for_verdict
 from enose.features.catalogue import layout_for, ready_at_s, sensors_of
 from enose.features.families import name_of
 from enose.features.plan import OPEN_RANGE, SensorLimits, SniffPlan
@@ -55,15 +56,16 @@ def limit_tables(plan: SniffPlan, names: Sequence[str]) -> dict[str, Any]:
         known.get(channel, SensorLimits(channel, NEVER_STUCK, OPEN_RANGE, OPEN_RANGE))
         for channel in sensors_of(names, plan)
     ]
-    # A sound sensor may rest for longer than it did in training, but not for half a verdict's time.
     verdict_samples = int(plan.rate_hz * (plan.baseline_s + ready_us(names, plan) / 1e6))
+    stuck = [
+        stuck_limit_for_verdict(each.stuck_samples, verdict_samples, plan.mode == "cycle")
+        for each in limits
+    ]
     classes = max((len(each.class_levels) for each in limits), default=0)
     class_levels = [each.class_levels or (0.0,) * classes for each in limits]
     follows = classes and plan.clean_class is not None
     return {
-        "stuck_samples": np.array(
-            [max(each.stuck_samples, verdict_samples // 2) for each in limits], "<i4"
-        ),
+        "stuck_samples": np.array(stuck, "<i4"),
         "credible": np.array([each.credible for each in limits], "<f4").ravel(),
         "usual": np.array([each.usual for each in limits], "<f4").ravel(),
         "class_levels": np.array(class_levels, "<f4").T.ravel(),
