@@ -13,7 +13,7 @@ from enose_shared.timing import Plan
 
 NO_CLEAN_AIR = const(-1)
 INTERVAL_US = const(300_000_000)  # between two moves of the gains
-LARGEST_MOVE = 0.005  # in logs. 6% an hour: about thrice what the day's swing of humidity does
+LARGEST_MOVE = 0.005  # in logs. 6% an hour outruns what a day's swing of humidity does
 NEAR = 0.2  # the log of a level over a class's, up to which it is like that class
 PATIENCE = const(72)  # intervals: levels like no class for six hours are the new clean air
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import enose_shared
 
 PROGRAM = """
-from enose.features.compiled import driver, share
+from enose.features.compiled import batch_loop, share
 from enose_shared import timing
 share(timing)
 
-@driver
+@batch_loop
 def is_enough(covered_us):
     return timing.is_enough(covered_us, 100)
 
@@ -19,7 +19,7 @@ print(is_enough(80), len(is_enough.stats.cache_hits))
 """
 
 
-def test_a_driver_is_cached_until_the_shared_code_changes(tmp_path):
+def test_a_batch_loop_is_cached_until_the_shared_code_changes(tmp_path):
     shared = shutil.copytree(Path(enose_shared.__file__).parent, tmp_path / "enose_shared")
     (tmp_path / "program.py").write_text(PROGRAM, encoding="utf-8")
 

@@ -16,7 +16,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from enose.features.compiled import driver, share
+from enose.features.compiled import batch_loop, share
 from enose.features.families import added_files, name_of
 from enose_shared import health, phases, response, timing, window
 from enose_shared.layout import Layout
@@ -155,7 +155,7 @@ def feature_loop(families: tuple[ModuleType, ...]) -> Callable[..., None]:
     exec(compile(source, __file__, "exec"), scope)
     digest = hashlib.sha256(f"{source}{added_files()}".encode()).hexdigest()[:12]
     scope["loop"].__qualname__ = f"{families[0].MODE}_loop_{digest}"
-    return driver(scope["loop"])
+    return batch_loop(scope["loop"])
 
 
 def _value_lines(family: ModuleType, state: str, kinds: Any, column: int) -> Iterator[str]:
@@ -171,7 +171,7 @@ def _block(lines: list[str], spaces: int) -> str:
 _CLOCK, _STEP, _WATCH = map(dtype_of, (response.Clock, response.Step, health.Watch))
 
 
-@driver
+@batch_loop
 def find_windows(times_us: Integers, period_us: int, window_us: int, edges: Integers) -> int:
     """Fill `edges` with 0 and the end of each whole window, back to back. Returns their number."""
     count = edges[0] = 0
@@ -182,7 +182,7 @@ def find_windows(times_us: Integers, period_us: int, window_us: int, edges: Inte
     return count
 
 
-@driver
+@batch_loop
 def find_needed(ticks_us: Integers, sample_phases: Any, plans: Any, needed: Any) -> None:
     """Fill `needed` with whether each sample of a cycle comes before its features are final."""
     clock, step = new_record(_CLOCK), new_record(_STEP)
@@ -192,7 +192,7 @@ def find_needed(ticks_us: Integers, sample_phases: Any, plans: Any, needed: Any)
         needed[sample] = response.is_needed(step, plans[0], phase)
 
 
-@driver
+@batch_loop
 def find_faults(
     readings: Floats,
     edges: Integers,

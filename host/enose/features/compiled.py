@@ -61,9 +61,9 @@ class _PausedCollector(event.Listener):
 event.register("numba:compile", _PausedCollector())
 
 
-def driver(function: Callable[..., Any]) -> Callable[..., Any]:
+def batch_loop(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a loop over shared functions. It is handed all the arrays that it fills."""
-    # numba watches only the driver's own file, but names its cache after the function.
+    # numba watches only the loop's own file, but names its cache after the function.
     function.__qualname__ += "_" + _shared_digest()
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     _BATCH_LOOPS.add(compiled)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -52,15 +51,10 @@ def extract_features(
     loaded = dataset if isinstance(dataset, Dataset) else load_data(dataset, need_labels=False)
     if not isinstance(loaded, Dataset):
         raise EnoseError(f"{dataset} holds features already. `load_data` reads it.")
-    needed = names and {sensor_of(name) for name in names}
-    sound = loaded if plan else without_faults(loaded, needed)
-    plan = plan or plan_for(sound)
-    table = _extract(sound, plan, feature_names(plan) if names is None else names, False)[0]
-    if len(sound.recordings) == len(loaded.recordings):
-        return table
-    numbers = {each.name: number for number, each in enumerate(loaded.recordings)}
-    of_sound = np.array([numbers[each.name] for each in sound.recordings])
-    return replace(table, recordings=of_sound[table.recordings])
+    if plan is None:
+        loaded = without_faults(loaded, None if names is None else set(map(sensor_of, names)))
+        plan = plan_for(loaded)
+    return _extract(loaded, plan, feature_names(plan) if names is None else names, False)[0]
 
 
 def measure(dataset: Dataset, plan: SniffPlan, names: Sequence[str]) -> Measurement:

@@ -17,7 +17,7 @@ from enose_shared.board_fit import place_of
 BASELINE_SLACK = 0.2  # of a level, beyond those of training
 _CLEAN_AIR = re.compile(
     r"((clean|fresh|room|ambient|plain|normal|zero)[\W_]*)?air"
-    r"|clean|ambient|background|baseline|blank|empty|none|nothing|no[\W_]*(smell|odou?r|gas)",
+    r"|clean|room|ambient|background|baseline|blank|empty|none|nothing|no[\W_]*(smell|odou?r|gas)",
     re.IGNORECASE,
 )
 

@@ -12,7 +12,7 @@ from numba import types
 from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
-from enose.features.compiled import driver, on_all_cores, share
+from enose.features.compiled import batch_loop, on_all_cores, share
 from enose_shared import portable
 from enose_shared.heads import Verdict, election
 from enose_shared.model import Model
@@ -78,7 +78,7 @@ def _embedding_loop(module_name: str) -> Callable[..., None]:
                 verdicts[row].unknown = False
 
     loop.__qualname__ = f"{module_name}_loop"
-    return driver(loop)
+    return batch_loop(loop)
 
 
 @cache
@@ -94,7 +94,7 @@ def _head_loop(name: str) -> Callable[..., None]:
                 judge(head, scaled[row], portable.ptr16(points[row]), verdicts[row])
 
     loop.__qualname__ = f"{name}_loop"
-    return driver(loop)
+    return batch_loop(loop)
 
 
 def _as_tuple(record: Any) -> tuple:

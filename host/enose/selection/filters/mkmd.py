@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from sklearn.preprocessing import minmax_scale
 
-from enose.features.compiled import driver
+from enose.features.compiled import batch_loop
 
 WEIGHTS_CROSS_AT = 0.7  # the paper's Figure 6: t = 70 of 100
 
 
-@driver
+@batch_loop
 def tied_pairs(ascending: NDArray[np.float64]) -> int:
     """N1 and N2 of formulas 22 and 23: the pairs of equal values in a sorted vector."""
     pairs = equal_before = 0
@@ -22,7 +22,7 @@ def tied_pairs(ascending: NDArray[np.float64]) -> int:
     return pairs
 
 
-@driver
+@batch_loop
 def _count_pairs(
     ascending: NDArray[np.float64],
     classes: NDArray[np.intp],

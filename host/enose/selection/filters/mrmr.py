@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import entr
 from scipy.stats import rankdata
 
-from enose.features.compiled import driver
+from enose.features.compiled import batch_loop
 
 
 def discretise(values: NDArray[np.float64]) -> NDArray[np.uint8]:
@@ -16,7 +16,7 @@ def discretise(values: NDArray[np.float64]) -> NDArray[np.uint8]:
     return ((rankdata(values, axis=0) - 0.5) * n_bins / len(values)).astype(np.uint8)
 
 
-@driver
+@batch_loop
 def _count_bins(bins: NDArray[np.uint8], rows: NDArray[np.intp], counts: NDArray[np.intp]) -> None:
     for index in range(len(rows)):
         for column in range(bins.shape[1]):

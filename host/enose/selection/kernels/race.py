@@ -15,7 +15,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from enose.features.compiled import driver
+from enose.features.compiled import batch_loop
 from enose.selection.kernels.lanes import fetch_add
 
 # Kernels allocate nothing, so they need no reference counts. Their steps need no wrappers for
@@ -36,7 +36,7 @@ def kernel(function: Callable[..., None]) -> Callable[..., None]:
     """Compile a kernel, cached under a name that changes with the files that it is built from."""
     sources = (Path(__file__).with_name(name) for name in _KERNEL_PARTS)
     function.__qualname__ += f"_{zlib.crc32(b''.join(map(Path.read_bytes, sources))):x}"
-    return driver(function)
+    return batch_loop(function)
 
 
 class Race(NamedTuple):
