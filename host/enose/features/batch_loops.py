@@ -153,7 +153,8 @@ def feature_loop(families: tuple[ModuleType, ...]) -> Callable[..., None]:
     )
     # numba caches a function by its name, and beside the file that it says it is from.
     exec(compile(source, __file__, "exec"), scope)
-    digest = hashlib.sha256(f"{source}{added_files()}".encode()).hexdigest()[:12]
+    own = [each for each in added_files() if each[0] in map(name_of, families)]
+    digest = hashlib.sha256(f"{source}{own}".encode()).hexdigest()[:12]
     scope["loop"].__qualname__ = f"{families[0].MODE}_loop_{digest}"
     return batch_loop(scope["loop"])
 
