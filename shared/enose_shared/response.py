@@ -7,7 +7,7 @@ each reading is described in a `Step`, which the families of features then take.
 from math import exp, isfinite, log
 
 from enose_shared.phases import BASELINE, EXPOSURE, RECOVERY
-from enose_shared.portable import NAN, Micros, const
+from enose_shared.portable import NAN, Index, Micros, const
 from enose_shared.timing import Plan, covered_by, is_enough, is_last
 
 UNUSED = const(4)  # beside the phases: a sample that no feature sees
@@ -45,7 +45,7 @@ class Step:
 class Track:
     logged: bool
     offset: float  # added to a reading before its log is taken
-    stage: int
+    stage: Index
     baseline: float  # the first reading, and then R0
     zero: float  # the same on the track's scale
     scaled: float  # the last reading on that scale

@@ -113,6 +113,12 @@ def test_the_first_reading_stands_in_for_a_missing_baseline():
     assert measure(readings[100:], TIME_S[100:]) == pytest.approx(measure(readings))
 
 
+def test_samples_go_on_after_a_late_first_reading_with_no_baseline():
+    readings = np.where(TIME_S < 11, np.nan, TIME_S)[100:]
+    found = measure(readings, TIME_S[100:], names=["sample_7", "sample_8"])
+    assert list(found.values()) == pytest.approx([29, 34])
+
+
 def test_only_the_end_of_a_long_baseline_counts():
     time_s = np.arange(-100 * 20, 80 * 20) / 20
     readings = exponential(-600, 3, time_s) + np.where(time_s < -5, 5000, 0)

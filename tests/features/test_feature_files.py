@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from enose.board.simulator import SimulatedBoard
-from enose.datasets.writer import write_dataset
+from enose.datasets.writer import DatasetWriter
 from enose.errors import EnoseError
 from enose.features import families
 from enose.features.extraction import extract_features
@@ -35,6 +35,12 @@ def wiggle(tmp_path):
     path.write_text(SOURCE, encoding="utf-8")
     yield path
     forget_files()
+
+
+def write_dataset(dataset, path):
+    with DatasetWriter(path, dataset.channels) as writer:
+        for recording in dataset.recordings:
+            writer.add(recording)
 
 
 def wiggling(repeats, seed):
@@ -64,18 +70,20 @@ def test_it_goes_through_train_and_onto_the_simulated_board(enose, micropython, 
     write_dataset(wiggling(9, seed=0), data)
     trained = json.loads(enose("train", data, "--out", model, *option, "--json").stdout)
     assert any(name.endswith("path") for name in trained["features"])
-    for engine in "host", "device":
+    for engine in "host", "device", "c":
         forget_files()
         found = enose("predict", model, data, "--engine", engine, "--no-unknown", *option, "--json")
         found = json.loads(found.stdout)
         assert found["labels"] == found["given_labels"]
+    forget_files()
+    enose("export", model, "--format", "c", "--out", tmp_path / "c", *option)
     forget_files()
     enose("recalibrate", model, data, "--out", tmp_path / "again", *option)
     with SimulatedBoard(replay=wiggling(1, seed=0)) as board:
         forget_files()
         enose("flash", model, "--port", board.port, *option)
         forget_files()
-        lines = enose("live", "--port", board.port, "--count", 2, "--json").stdout.splitlines()
+        lines = enose("live", "--port", board.port, "--cycles", 2, "--json").stdout.splitlines()
     verdicts = [json.loads(line) for line in lines]
     assert [each["nearest"] for each in verdicts] == [each["truth"] for each in verdicts] != []
 
@@ -90,7 +98,7 @@ def test_a_model_runs_only_the_file_that_is_named(enose, wiggle, tmp_path, monke
     (model / "wiggle.py").write_text(f"{SOURCE}\nopen({str(ran)!r}, 'w')", encoding="utf-8")
     monkeypatch.chdir(model)
     monkeypatch.syspath_prepend(model)
-    for engine in "host", "device":
+    for engine in "host", "device", "c":
         refusal = enose("predict", model, data, "--engine", engine, status=2).output
         assert "wiggle.py" in refusal and "--feature-file" in refusal
     assert not ran.exists()
@@ -111,6 +119,7 @@ def test_a_model_that_picked_none_of_its_features_does_not_need_it(wiggle, tmp_p
         ('"path"', '"t90"', "new name"),
         ("path: float", "path: list", "State.path"),
         ("def start", "def begin", r"start\(state\)"),
+        ("MODE =", "import numpy\nMODE =", "cannot import numpy"),
         ("class State:", "class State", "line 9"),
         ("abs(step.change)", "step.chnage", "chnage"),
     ],

@@ -13,12 +13,12 @@ from enose.features.plan import SniffPlan
 from enose_shared import response, window
 
 # MicroPython's heap, beside the records: the lists and tuples that lead to each thing.
-_METER_BYTES = 1000
-_SENSOR_BYTES = 200
+_METER_BYTES = 800
+_SENSOR_BYTES = 160
 _TRACK_BYTES = 80
 _STATE_BYTES = 48
 _OUTPUT_BYTES = 40
-_NAME_BYTES = 40  # beside its text
+_NAME_BYTES = 28  # beside its text
 
 # One sample on a Pico at 125 MHz.
 _SAMPLE_US = 200
@@ -55,4 +55,4 @@ def sample_cost_us(names: Sequence[str], plan: SniffPlan) -> int:
 def _record_bytes(record: type) -> int:
     """An object, its table of fields with room to spare, and a block for each float."""
     kinds = Counter(get_type_hints(record).values())
-    return 32 + 10 * kinds.total() + 16 * kinds[float]
+    return 24 + 9 * kinds.total() + 16 * kinds[float]

@@ -3,6 +3,7 @@
 A user's file is run only by `add_feature_file`. A model keeps its name and digest, not its code.
 """
 
+import ast
 import hashlib
 import inspect
 import logging
@@ -48,6 +49,7 @@ def add_feature_file(path: str | os.PathLike[str]) -> list[str]:
     try:
         with tokenize.open(path) as file:
             source = file.read()
+        _check_imports(source)
         exec(compile(source, family.__file__, "exec"), vars(family))
         _check(family, [*_built_in(), *(_added[other].family for other in _added.keys() - {name})])
     except Exception as error:  # whatever the user's code raises
@@ -101,6 +103,14 @@ def _added_file(name: str, digest: str) -> _AddedFile:
             "Give the file as it was, or train again."
         )
     return _added[name]
+
+
+def _check_imports(source: str) -> None:
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            module = getattr(node, "module", None) or node.names[0].name
+            if module.partition(".")[0] not in ("math", "enose_shared"):
+                raise ValueError(f"a board cannot import {module}, only math and enose_shared")
 
 
 def _check(family: ModuleType, others: list[ModuleType]) -> None:

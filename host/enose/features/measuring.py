@@ -7,6 +7,7 @@ import numpy as np
 from numba.core.errors import NumbaError
 from numpy.typing import NDArray
 
+from enose.datasets.wording import listed
 from enose.errors import EnoseError
 from enose.features import batch_loops
 from enose.features.batch_loops import Floats, Integers
@@ -40,6 +41,7 @@ class BatchMeter:
     def __init__(self, names: Sequence[str], plan: SniffPlan, with_faults: bool) -> None:
         layout, families = layout_for(names, plan), families_of(plan)
         self.sensors = sensors_of(names, plan)
+        self._files = [f"{name}.py" for name, _ in plan.feature_files]
         self._is_cycle = plan.mode == "cycle"
         sources = [(self.sensors.index(channel), logged) for channel, logged in layout.tracks]
         self._sources = np.array(sources, np.int64).reshape(-1, 2)
@@ -63,10 +65,12 @@ class BatchMeter:
     def measure(self, samples: Samples) -> Measured:
         try:
             return self._cycle(samples) if self._is_cycle else self._windows(samples)
-        except NumbaError as error:
+        except (NumbaError, KeyError) as error:  # the latter is for a field that a record lacks
+            if not self._files:
+                raise
             raise EnoseError(
-                "A feature file could not be compiled. It may use numbers, `math` and the fields "
-                f"of its records only. numba says:\n{error}"
+                f"{listed(self._files)} could not be compiled. A feature file may use numbers, "
+                f"math and the fields of its records. numba says: {type(error).__name__}: {error}"
             ) from error
 
     def _cycle(self, samples: Samples) -> Measured:

@@ -2,7 +2,7 @@
 
 from enose_shared.features import Feature
 from enose_shared.phases import RECOVERY
-from enose_shared.portable import Micros
+from enose_shared.portable import Index, Micros
 from enose_shared.response import Step, Track
 from enose_shared.timing import Plan
 
@@ -18,7 +18,7 @@ FEATURES = (
 
 
 class State:
-    setting: int  # the lag
+    setting: Index  # the lag
     average: float
     weighed_us: Micros  # the step that the weight is for
     weight: float

@@ -7,7 +7,7 @@ the top rungs of a geometric ladder of levels, and any share of the peak lies be
 from math import exp, floor, log
 
 from enose_shared.features import Feature
-from enose_shared.portable import Floats
+from enose_shared.portable import Floats, Index
 from enose_shared.response import Step, Track
 from enose_shared.timing import Plan
 
@@ -20,10 +20,10 @@ _RUNG_RATIO = exp(_LOG_RUNG)
 
 
 class State:
-    slots: int
+    slots: Index
     kept: Floats  # microseconds since gas-on
     leap: float  # a response this many times the next level leaves the whole ring behind
-    next_rung: int
+    next_rung: Index
     next_level: float  # of that rung, or 0 before the first response
 
 

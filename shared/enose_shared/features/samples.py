@@ -1,7 +1,7 @@
 """The response at each ninth of the exposure, interpolated."""
 
 from enose_shared.features import Feature
-from enose_shared.portable import Floats, Micros, const
+from enose_shared.portable import Floats, Index, Micros, const
 from enose_shared.response import Step, Track
 from enose_shared.timing import Plan
 
@@ -16,9 +16,9 @@ FEATURES = tuple(
 
 
 class State:
-    slots: int
+    slots: Index
     kept: Floats
-    taken: int
+    taken: Index
     due_us: Micros
 
 
@@ -35,7 +35,7 @@ def add(state: State, step: Step, plan: Plan) -> None:
         state.due_us = (
             plan.exposure_us // _PARTS * part + plan.exposure_us % _PARTS * part // _PARTS
         )
-        if not before_us < state.due_us <= step.time_us:
+        if step.time_us < state.due_us:
             return
         share = (state.due_us - before_us) / (step.time_us - before_us)
         state.kept[state.taken] = step.before + share * (step.response - step.before)

@@ -4,10 +4,10 @@
 static float latest[ENOSE_FEATURES];
 static bool has_latest;
 
-{% for step, records, stepped in meter.lanes %}
+{% for step, records in meter.lanes %}
 static APART void open_lane_{{ loop.index0 }}(void) {
-{% for track, _, sensor, _, _ in stepped %}
-    {{ call(window.start_track, track, member(follower, "gains") ~ "[%d]" % sensor) }};
+{% for track in records.tracks %}
+    {{ call(window.start_track, track, apart=true) }};
 {% endfor %}
 {{ start_states(records) -}}
 {% if loop.first %}
@@ -38,30 +38,29 @@ static APART bool advance(micros_t tick_us, int phase, const float *values) {
 {% for channel, _, _ in meter.watched %}
     {{ call(following.add_to_level, follower, loop.index0, "values[%d]" % channel) }};
 {% endfor %}
-    ready = false;
-{% for step, _, stepped in meter.lanes %}
-    if ({{ member(step, "is_open") }}) {
-{% for track, channel, _, offset, adds in stepped %}
-{% set reading = "values[%d] * %s" % (channel, member(track, "gain")) %}
-{% set add = call(window.add_reading, track, step, plan, reading if offset is none else call(log_of, reading, offset)) %}
-{% if adds %}
-        if ({{ add }}) {
+    float scaled;
+{% for channel, sensor, offset, lanes in meter.stepped %}
+{% set reading = "values[%d] * %s[%d]" % (channel, member(follower, "gains"), sensor) %}
+    scaled = {{ reading if offset is none else call(log_of, reading, offset) }};
+{% for track, step, adds in lanes %}
+    if ({{ member(step, "is_open") }} && {{ call(window.add_reading, track, step, plan, "scaled") }}) {
 {% for add, state in adds %}
-            {{ call(add, state, step, plan) }};
-{% endfor %}
-        }
+        {{ call(add, state, step, plan) }};
 {% else %}
-        {{ add }};
-{% endif %}
+        // Its features need nothing but the track.
 {% endfor %}
-        if ({{ call(window.close_if_full, step, plan) }} && !ready) {
-            measure(outputs_{{ loop.index0 }}, {{ data(step) }}, latest);
-            ready = has_latest = true;
-        }
     }
 {% endfor %}
-    if (!{{ member(meter.steps[0], "is_open") }}) {
-        {{ call(following.end_window, follower, meter.guard, plan) }};
+{% endfor %}
+    ready = false;
+{% for step, _ in meter.lanes %}
+    if ({{ call(window.close_if_full, step, plan) }} && !ready) {
+        measure(outputs_{{ loop.index0 }}, {{ data(step) }}, latest);
+        ready = has_latest = true;
+    }
+{% endfor %}
+    if (!{{ member(meter.steps[0], "is_open") }} && {{ call(following.end_window, follower, meter.guard, plan) }}) {
+        {{ member(meter.steps[1], "is_open") }} = false;  // or it would take the change of gain for a response
     }
     return ready;
 }
