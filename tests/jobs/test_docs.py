@@ -17,6 +17,7 @@ def test_the_python_page_runs(tmp_path, monkeypatch):
     names = {}
     exec("".join(blocks("python.md", "python")), names)
     assert names["facts"]["accuracy"] > 0.85
+    assert names["search"].best_params_ == {"max_features": 6}
     assert len(names["prediction"].labels) == len(names["frame"])
 
 

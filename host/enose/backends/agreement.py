@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -49,8 +50,9 @@ def check_agreement(model: DeployedModel, values: ArrayLike) -> Agreement:
     rows = rows[:: max(1, -(-len(rows) // most_rows))]
     rows = np.concatenate([rows, model.as_singles(_awkward_rows(rows[:8].astype(np.float64)))])
     expected, agreed, largest_gap = host.answers(model, rows), {}, 0
-    for name in runtimes:
-        found = others[name].answers(model, rows)
+    with ThreadPoolExecutor() as pool:  # most wait for a process of their own
+        answers = list(pool.map(lambda name: others[name].answers(model, rows), runtimes))
+    for name, found in zip(runtimes, answers, strict=True):
         same = (found["nearest"] == expected["nearest"]) & (found["unknown"] == expected["unknown"])
         same &= found["has_amount"] == expected["has_amount"]
         # Amounts are floats, so engines may round them differently.

@@ -196,7 +196,8 @@ def prediction_text(prediction: Prediction) -> str:
         lines.append(f"{prediction.names[row]:{width}}  {words}{remark}")
         named = "named" if not given else "right" if given == label else "wrong"
         counts["unknown" if label != nearest else named] += 1
-    kinds = ("named", "unknown") if "named" in counts else ("right", "unknown", "wrong")
+    labelled = any(prediction.given_labels) and "named" not in counts
+    kinds = ("right", "unknown", "wrong") if labelled else ("named", "unknown")
     totals = ", ".join(f"{counts[kind]:,} {kind}" for kind in dict.fromkeys([*kinds, *counts]))
     engine = f"{prediction.engine} engine, on {prediction.runtime}"
     return "\n".join([*lines, f"Model {prediction.model_id} ({engine}): {totals}."])
