@@ -23,8 +23,8 @@ MAX_PANELS = 24
 MAX_VECTOR_POINTS = 3000  # more are stored as pixels, or an SVG would be slow to open
 PRINT_DPI = 300
 MAX_PIXELS_ACROSS = 2400  # a page's width at that resolution
-# Okabe and Ito's colours for all kinds of colour vision, without the yellow that paper swallows.
-COLOURS = ("#0072B2", "#E69F00", "#000000", "#009E73", "#D55E00", "#56B4E9", "#CC79A7")
+# Okabe and Ito's colours for all kinds of colour vision, with grey for the yellow that paper loses.
+COLOURS = ("#0072B2", "#E69F00", "#000000", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#808080")
 # The three counts share no factor, so that no pair of colour and shape comes twice for long.
 _MARKERS = "os^DvPX<>*p"
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
