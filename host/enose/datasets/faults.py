@@ -40,10 +40,10 @@ def fault_text(code: int, channel: str) -> str:
     return f"Sensor {channel} {_EXPLANATIONS[code]}."
 
 
-def stuck_limits(recordings: Sequence[Recording], verdict_samples: int = 0) -> NDArray[np.int64]:
+def stuck_limits(recordings: Sequence[Recording]) -> NDArray[np.int64]:
     """For each channel, the samples without a change that none of these sound recordings nears."""
     longest = np.max([[_rests(c).max() for c in each.values.T] for each in recordings], axis=0)
-    return np.maximum(LONGEST_REST_MARGIN * longest, max(MIN_STUCK_SAMPLES, verdict_samples // 2))
+    return np.maximum(LONGEST_REST_MARGIN * longest, MIN_STUCK_SAMPLES)
 
 
 def stuck_limit_for_verdict(limit: int, verdict_samples: int, is_sniff: bool) -> int:
