@@ -35,7 +35,7 @@ def on_start(board: dict) -> None:
 
 def on_verdict(verdict: dict) -> None:
     if verdict.get("fault"):
-        on_fault(verdict["fault"])
+        show(0, "bad reading", verdict["fault"]["code"], verdict["fault"]["channel"])
     elif verdict["label"] == verdict["nearest"]:
         amount = verdict.get("amount")
         show(0, verdict["label"], f"{amount[0]:.4g} {verdict['amount_unit']}" if amount else "", "")
@@ -44,6 +44,8 @@ def on_verdict(verdict: dict) -> None:
 
 
 def on_state(status: dict) -> None:
+    if rows[0] == "fault" and status["state"] in PROMPTS:  # it has cleared
+        rows[:3] = ["", "", ""]
     show(3, PROMPTS.get(status["state"], ""))
 
 

@@ -4,7 +4,6 @@ For a Pico W or an ESP32. Fill in mqtt_secrets.py. Its driver: mpremote mip inst
 """
 
 import json
-import select
 import socket
 
 import machine
@@ -16,6 +15,8 @@ NODE = "enose_" + machine.unique_id().hex()
 TOPIC = "enose/" + NODE
 KEEPALIVE_S = 60
 WIFI_RETRY_S = 30
+BROKER_RETRY_S = 10
+PATIENCE_S = 0.5  # no sample is taken while the board waits for the broker
 # The keys of the state that are sensors in Home Assistant, with their settings.
 SENSORS: dict = {
     "smell": {},
@@ -26,7 +27,6 @@ SENSORS: dict = {
 wifi = network.WLAN(network.STA_IF)
 state: dict = {"state": "starting", "fault": "ok"}
 client: "MQTTClient" = None
-knock: "socket.socket | None" = None
 seconds = -1
 
 
@@ -68,7 +68,7 @@ def on_tick(status: dict) -> None:
     if not wifi.isconnected():
         if seconds % WIFI_RETRY_S == 0:
             wifi.connect(secrets.WIFI_SSID, secrets.WIFI_PASSWORD)
-    elif not client and broker_answers():
+    elif not client and seconds % BROKER_RETRY_S == 0:
         connect()
     elif seconds % (KEEPALIVE_S // 4) == 0:
         if status["climate"]:
@@ -76,28 +76,14 @@ def on_tick(status: dict) -> None:
         publish()
 
 
-def broker_answers() -> bool:
-    """Knock now and look a second later. Waiting for a broker that is down would cost samples."""
-    global knock
-    answered = False
-    if knock:
-        poller = select.poll()
-        poller.register(knock, select.POLLOUT)
-        answered = any(event[1] == select.POLLOUT for event in poller.poll(0))
-        knock.close()
-        knock = None
-    elif seconds % 5 == 0:
-        knock = socket.socket()
-        knock.setblocking(False)
-        try:
-            knock.connect(socket.getaddrinfo(secrets.BROKER, secrets.BROKER_PORT)[0][-1])
-        except OSError:
-            pass  # in progress, or refused: the poll tells which
-    return answered
-
-
 def connect() -> None:
     global client
+    knock = socket.socket()  # first, since not every version of umqtt can give up
+    try:
+        knock.settimeout(PATIENCE_S)
+        knock.connect(socket.getaddrinfo(secrets.BROKER, secrets.BROKER_PORT)[0][-1])
+    finally:
+        knock.close()
     login = secrets.BROKER_USER, secrets.BROKER_PASSWORD
     new = MQTTClient(NODE, secrets.BROKER, secrets.BROKER_PORT, *login, keepalive=KEEPALIVE_S)
     new.set_last_will(TOPIC + "/availability", "offline", retain=True)
@@ -106,7 +92,7 @@ def connect() -> None:
     except Exception:
         new.sock.close()
         raise
-    new.sock.settimeout(1)
+    new.sock.settimeout(PATIENCE_S)
     client = new
     for key, settings in SENSORS.items():
         config = {

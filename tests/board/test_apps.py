@@ -2,7 +2,9 @@
 
 import csv
 import json
+from contextlib import closing
 from dataclasses import replace
+from itertools import islice
 
 import jinja2
 import numpy as np
@@ -59,8 +61,8 @@ def test_an_app_is_called_kept_and_removed(model, write, use_micropython):
         assert (flashed["app"], flashed["sent"]) == (True, ["model.bin"])
         assert len(list(live_verdicts(board.port, 4))) == 4
         assert (board.folder / "seen").read_text().startswith("true true true")
-        for _ in "ab":  # both slots have had it
-            assert not flash(None, board.port, no_app=True)["app"]
+        assert not flash(None, board.port, no_app=True)["app"]
+        assert not list(board.folder.glob("*/app"))
         assert describe_board(board.port)["faults"] == []
 
 
@@ -158,6 +160,8 @@ def test_the_mqtt_example_is_discovered_and_outlives_its_broker(enose, board, mo
 
     meanwhile = list(live_verdicts(board.port, 3))
     assert {verdict["label"] for verdict in meanwhile} == LABELS
+    with closing(live_verdicts(board.port, faults=True)) as lines:
+        assert any("on_tick: OSError" in line.get("reason", "") for line in islice(lines, 200))
 
     with broker, broker.subscriber() as until:
         until(smelling("tea"))

@@ -4,15 +4,19 @@ import csv
 import itertools
 import json
 import os
+import threading
+import time
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import enose as api
 from enose.backends.agreement import export_model
+from enose.board import source
 from enose.board.capture import capture
 from enose.board.flash import flash
 from enose.board.live import line_text, live_verdicts, verdict_text
@@ -206,6 +210,31 @@ def logged(path):
         return list(csv.DictReader(file))
 
 
+@needs_pty
+def test_with_a_log_an_unplugged_board_is_awaited_past_the_usual_time(
+    sim_model, tmp_path, monkeypatch
+):
+    port, log, usual = tmp_path / "tty", tmp_path / "log.csv", time.monotonic
+    hours = itertools.count()
+    monkeypatch.setattr(
+        source,
+        "time",
+        SimpleNamespace(monotonic=lambda: usual() + 3600 * next(hours), sleep=time.sleep),
+    )
+    with SimulatedBoard() as first, SimulatedBoard() as again:
+        for board in (first, again):
+            flash(sim_model, board.port)
+        port.symlink_to(first.port)
+        with closing(live_verdicts(str(port), log=log, faults=True)) as lines:
+            next(lines)
+            port.unlink()
+            first.close()
+            assert next(line for line in lines if "label" not in line)["fault"] == "lost"
+            threading.Timer(1, port.symlink_to, [again.port]).start()
+            assert next(lines)["label"]
+    assert [row["fault"] for row in logged(log)][-2:] == ["lost", ""]
+
+
 def test_the_log_goes_on_through_a_restart_and_a_second_session(enose, sim_model, tmp_path):
     log = tmp_path / "logs" / "room.csv"
     with SimulatedBoard() as board:
@@ -220,6 +249,6 @@ def test_the_log_goes_on_through_a_restart_and_a_second_session(enose, sim_model
     assert [row["label"] for row in rows] == [line.get("label", "") for line in seen]
     assert [row["fault"] for row in rows[-2:]] == ["restart", ""]
     assert {row["model_id"] for row in rows} == {model_id}
-    time = datetime.fromisoformat(last["time"])
-    assert abs(datetime.now(UTC) - time) < timedelta(minutes=10)
-    assert printed.startswith(f"{time:%Y-%m-%d %H:%M:%S}  {model_id}  {last['label']} (")
+    stamp = datetime.fromisoformat(last["time"])
+    assert abs(datetime.now(UTC) - stamp) < timedelta(minutes=10)
+    assert printed.startswith(f"{stamp:%Y-%m-%d %H:%M:%S}  {model_id}  {last['label']} (")

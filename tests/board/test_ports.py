@@ -38,7 +38,7 @@ def test_a_port_is_chosen_only_when_there_is_no_doubt(plug_in):
     plug_in("COM4", 0x2E8A)
     assert choose_port(None) == "COM4"
     plug_in("COM5", 0x2341)
-    with pytest.raises(EnoseError, match=r"COM4.*COM5.*--port"):
+    with pytest.raises(EnoseError, match=r"COM4.*COM5.*`port`"):
         choose_port(None)
 
 

@@ -97,6 +97,9 @@ def flash(
                 slots.unseal(remote, folder)
                 remarks.append("The board is back on the version it had.")
             raise EnoseError(" ".join(remarks + _backup_remarks(backup))) from error
+        if no_app and folder != active.folder:
+            remote.interrupt()
+            slots.erase(remote, active, _APP_PATHS)  # with any password in it
     return {
         "port": port,
         "board": hello.board,
@@ -200,7 +203,7 @@ def _confirm(hello: Hello, firmware: str, model_id: str | None, app: object) -> 
     if hello.firmware != firmware or model_id not in (None, hello.model_id):
         raise _NotRunning(
             f"The board did not take up what it was sent.{causes} If it lacks the memory, train "
-            "a smaller model with `enose train --board esp32` or `--max-features`."
+            "a smaller model with `enose train --board esp32`, or with fewer features."
         )
     if app is not None and not hello.app:
         cause = next(each.detail for each in hello.faults if each.code == "app").partition(": ")[2]

@@ -1,5 +1,6 @@
 """Finding the serial ports that boards are on."""
 
+import logging
 from typing import NamedTuple
 
 from serial.tools import list_ports
@@ -23,6 +24,8 @@ BOARD_VENDORS = {
     0x0403: "board behind an FTDI chip",
 }
 
+_log = logging.getLogger(__name__)
+
 
 class Port(NamedTuple):
     port: str
@@ -34,6 +37,7 @@ def all_ports() -> list[Port]:
     """Every serial port, the likeliest boards first. None is opened, since that resets some."""
     ranks = {vendor: rank for rank, vendor in enumerate(BOARD_VENDORS)}
     found = sorted(list_ports.comports())
+    _log.info("the system lists %s", [f"{info.device}: {info.hwid}" for info in found])
     found.sort(key=lambda info: ranks.get(info.vid, len(ranks)))
     return [
         Port(

@@ -1,6 +1,7 @@
 """A simulated board: the real firmware behind a serial port, on made-up or replayed sensors."""
 
 import json
+import logging
 import os
 import tempfile
 import threading
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 SMELLS = tuple(NAMED)
 
 _BOARD_MODULES = Path(enose_sim.__file__).with_name("modules")
+_log = logging.getLogger(__name__)
 
 
 class SimulatedBoard:
@@ -83,6 +85,7 @@ class SimulatedBoard:
         self.interpreter = "MicroPython" if micropython else "CPython"
         self._wire = SocketWire(home) if use_socket else PtyWire()
         self.port = self._wire.port
+        _log.info("the board runs on %s, with its files in %s", self.interpreter, self.folder)
         self._closing = threading.Event()
         self._booted = threading.Event()
         self._reset_wanted = False

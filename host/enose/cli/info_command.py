@@ -22,13 +22,13 @@ def command(path: Path | None, port: str | None, as_json: bool) -> None:
     if port and not path:
         from enose.board.link import board_summary_text, describe_board
 
-        facts = describe_board(port)
-        step = "enose live" if facts["model_id"] else "enose capture --out DATASET --label SMELL"
-        show(as_json, facts, board_summary_text(facts), f"{step} --port {port}")
+        summary = describe_board(port)
+        step = "enose live" if summary["model_id"] else "enose capture --out DATASET --label SMELL"
+        show(as_json, summary, board_summary_text(summary), f"{step} --port {port}")
     elif path and not port:
         from enose.jobs.describing import info, info_text, next_step
 
-        facts = info(path)
-        show(as_json, facts, info_text(facts), next_step(facts))
+        summary = info(path)
+        show(as_json, summary, info_text(summary), next_step(summary))
     else:
         raise click.UsageError("Give a dataset, a model or --port, and only one of them.")

@@ -75,6 +75,14 @@ def unseal(remote: Remote, folder: str) -> None:
     remote.call("remove", folder + SEAL)
 
 
+def erase(remote: Remote, slot: Slot, prefixes: tuple[str, ...]) -> None:
+    """Delete some files of the slot that no longer boots."""
+    unseal(remote, slot.folder)
+    for name in slot.digests:
+        if name.startswith(prefixes):
+            remote.call("remove", f"{slot.folder}/{name}")
+
+
 def install_launcher(remote: Remote) -> str | None:
     """Make main.py ours. Returns the name of the copy kept of one that was not."""
     launcher = launcher_source()

@@ -4,6 +4,7 @@ The unix port has no soft reset and CPython has none of it, so it is played here
 Stopping a program ends its process, which is also all that a reset or a power cut is.
 """
 
+import logging
 import re
 import threading
 from collections.abc import Callable
@@ -19,6 +20,7 @@ _KEYS = re.compile(rb"([\x01-\x04])")
 _PROMPT = b"\r\nMicroPython, simulated: use mpremote to run code\r\n>>> "
 _RAW_PROMPT = b"raw REPL; CTRL-B to exit\r\n>"
 _RUN_MAIN = b"if 'main.py' in __import__('os').listdir(): exec(open('main.py', 'rb').read())"
+_log = logging.getLogger(__name__)
 
 
 class Repl:
@@ -31,6 +33,7 @@ class Repl:
         self._typed = b""
 
     def boot(self) -> None:
+        _log.info("booting main.py")
         self.halt()
         self._raw = self._pasting = False
         self._typed = b""
