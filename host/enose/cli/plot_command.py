@@ -8,6 +8,7 @@ import click
 from enose.cli.common import (
     EXISTING_PATH,
     PATH,
+    amount_column_option,
     force_option,
     group_column_option,
     json_option,
@@ -45,7 +46,7 @@ KINDS = ("curves", "pca", "lda", "radar", "drift", "confusion", "amounts")
 )
 @label_column_option
 @group_column_option
-@click.option("--amount-column", metavar="NAME", help="The column that holds the amount.")
+@amount_column_option
 @seed_option
 @force_option
 @json_option
