@@ -5,6 +5,7 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -111,14 +112,16 @@ class Fitness(ABC):
         if len(self._known) * (self.n_features // 8 + 200) > _RECORD_BYTES:
             self.forget()
         scores = np.full(len(masks), np.inf)
-        for start in range(0, len(masks), _MASKS_PER_RACE):
+        # With nothing to beat, one mask goes ahead whatever the deadline. It gives the search a
+        # result, and shows which rows are hard.
+        ahead = int(np.isinf(raced[:1]).any())
+        cuts = range(ahead or _MASKS_PER_RACE, len(masks), _MASKS_PER_RACE)
+        for start, end in pairwise([0, *cuts, len(masks)]):
             if start and time.monotonic() > deadline_s:
                 raise Interrupted(scores)
-            part = slice(start, start + _MASKS_PER_RACE)
+            part, end_s = slice(start, end), math.inf if end == ahead else deadline_s
             try:
-                self._race(
-                    masks[part], raced[part], n_best, best_of_batch, deadline_s, scores[part]
-                )
+                self._race(masks[part], raced[part], n_best, best_of_batch, end_s, scores[part])
             except KeyboardInterrupt:
                 raise Interrupted(scores) from None
         # Which of the unwanted masks happened to finish depends on timing, so none is shown.
@@ -237,7 +240,7 @@ class KnnFitness(Fitness):
 
     def _worker(self) -> Callable[[Race], None]:
         # Hard queries come first, to show a loser early. Among equals, near ones share a block.
-        levels = (8 * np.sqrt(self._hints.hardness)).astype(np.int64)
+        levels = (8 * np.sqrt(np.sqrt(self._hints.hardness))).astype(np.int64)
         order = np.argsort(self._hints.homes - levels * len(self._index.lows))
         shared = (self._index, self._queries, self._hints, order)
         return lambda race: race_knn(race, *shared, new_block(self.n_features, self.k))

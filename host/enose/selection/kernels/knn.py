@@ -12,24 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from enose.selection.kernels.knn_block import Block, Columns, box_distances, gather, measure
-from enose.selection.kernels.lanes import (
-    WIDTH,
-    at_most,
-    first_lane,
-    load,
-    smallest,
-    where,
-)
+from enose.selection.kernels.lanes import WIDTH, at_most, first_lane, load, smallest, where
 from enose.selection.kernels.leaves import Leaves, Queries
-from enose.selection.kernels.race import (
-    Race,
-    claim_block,
-    kernel,
-    list_columns,
-    report_block,
-    score_limit,
-    step,
-)
+from enose.selection.kernels.race import Race, claim_block, kernel, list_columns, report_block, step
 
 _SETTLED = -1.0  # a reach that no leaf is within
 _FORGETTING = 0.1
@@ -42,7 +27,7 @@ class Hints(NamedTuple):
     """What earlier masks showed about each query. Hints change the time, never a result."""
 
     homes: NDArray[np.int64]  # the leaf to try first
-    hardness: NDArray[np.float32]  # a running mean of being misclassified
+    hardness: NDArray[np.float32]  # a running mean of being misclassified, or nearly
     plain_blocks: NDArray[np.int64]  # one number: blocks to scan before pruning is tried again
 
 
@@ -140,13 +125,8 @@ def _find_neighbours(index: Leaves, block: Block, columns: Columns, prune: bool)
 
 
 @step
-def _is_wrong(index: Leaves, block: Block, lane: int) -> bool:
+def _is_wrong(index: Leaves, slots: Columns, own: int, own_votes: int) -> bool:
     """Whether another class has more votes, or as many and a lower number."""
-    own = block.classes[lane]
-    slots = block.slots[lane, : block.counts[lane]]
-    own_votes = 0
-    for slot in slots:
-        own_votes += index.classes[slot] == own
     if 2 * own_votes > len(slots):
         return False
     for slot in slots:
@@ -182,13 +162,17 @@ def _count_errors(
 
     errors = 0
     for lane, query in enumerate(chosen):
-        wrong = _is_wrong(index, block, lane)
-        errors += wrong * queries.weights[query]
-        hints.hardness[query] += _FORGETTING * (wrong - hints.hardness[query])
-        for slot in block.slots[lane, : block.counts[lane]]:
+        slots, own_votes = block.slots[lane, : block.counts[lane]], 0
+        for slot in slots:
             if index.classes[slot] == block.classes[lane]:
-                hints.homes[query] = slot // WIDTH
-                break
+                if not own_votes:
+                    hints.homes[query] = slot // WIDTH
+                own_votes += 1
+        wrong = _is_wrong(index, slots, queries.classes[query], own_votes)
+        errors += wrong * queries.weights[query]
+        # A near miss under this mask is a likely error under the next.
+        hardness = 1.0 if wrong else (1 - own_votes / len(slots)) / 2
+        hints.hardness[query] += _FORGETTING * (hardness - hints.hardness[query])
     return errors
 
 
@@ -207,12 +191,13 @@ def race_knn(
     race: Race, index: Leaves, queries: Queries, hints: Hints, order: Columns, block: Block
 ) -> None:
     """One thread's share of a race. Blocks are cut from `order`."""
-    for mask in range(len(race.masks)):
-        limit = score_limit(race, mask)
-        columns = block.columns[: list_columns(race, mask, block.columns)]
-        number = claim_block(race, mask, limit)
-        while number >= 0:
-            chosen = order[_block_start(number) : _block_start(number + 1)]
-            errors = _count_errors(index, queries, hints, block, columns, chosen)
-            report_block(race, mask, errors, True)
-            number = claim_block(race, mask, limit)
+    mask, listed, n_columns = 0, -1, 0
+    while True:
+        mask, number = claim_block(race, mask)
+        if mask < 0:
+            return
+        if mask != listed:
+            listed, n_columns = mask, list_columns(race, mask, block.columns)
+        chosen = order[_block_start(number) : _block_start(number + 1)]
+        errors = _count_errors(index, queries, hints, block, block.columns[:n_columns], chosen)
+        report_block(race, mask, errors, True)

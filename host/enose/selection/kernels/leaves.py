@@ -98,17 +98,27 @@ def _cut_by_class(
 def _cut_in_space(
     values: NDArray[np.float32], rows: Indices, entries: Indices
 ) -> Iterator[Indices]:
-    """Halve along the most spread feature, again and again, as a k-d tree does."""
+    """Cut again and again, where the two sides part best, as a k-d tree does.
+
+    Each cut is across the most spread feature and those that move with it, so it narrows the
+    boxes in all of them.
+    """
     n_leaves = -(-len(entries) // WIDTH)
     if n_leaves == 1:
         yield entries
         return
-    sample = entries[:: len(entries) // _ROWS_TO_JUDGE_SPREAD]
-    feature = values[rows[sample]].var(axis=0).argmax()
-    middle = len(entries) * (n_leaves // 2) // n_leaves
-    ordered = entries[np.argpartition(values[rows[entries], feature], middle)]
-    yield from _cut_in_space(values, rows, ordered[:middle])
-    yield from _cut_in_space(values, rows, ordered[middle:])
+    points = values[rows[entries]]
+    sample = points[:: len(entries) // _ROWS_TO_JUDGE_SPREAD]
+    sample = sample - sample.mean(axis=0)
+    slopes = np.sign(sample[:, np.abs(sample).sum(axis=0).argmax()]) @ sample
+    places = points @ (slopes / (np.abs(slopes).max() or 1)) ** 3  # chance slopes vanish
+    order = places.argsort()
+    margin = max(1, n_leaves // 8)  # keeps the tree shallow
+    cuts = len(entries) * np.arange(margin, n_leaves - margin + 1) // n_leaves
+    below = np.cumsum(places[order] - places.mean(), dtype=float)[cuts - 1]
+    middle = cuts[np.argmax(below**2 / cuts / (len(entries) - cuts))]
+    yield from _cut_in_space(values, rows, entries[order[:middle]])
+    yield from _cut_in_space(values, rows, entries[order[middle:]])
 
 
 class Queries(NamedTuple):

@@ -1,7 +1,7 @@
 """A batch of masks scored against each other, so that a mask is dropped once it has lost.
 
-The work on a mask is cut into blocks. Every thread walks through the masks in order and claims
-blocks until none is left or the errors so far put the mask over its limit.
+The work on a mask is cut into blocks. Threads claim blocks of the most promising mask, until
+every mask is finished or its errors so far put it over its limit.
 """
 
 import time
@@ -29,6 +29,7 @@ step = register_jitable(
 )
 
 _KERNEL_PARTS = ("knn_block.py", "lanes.py", "leaves.py", "race.py", "svm_solver.py")
+_FIRST_BLOCKS = 4  # these end most masks, so the choice is made anew for each
 _POLL_S = 0.05
 
 
@@ -55,7 +56,7 @@ class Race(NamedTuple):
 
 
 @step
-def score_limit(race: Race, mask: int) -> float:
+def _score_limit(race: Race, mask: int) -> float:
     """The score above which a mask has lost, given the masks that have finished."""
     limit = race.bounds[mask]
     nth_best = -np.inf
@@ -67,22 +68,51 @@ def score_limit(race: Race, mask: int) -> float:
         nth_best = next_best
         if place == 0 and race.best_of_batch:
             limit = max(limit, nth_best)
+        if nth_best == np.inf:
+            break
     return min(limit, nth_best) if race.n_best else limit
 
 
 @step
-def has_lost(race: Race, mask: int, limit: float, unreported_errors: int) -> bool:
-    errors = race.errors[mask] + unreported_errors
-    return race.stop[0] or race.size_costs[mask] + race.error_cost * errors > limit
+def _least_score(race: Race, mask: int, unreported_errors: int) -> float:
+    return race.size_costs[mask] + race.error_cost * (race.errors[mask] + unreported_errors)
 
 
 @step
-def claim_block(race: Race, mask: int, limit: float) -> int:
-    """The next block of a mask for this thread, or -1 if there is nothing more to do."""
-    if has_lost(race, mask, limit, 0):
-        return -1
-    block = fetch_add(race.claimed, mask, 1)
-    return block if block < race.n_blocks else -1
+def has_lost(race: Race, mask: int, unreported_errors: int) -> bool:
+    return race.stop[0] or _least_score(race, mask, unreported_errors) > _score_limit(race, mask)
+
+
+@step
+def _most_promising(race: Race) -> int:
+    """The mask with the least score so far, among those with blocks left. With none, -1.
+
+    So hardly any mask is finished but the winners. Where masks don't compete, it is the first.
+    """
+    chosen, least = -1, np.inf
+    for mask in range(len(race.masks)):
+        score = _least_score(race, mask, 0) if race.n_best else 0.0
+        if race.claimed[mask] < race.n_blocks and score < least:
+            chosen, least = mask, score
+    return chosen
+
+
+@step
+def claim_block(race: Race, mask: int) -> tuple[int, int]:
+    """A mask and a block of it for the thread that last had `mask`. The mask is -1 at the end.
+
+    A change of mask empties the cache, so it is weighed only each time that the work has doubled.
+    """
+    done = race.claimed[mask]
+    if done < _FIRST_BLOCKS or done & (done - 1) == 0:
+        mask = _most_promising(race)
+    while mask >= 0:
+        lost = has_lost(race, mask, 0)
+        block = fetch_add(race.claimed, mask, race.n_blocks if lost else 1)
+        if block < race.n_blocks and not lost:
+            return mask, block
+        mask = _most_promising(race)
+    return -1, 0
 
 
 @step
@@ -90,7 +120,7 @@ def report_block(race: Race, mask: int, errors: int, whole: bool) -> None:
     """Add a block's errors. A block that was given up part way is not `whole`."""
     fetch_add(race.errors, mask, errors)
     if whole and fetch_add(race.reported, mask, 1) == race.n_blocks - 1:
-        race.scores[mask] = race.size_costs[mask] + race.error_cost * race.errors[mask]
+        race.scores[mask] = _least_score(race, mask, 0)
 
 
 @step
@@ -108,15 +138,13 @@ def run_in_threads(
 ) -> None:
     """Run a race while this thread stays free to see Ctrl-C and the deadline.
 
-    At the deadline (on `time.monotonic`) it raises KeyboardInterrupt too, but only once there
-    is a best so far: a finished mask, or a bound to beat.
+    At the deadline, on `time.monotonic`, it raises KeyboardInterrupt too.
     """
     with ThreadPoolExecutor(n_threads) as pool:
         try:
             jobs = [pool.submit(work, race) for _ in range(n_threads)]
             while wait(jobs, _POLL_S).not_done:
-                has_best = np.isfinite(race.scores).any() or np.isfinite(race.bounds).all()
-                if has_best and time.monotonic() > deadline_s:
+                if time.monotonic() > deadline_s:
                     raise KeyboardInterrupt
         finally:
             race.stop[0] = True

@@ -12,7 +12,6 @@ from enose.selection.kernels.race import (
     kernel,
     list_columns,
     report_block,
-    score_limit,
     step,
 )
 from enose.selection.kernels.svm_solver import Indices, Machine, Solver, decide, solve, start_pair
@@ -63,14 +62,15 @@ def _split_errors(
 def race_svm(race: Race, index: Leaves, queries: Queries, machine: Machine, solver: Solver) -> None:
     """One thread's share of a race. A mask is one block, since its splits share kernel rows."""
     n_splits = len(machine.split_starts) - 1
-    for mask in range(len(race.masks)):
-        if claim_block(race, mask, score_limit(race, mask)) < 0:
-            continue
+    while True:
+        mask, _ = claim_block(race, 0)
+        if mask < 0:
+            return
         columns = solver.columns[: list_columns(race, mask, solver.columns)]
         solver.line_of_slot[:] = -1
         solver.next_line[0] = 0
         errors = split = 0
-        while split < n_splits and not has_lost(race, mask, score_limit(race, mask), errors):
+        while split < n_splits and not has_lost(race, mask, errors):
             errors += _split_errors(race, index, queries, machine, solver, columns, split)
             split += 1
         if not race.stop[0]:
