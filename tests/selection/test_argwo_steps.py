@@ -7,8 +7,7 @@ from enose.selection.fitness import KnnFitness
 from enose.selection.limits import Limits
 from enose.selection.search import run_search
 from enose.selection.searches import gwo
-from enose.selection.searches.forward import forward
-from enose.selection.searches.polish import polish
+from enose.selection.stepwise import forward, polish
 
 
 def draws(uniform):

@@ -1,5 +1,11 @@
 """Every selector by name: planted features, caps, seeds and scikit-learn's interface."""
 
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,9 +17,10 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+import enose
 from enose.datasets.table import sensor_of
 from enose.errors import EnoseError
-from enose.selection.catalogue import CATALOGUE, make_selector
+from enose.selection.catalogue import make_selector
 from enose.selection.names import MKMDIGWO_PAPER, SELECTOR_NAMES
 
 QUICK = {"n_wolves": 4, "n_iterations": 2, "random_state": 0}
@@ -32,8 +39,45 @@ def planted(n_rows=160):
     return frame, classes
 
 
-def test_the_names_are_the_catalogues():
-    assert set(SELECTOR_NAMES) == set(CATALOGUE)
+HILL_CLIMB = """
+def search(run, n_agents, n_iterations):
+    run.score(run.random_masks(n_agents), best=1)
+    for _ in run.iterations(n_iterations):
+        flips = run.rng.random((n_agents, run.n_features)) < 0.1
+        run.score(run.best_mask ^ flips, bound=run.best_score, best=1)
+"""
+USING_IT = """
+import sys
+from enose.cli.main import main
+
+def run(line):
+    main(line.split(), standalone_mode=False)
+
+run("compare --help")
+assert not {"numba", "sklearn", "enose.selection.searches.hill_climb"} & set(sys.modules)
+run("compare t.csv --selectors hill-climb --runs 1 --classifiers knn --jobs 1 --out compared")
+run("train t.csv --selector hill-climb --out model")
+
+import enose
+selector = enose.make_selector("hill-climb", n_wolves=3, n_iterations=2)
+assert selector.fit([[0, 1], [1, 1], [8, 0], [9, 1]], [0, 0, 1, 1]).n_evaluations_ == 9
+"""
+
+
+def test_a_file_dropped_among_the_searches_is_a_selector(tmp_path):
+    # A copy of the package, which keeps the compiled kernels if its files keep their times.
+    package = shutil.copytree(Path(enose.__file__).parent, tmp_path / "enose")
+    (package / "selection/searches/hill_climb.py").write_text(HILL_CLIMB)
+    frame, classes = planted(n_rows=64)
+    frame.assign(label=classes % 2).to_csv(tmp_path / "t.csv", index=False)
+    done = subprocess.run([sys.executable, "-c", USING_IT], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    [trial] = (tmp_path / "compared/trials.jsonl").read_text().splitlines()
+    assert json.loads(trial)["selector"] == "hill-climb"
+    assert INFORMATIVE[0] in enose.read_model(tmp_path / "model").deployed.features
+
+
+def test_an_unknown_name_is_answered_with_the_known_ones():
     with pytest.raises(EnoseError, match=r"'argwo3'.*argwo2"):
         make_selector("argwo3")
 

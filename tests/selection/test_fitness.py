@@ -174,6 +174,14 @@ def test_dropping_losers_changes_no_wanted_score(kind, n_jobs, always_threaded):
         assert fitness.scores(masks, **options).tolist() == np.where(wanted, exact, np.inf).tolist()
 
 
+def test_of_a_batch_hardly_any_but_the_winner_is_scored_to_the_end():
+    *data, masks = clustered(2000, 3, n_masks=30)
+    worst_first = masks[np.argsort(-KnnFitness(*data).scores(masks))]
+    fitness = KnnFitness(*data, n_jobs=1)
+    fitness.scores(worst_first, best=1)
+    assert sum(finished for _, finished in fitness._known.values()) < 10
+
+
 def test_a_loser_is_not_scored_to_the_end():
     *data, masks = clustered(2000, 3)
     fitness = KnnFitness(*data, n_jobs=1)
@@ -208,7 +216,7 @@ def test_a_fitness_works_in_another_process():
         ({"classes": [0, 1]}, "one class for each row"),
         ({"splits": []}, "at least one split"),
         ({"splits": [([0, 9], [1])]}, "below 4"),
-        ({"k": 0}, "k is 0"),
+        ({"k": 0}, "`k` is 0"),
     ],
 )
 def test_bad_input_never_reaches_the_kernel(change, message):

@@ -16,7 +16,7 @@ from enose.errors import EnoseError
 from enose.selection import fitness as fitness_module
 from enose.selection.base import standardise
 from enose.selection.fitness import KnnFitness
-from enose.selection.selectors import ARGWOSelector, ForwardSelector, RandomSelector
+from enose.selection.selectors import ARGWOSelector, ForwardSelector, SwarmSelector
 
 SEARCHES = {
     "argwo1": (ARGWOSelector, {"transform_approach": 1, "polish": False}),
@@ -25,7 +25,7 @@ SEARCHES = {
     "gwo2": (ARGWOSelector, {"restart": False, "polish": False}),
     "polished": (ARGWOSelector, {}),
     "forward": (ForwardSelector, {}),
-    "random": (RandomSelector, {}),
+    "random": (SwarmSelector, {"search": "random"}),
 }
 
 
@@ -48,9 +48,7 @@ def as_frame(values):
     return pd.DataFrame(values, columns=names)
 
 
-@parametrize_with_checks(
-    [ARGWOSelector(n_wolves=4, n_iterations=2), ForwardSelector(), RandomSelector(n_iterations=1)]
-)
+@parametrize_with_checks([ARGWOSelector(n_wolves=4, n_iterations=2), ForwardSelector()])
 def test_estimator_checks(estimator, check):
     check(estimator)
 

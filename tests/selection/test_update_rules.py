@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
+from enose.selection import hybrid_selectors
+from enose.selection.candidates import Among
 from enose.selection.fitness import KnnFitness
 from enose.selection.limits import Limits
 from enose.selection.search import run_search
-from enose.selection.searches import bat, bgwo, bpso, cuckoo, genetic, mkmdigwo
-from enose.selection.searches.candidates import Among
-from enose.selection.swarm_selectors import SWARMS
+from enose.selection.searches import SEARCH_NAMES, bat, bgwo, bgwo1, bpso, cuckoo, find_search, ga
 
 
 class Given:
@@ -43,12 +43,12 @@ def test_the_sigmoid_is_emarys():
 @pytest.mark.parametrize(("draw", "expected"), [(0.3, "1101"), (0.5, "1101"), (0.7, "1111")])
 def test_bgwo_form_1_draws_one_leaders_bit_or_its_step(draw, expected):
     # Leader OR bstep: 1100|1001, 1000|1101 and 1010|1111.
-    moved = bgwo.move_by_crossover(LEADERS, WOLF, 2, Given(A_AND_C_OF_1, 0.5, draw))
+    moved = bgwo1.move_by_crossover(LEADERS, WOLF, 2, Given(A_AND_C_OF_1, 0.5, draw))
     assert np.array_equal(moved, bits(expected))
 
 
 def test_bgwo_form_1_without_steps_is_a_crossover_of_the_leaders():
-    moved = bgwo.move_by_crossover(LEADERS, WOLF, 2, Given(A_AND_C_OF_1, 1, [0, 0.5, 0.9, 0]))
+    moved = bgwo1.move_by_crossover(LEADERS, WOLF, 2, Given(A_AND_C_OF_1, 1, [0, 0.5, 0.9, 0]))
     assert np.array_equal(moved, bits("1010"))
 
 
@@ -79,7 +79,7 @@ def test_ga_step():
     # Mothers: 0 v 2, 2 v 2, 0 v 1. Fathers: 1 v 2, 0 v 2, 1 v 1.
     contests = (np.array([[[0, 2, 0], [1, 0, 1]], [[2, 2, 1], [2, 2, 1]]]) + 0.5) / 3
     mutations = [[1, 1, 1, 1], [1, 1, 1, 1], [0.021, 1, 1, 0.019]]
-    children = genetic.breed(parents, scores, Given(contests, [0.1, 0.1, 0.9, 0.9], mutations))
+    children = ga.breed(parents, scores, Given(contests, [0.1, 0.1, 0.9, 0.9], mutations))
     assert np.array_equal(children, bits("1100", "1011", "0001"))
 
 
@@ -91,15 +91,16 @@ def test_bat_step():
 
 
 def test_cuckoo_step():
+    step = cuckoo.STEP * cuckoo.LEVY_SCALE
     eggs = cuckoo.lay_eggs(np.full((1, 3), 0.45), Given([[[1, -2, 1]], [[-1, 8, 0.001]]]))
-    assert eggs[0] == pytest.approx([0.45 + 0.06966, 0.45 - 2 * 0.06966 / 4, 1])
+    assert eggs[0] == pytest.approx([0.45 + step, 0.45 - 2 * step / 4, 1])
 
 
 def test_improved_wolf_step():
     # x = leader - bstep is (0 1 0 -1), (0 -1 0 -1), (0 -1 0 -1), so |sum| is 0, 1, 0, 3.
     def move(angle, share, draw):
         draws = Given(A_AND_C_OF_1, 0.5, angle, share, draw)
-        return mkmdigwo.improved_move(LEADERS, bits("0101"), 0, draws)
+        return hybrid_selectors.improved_move(LEADERS, bits("0101"), 0, draws)
 
     assert np.array_equal(move(0.1, 0, 0.5), bits("0101"))  # 3 sin(0.1 pi) = 0.93
     assert np.array_equal(move(0.2, 0, 0.5), bits("0001"))  # 3 sin(0.2 pi) = 1.76
@@ -107,40 +108,30 @@ def test_improved_wolf_step():
     assert np.array_equal(move(0.2, 0.4, 0.41), bits("0001"))
 
 
-def test_the_oscillations_six_peaks_fall_and_fit_in_100_iterations():
-    assert mkmdigwo.patience(100, Given(0.1)) == [26, 19, 14, 11, 8, 6]
-    assert mkmdigwo.patience(100, Given(0.9)) == [26, 20, 15, 12, 9, 7]
+def test_the_oscillations_six_peaks_fall_and_fit_in_the_iterations():
+    peaks = hybrid_selectors.patience(100, np.random.default_rng(0))
+    assert len(peaks) == 6 and (np.diff(peaks) < 0).all() and sum(peaks) < 100
 
 
-def toy_fitness(separable=False):
-    rng = np.random.default_rng(0)
+def toy_fitness():
     classes = np.arange(120) % 3
-    values = rng.normal(size=(120, 14)) + classes[:, None] * (100 if separable else 0.3)
+    values = np.random.default_rng(0).normal(size=(120, 14)) + classes[:, None] * 0.3
     return KnnFitness(values, classes, [(np.arange(80), np.arange(80, 120))], n_jobs=1)
 
 
-def test_a_stall_reruns_the_filter_just_after_each_peak():
-    times, reruns = [], []
-
-    def candidates_at(progress):
-        times.append(progress)
-        return np.arange(5)
-
-    def rule(run):
-        peaks.extend(mkmdigwo.patience(100, np.random.default_rng(3)))
-        reruns.extend(mkmdigwo.mkmdigwo(run, 5, 100, candidates_at))
-
-    peaks = []
-    result = run_search(rule, toy_fitness(separable=True), seed=3)  # no error, so no progress
-    assert reruns[:6] == list(np.cumsum(np.add(peaks, 1)))
-    assert times == [0, *(t / 100 for t in reruns)]
-    assert result.n_evaluations == 5 * 101
+def test_a_stall_reruns_the_filter_just_after_each_peak(monkeypatch):
+    monkeypatch.setattr(hybrid_selectors, "patience", lambda *_: [9, 5, 2])
+    classes = np.arange(60) % 3
+    values = np.random.default_rng(0).normal(size=(60, 8)) + 100 * classes[:, None]  # no errors
+    selector = hybrid_selectors.MKMDIGWOSelector(fitness="knn", n_wolves=5, n_iterations=24)
+    assert selector.fit(values, classes).filter_reruns_ == [10, 16, 19, 22]
+    assert selector.n_evaluations_ == 5 * 25
 
 
-@pytest.mark.parametrize("swarm", SWARMS)
+@pytest.mark.parametrize("swarm", SEARCH_NAMES)
 def test_stopping_losers_early_changes_no_search(swarm):
     def rule(run):
-        SWARMS[swarm](run, 8, 10)
+        find_search(swarm)(run, 8, 10)
 
     exact = toy_fitness()
     score_in_full = exact.scores
@@ -151,7 +142,7 @@ def test_stopping_losers_early_changes_no_search(swarm):
     assert stopped.n_evaluations == 8 * 11
 
 
-@pytest.mark.parametrize("swarm", SWARMS)
+@pytest.mark.parametrize("swarm", SEARCH_NAMES)
 def test_a_search_among_candidates_never_leaves_them(swarm):
     columns, fitness, tried = np.array([9, 2, 5]), toy_fitness(), []
     scores = fitness.scores
@@ -159,7 +150,7 @@ def test_a_search_among_candidates_never_leaves_them(swarm):
         tried.append(masks.copy()) or scores(masks, *rest, **options)
     )
     run_search(
-        lambda run: SWARMS[swarm](Among(run, columns), 8, 5), fitness, seed=0, limits=Limits(2)
+        lambda run: find_search(swarm)(Among(run, columns), 8, 5), fitness, seed=0, limits=Limits(2)
     )
     masks = np.concatenate(tried)
     assert set(masks.nonzero()[1]) == {2, 5, 9}

@@ -22,8 +22,8 @@ from enose.errors import EnoseError
 from enose.selection.fitness import KnnFitness, Masks, SvmFitness
 from enose.selection.limits import Limits
 from enose.selection.search import Run, Scorer, run_search
-from enose.selection.searches.polish import polish
 from enose.selection.splits import Split, check_splits, default_splits, thin_tests
+from enose.selection.stepwise import polish
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,6 @@ class Problem:
     values: NDArray[np.float64]  # each column standardised
     classes: NDArray[np.intp]
     groups: NDArray[np.intp] | None
-    limits: Limits
     rng: np.random.Generator
 
 
@@ -48,9 +47,16 @@ def standardise(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return scaled
 
 
+def numbered_column(name: str, given: ArrayLike, count: int, item: str) -> NDArray[np.intp]:
+    column = np.asarray(given)
+    if column.shape != (count,) or pd.isna(column).any():
+        raise EnoseError(f"`{name}` needs a value for each {item}, {count} in all, none missing.")
+    return pd.factorize(column, sort=True)[0]
+
+
 @dataclass(kw_only=True, repr=False, eq=False)
-class Selector(SelectorMixin, BaseEstimator):
-    """A scikit-learn selector. A subclass implements `_select`.
+class FitnessSelector(SelectorMixin, BaseEstimator):
+    """A scikit-learn selector that scores masks with a classifier. A subclass has `_search`.
 
     Selectors are dataclasses: the constructor only stores its arguments, as scikit-learn asks,
     and a subclass lists only the parameters that it adds or changes.
@@ -60,21 +66,45 @@ class Selector(SelectorMixin, BaseEstimator):
     max_sensors: int | None = None
     sensors: ArrayLike | None = None
     random_state: int | np.random.RandomState | np.random.Generator | None = None
+    cv: Any = None
+    fitness: str = "knn"
+    n_neighbors: int = 5
+    C: float = 1.0
+    gamma: float | None = None
+    error_weight: float = 0.99
+    balanced: bool | None = None
+    max_queries: int | None = None
+    polish: bool = False
+    polish_evaluations: int = 4000
+    time_limit_s: float | None = None
+    n_jobs: int | None = -1
 
     # Under metadata routing, groups reach `fit` unasked, as they reach a group splitter.
     __metadata_request__fit: ClassVar = {"groups": True}
 
     @abstractmethod
-    def _select(self, problem: Problem) -> Masks:
-        """The mask of the features to keep."""
+    def _search(self, run: Run, problem: Problem) -> None:
+        """Score masks through `run`, which keeps the best."""
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Choose features. Rows that share a value in `groups` are held out together."""
+        """Choose features.
+
+        Parameters
+        ----------
+        X : an array or DataFrame, with a row of features for each sample.
+        y : each row's label.
+        groups : each row's day, bottle or batch. The rows of a group are held out together.
+
+        Returns
+        -------
+        The fitted selector.
+        """
         values, labels = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         check_classification_targets(labels)
         names, classes = np.unique(labels, return_inverse=True)
         if len(names) < 2:
-            raise EnoseError("y has only one class. Give rows of two classes or more.")
+            raise EnoseError("`y` has only one class. Give rows of two classes or more.")
+        self._check_parameters()
         seed = self.random_state
         if isinstance(seed, np.random.RandomState):
             seed = int(seed.randint(2**31 - 1))
@@ -84,10 +114,24 @@ class Selector(SelectorMixin, BaseEstimator):
             standardise(values),
             classes,
             None if groups is None else numbered_column("groups", groups, len(values), "row"),
-            self._limits(),
             np.random.default_rng(seed),
         )
-        self.support_ = self._select(problem)
+
+        def search_and_polish(run: Run) -> None:
+            self._search(run, problem)
+            if self.polish:
+                polish(run, self.polish_evaluations)
+
+        result = run_search(
+            search_and_polish,
+            self._fitness(problem),
+            seed=problem.rng,
+            limits=self._limits(),
+            time_limit_s=self.time_limit_s,
+        )
+        self.support_, self.fitness_ = result.mask, result.score
+        self.convergence_, self.n_evaluations_ = result.convergence, result.n_evaluations
+        self.interrupted_ = result.interrupted
         return self
 
     def _limits(self) -> Limits:
@@ -99,7 +143,7 @@ class Selector(SelectorMixin, BaseEstimator):
         if sensors is None:
             if not hasattr(self, "feature_names_in_"):
                 raise EnoseError(
-                    "max_sensors needs each column's sensor. Give `sensors`, or a DataFrame "
+                    "`max_sensors` needs each column's sensor. Give `sensors`, or a DataFrame "
                     "with columns named SENSOR.FEATURE."
                 )
             sensors = [sensor_of(name) for name in self.feature_names_in_]
@@ -116,35 +160,6 @@ class Selector(SelectorMixin, BaseEstimator):
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-
-def numbered_column(name: str, given: ArrayLike, count: int, item: str) -> NDArray[np.intp]:
-    column = np.asarray(given)
-    if column.shape != (count,) or pd.isna(column).any():
-        raise EnoseError(f"{name} needs one value for each {item}, {count} in all, none missing.")
-    return pd.factorize(column, sort=True)[0]
-
-
-@dataclass(kw_only=True, repr=False, eq=False)
-class FitnessSelector(Selector):
-    """A selector that scores masks with a classifier. A subclass implements `_search`."""
-
-    cv: Any = None
-    fitness: str = "knn"
-    n_neighbors: int = 5
-    C: float = 1.0
-    gamma: float | None = None
-    error_weight: float = 0.99
-    balanced: bool | None = None
-    max_queries: int | None = None
-    polish: bool = False
-    polish_evaluations: int = 4000
-    time_limit_s: float | None = None
-    n_jobs: int | None = -1
-
-    @abstractmethod
-    def _search(self, run: Run, problem: Problem) -> None:
-        """Score masks through `run`, which keeps the best."""
-
     def _check_parameters(self) -> None:
         check_choice("fitness", self.fitness, ("knn", "svm"))
         check_choice("polish", self.polish, (True, False))
@@ -157,26 +172,6 @@ class FitnessSelector(Selector):
         check_positive("error_weight", self.error_weight)
         if self.time_limit_s != 0:
             check_positive("time_limit_s", self.time_limit_s, optional=True)
-
-    def _select(self, problem: Problem) -> Masks:
-        def search_and_polish(run: Run) -> None:
-            self._search(run, problem)
-            if self.polish:
-                polish(run, self.polish_evaluations)
-
-        self._check_parameters()
-        result = run_search(
-            search_and_polish,
-            self._fitness(problem),
-            seed=problem.rng,
-            limits=problem.limits,
-            time_limit_s=self.time_limit_s,
-        )
-        self.fitness_ = result.score
-        self.convergence_ = result.convergence
-        self.n_evaluations_ = result.n_evaluations
-        self.interrupted_ = result.interrupted
-        return result.mask
 
     def _splits(self, problem: Problem) -> list[Split]:
         classes, groups, rng = problem.classes, problem.groups, problem.rng

@@ -1,6 +1,5 @@
 """Selectors that rank the columns, and ask the fitness only how many of the first to keep."""
 
-from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -8,23 +7,34 @@ import numpy as np
 
 from enose.checks import check_choice
 from enose.selection.base import FitnessSelector, Problem
+from enose.selection.candidates import leading_columns, prefixes
 from enose.selection.filters.mkmd import rank_by_mkmd
 from enose.selection.filters.mrmr import rank_by_mrmr
 from enose.selection.filters.svm_rfe import rank_by_svm_rfe
+from enose.selection.names import FILTERS
 from enose.selection.search import Run
-from enose.selection.searches.candidates import leading_columns, prefixes
 
 DEFAULT_LENGTH = 100  # the most features that a filter keeps, unless max_features says otherwise
-KERNELS = {"linear": ("linear",), "gaussian": ("rbf",), "both": ("linear", "rbf")}
+SVM_KERNELS = {
+    "svm-rfe": ("linear", "rbf"),
+    "svm-rfe-linear": ("linear",),
+    "svm-rfe-gaussian": ("rbf",),
+}
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class FilterSelector(FitnessSelector):
-    """Keeps the best-scoring start of a ranking. `ranking_` has the columns that were in play."""
+    """Keeps the best-scoring start of `method`'s ranking. `ranking_` has the columns in play."""
 
-    @abstractmethod
+    method: str = "mrmr"
+
     def _rankings(self, problem: Problem, length: int) -> Iterable[Iterable[int]]:
         """One or more orders of the columns, best first, of which `length` will be tried."""
+        check_choice("method", self.method, FILTERS)
+        X, y = problem.values, problem.classes
+        if self.method in SVM_KERNELS:
+            return (rank_by_svm_rfe(X, y, kernel) for kernel in SVM_KERNELS[self.method])
+        return [rank_by_mrmr(X, y) if self.method == "mrmr" else rank_by_mkmd(X, y, length)]
 
     def _search(self, run: Run, problem: Problem) -> None:
         length = min(self.max_features or DEFAULT_LENGTH, run.n_features)
@@ -35,34 +45,6 @@ class FilterSelector(FitnessSelector):
             finally:  # Ctrl-C keeps the best so far, and so its ranking too
                 if run.best_score < best_before:
                     self.ranking_ = columns
-
-
-@dataclass(kw_only=True, repr=False, eq=False)
-class MRMRSelector(FilterSelector):
-    """Maximum relevance and minimum redundancy, both by mutual information."""
-
-    def _rankings(self, problem: Problem, length: int) -> Iterable[Iterable[int]]:
-        yield rank_by_mrmr(problem.values, problem.classes)
-
-
-@dataclass(kw_only=True, repr=False, eq=False)
-class MKMDSelector(FilterSelector):
-    """Maximum Kendall coefficient with the classes, and maximum distance between features."""
-
-    def _rankings(self, problem: Problem, length: int) -> Iterable[Iterable[int]]:
-        yield rank_by_mkmd(problem.values, problem.classes, length)
-
-
-@dataclass(kw_only=True, repr=False, eq=False)
-class SVMRFESelector(FilterSelector):
-    """Recursive elimination with a "linear" or "gaussian" `kernel`, or the better of "both"."""
-
-    kernel: str = "both"
-
-    def _rankings(self, problem: Problem, length: int) -> Iterable[Iterable[int]]:
-        check_choice("kernel", self.kernel, tuple(KERNELS))
-        for kernel in KERNELS[self.kernel]:
-            yield rank_by_svm_rfe(problem.values, problem.classes, kernel)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -61,11 +61,11 @@ class Fitness(ABC):
         values = np.asarray(values)
         numbers = np.unique(classes, return_inverse=True)[1].astype(np.int64)
         if values.ndim != 2 or not values.size or numbers.shape != values.shape[:1]:
-            raise EnoseError("Give values as rows x features, and one class for each row.")
+            raise EnoseError("Give `values` as rows x features, and one class for each row.")
         if not -_LARGEST_VALUE < float(values.min()) <= float(values.max()) < _LARGEST_VALUE:
             raise EnoseError("Some values are missing or huge. Fill them in, and scale them.")
         if not 0 < error_weight <= 1:
-            raise EnoseError(f"error_weight is {error_weight}. Give more than 0, and at most 1.")
+            raise EnoseError(f"`error_weight` is {error_weight}. Give above 0, and at most 1.")
         self.n_features = values.shape[1]
         self.error_weight = error_weight
         self._trainings, tests = zip(*check_splits(splits, len(values)), strict=True)
@@ -226,7 +226,7 @@ class KnnFitness(Fitness):
     ) -> None:
         super().__init__(values, classes, splits, error_weight, balanced, n_jobs)
         if k < 1:
-            raise EnoseError(f"k is {k}. Give 1 neighbour or more.")
+            raise EnoseError(f"`k` is {k}. Give 1 neighbour or more.")
         self.k = min(k, max(map(len, self._trainings)))
         self._index = build_leaves(self._queries.values, self._classes, self._trainings)
         n_queries = len(self._queries.rows)
@@ -289,7 +289,7 @@ class SvmFitness(Fitness):
 
     def _set(self, C: float, gamma: float | None) -> None:
         if not (0 < C < math.inf and (gamma is None or 0 < gamma < math.inf)):
-            raise EnoseError(f"C is {C} and gamma is {gamma}. Give numbers above 0.")
+            raise EnoseError(f"`C` is {C} and `gamma` is {gamma}. Give numbers above 0.")
         self.C, self.gamma = C, gamma
         self._machine = self._machine._replace(C=float(C), gamma=float(gamma or 0))
         self.forget()

@@ -1,13 +1,13 @@
-"""ARGWO and its two yardsticks as scikit-learn selectors."""
+"""ARGWO, the other population searches and forward selection, as scikit-learn selectors."""
 
 from dataclasses import dataclass
 
 from enose.checks import check_choice
 from enose.selection.base import FitnessSelector, Problem, SearchSelector
 from enose.selection.search import Run
-from enose.selection.searches.forward import forward
+from enose.selection.searches import find_search
 from enose.selection.searches.gwo import grey_wolves
-from enose.selection.searches.random_search import random_search
+from enose.selection.stepwise import forward
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -66,8 +66,10 @@ class ForwardSelector(FitnessSelector):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class RandomSelector(SearchSelector):
-    """The best of as many random masks as `ARGWOSelector` tries before its polish."""
+class SwarmSelector(SearchSelector):
+    """Selection by the `search` of a file in searches/, with `n_wolves` agents."""
+
+    search: str = "bpso"
 
     def _search(self, run: Run, problem: Problem) -> None:
-        random_search(run, self.n_wolves, self.n_iterations)
+        find_search(self.search)(run, self.n_wolves, self.n_iterations)

@@ -80,8 +80,8 @@ def check_splits(splits: Iterable[tuple[ArrayLike, ArrayLike]], n_rows: int) -> 
         ]
     except (IndexError, TypeError) as error:
         raise EnoseError(
-            f"cv must give pairs of training and test row numbers below {n_rows}: {error}."
+            f"`cv` must give pairs of training and test row numbers below {n_rows}: {error}."
         ) from None
     if not checked or not all(training.size for training, _ in checked):
-        raise EnoseError("cv must give at least one split, each with training and test rows.")
+        raise EnoseError("`cv` must give at least one split, each with training and test rows.")
     return checked

@@ -27,10 +27,7 @@ from enose.selection.kernels.lanes import (
     where,
 )
 from enose.selection.kernels.leaves import Leaves
-from enose.selection.kernels.race import (
-    Race,
-    step,
-)
+from enose.selection.kernels.race import Race, step
 
 Indices = NDArray[np.int64]
 

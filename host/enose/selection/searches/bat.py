@@ -28,7 +28,7 @@ def fly(
     return np.where(rng.random((len(bats), 1)) < pulse_rate, flown, near_best), velocities
 
 
-def bat(run: Run, n_agents: int, n_iterations: int) -> None:
+def search(run: Run, n_agents: int, n_iterations: int) -> None:
     bats = run.random_masks(n_agents)
     scores = run.score(bats)
     velocities, loudness = np.zeros(bats.shape), np.ones(n_agents)

@@ -1,4 +1,4 @@
-"""Binary grey wolf optimisation in both of Emary, Zawbaa and Hassanien's forms (2016)."""
+"""Binary grey wolf optimisation in Emary, Zawbaa and Hassanien's second form (2016)."""
 
 from collections.abc import Callable
 
@@ -24,19 +24,13 @@ def binary_steps(leaders: Masks, wolves: Masks, a: float, rng: Generator) -> Mas
     return fires(pulls(leaders, wolves, a, rng), rng)
 
 
-def move_by_crossover(leaders: Masks, wolves: Masks, a: float, rng: Generator) -> Masks:
-    """Form 1: each leader offers its bit OR bstep, and one of the three offers is drawn."""
-    offers = leaders[:, None] | binary_steps(leaders, wolves, a, rng)
-    return np.choose((3 * rng.random(wolves.shape)).astype(int), offers)
-
-
 def move_by_sigmoid(leaders: Masks, wolves: Masks, a: float, rng: Generator) -> Masks:
-    """Form 2: the bit is [S(mean of the three moves |leader - A D|) >= rand]."""
+    """The bit is [S(mean of the three moves |leader - A D|) >= rand]."""
     moves = np.abs(leaders[:, None] - pulls(leaders, wolves, a, rng))
     return fires(moves.mean(axis=0), rng)
 
 
-def bgwo(run: Run, n_agents: int, n_iterations: int, move: Move = move_by_sigmoid) -> None:
+def search(run: Run, n_agents: int, n_iterations: int, move: Move = move_by_sigmoid) -> None:
     wolves = run.random_masks(n_agents)
     run.score_for_leaders(wolves)
     for t in run.iterations(n_iterations):

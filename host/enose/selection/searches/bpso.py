@@ -23,7 +23,7 @@ def fly(
     return expit(velocities) > rng.random(x.shape), velocities
 
 
-def bpso(run: Run, n_agents: int, n_iterations: int) -> None:
+def search(run: Run, n_agents: int, n_iterations: int) -> None:
     particles = run.random_masks(n_agents)
     own_scores = run.score(particles)
     own_best = particles.copy()

@@ -18,7 +18,7 @@ def lay_eggs(nests: NDArray[np.float64], rng: Generator) -> NDArray[np.float64]:
     return (nests + STEP * LEVY_SCALE * u / np.abs(v) ** (1 / LEVY_INDEX)).clip(0, 1)
 
 
-def cuckoo(run: Run, n_agents: int, n_iterations: int) -> None:
+def search(run: Run, n_agents: int, n_iterations: int) -> None:
     nests = (run.random_masks(n_agents) + run.rng.random((n_agents, run.n_features))) / 2
     scores = run.score(nests > 0.5, priority=nests)
     for _ in run.iterations(n_iterations):

@@ -4,7 +4,7 @@ Equation numbers are those of Zhang, Wang and Pan, Sensors 2020, 20(15):4065.
 """
 
 import math
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -122,3 +122,6 @@ def grey_wolves(
         if restart and (count := restart_count(n_wolves, best_now, best_before)):
             scattered = rng.permutation(n_wolves)[:count]
             positions[scattered] = rng.random((count, run.n_features), np.float32)
+
+
+search = partial(grey_wolves, restart=False)

@@ -18,7 +18,7 @@ def breed(parents: Masks, scores: NDArray[np.float64], rng: Generator) -> Masks:
     return children ^ (rng.random(parents.shape) < MUTATION_RATE)
 
 
-def genetic(run: Run, n_agents: int, n_iterations: int) -> None:
+def search(run: Run, n_agents: int, n_iterations: int) -> None:
     parents = run.random_masks(n_agents)
     scores = run.score(parents)
     for _ in run.iterations(n_iterations):

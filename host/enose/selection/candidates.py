@@ -44,6 +44,7 @@ class Among(Run):
 
     def _follow_leaders(self) -> None:
         self.leaders = self.whole.leaders[:, self.columns]
+        self.leader_positions = self.whole.leader_positions.take(self.columns, axis=1)
         self.leader_scores = self.whole.leader_scores
         self._best = (self.leader_scores[0], self.leaders[0])
 
