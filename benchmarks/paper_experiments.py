@@ -18,8 +18,9 @@ from harness import data_folder
 RESULTS = Path("results")
 ENOSE = [sys.executable, "-c", "from enose.cli.main import main; main()"]
 
+PAPERS = "--selectors mrmr,svm-rfe,ga,bpso,bgwo,argwo1,argwo2,all"
 ABLATIONS = "--selectors bgwo,gwo1,argwo1,gwo2,argwo2,forward,random --classifiers knn"
-WITH_YARDSTICKS = "--selectors mrmr,svm-rfe,ga,bpso,bgwo,argwo1,argwo2,all,forward,random"
+WITH_YARDSTICKS = f"{PAPERS},forward,random"
 HYBRIDS = (
     "--selectors mkmdigwo,mrmr-pso,mrmr-ga,mrmr-bat,mrmr-cuckoo,all --fitness svm --classifiers svm"
 )
@@ -39,10 +40,10 @@ TABULAR_NAMES = [*TABULAR, "prostate"]
 
 # The data and the options.
 EXPERIMENTS = {
-    "wine-paper": ("wine", "--protocol paper --runs 20"),
+    "wine-paper": ("wine", f"--protocol paper --runs 20 {PAPERS}"),
     "wine-ablations": ("wine", f"--protocol paper --runs 20 {ABLATIONS}"),
     "wine-held-out": ("wine", f"--runs 20 {WITH_YARDSTICKS}"),
-    "drift-paper": ("drift", "--protocol paper --runs 20"),
+    "drift-paper": ("drift", f"--protocol paper --runs 20 {PAPERS}"),
     "drift-ablations": ("drift", f"--protocol paper --runs 20 {ABLATIONS}"),
     "drift-held-out": ("drift", f"--runs 20 --max-queries 2000 {WITH_YARDSTICKS}"),
     "drift-random": ("drift", f"--runs 20 --max-queries 2000 --split random {WITH_YARDSTICKS}"),

@@ -1,6 +1,7 @@
 """`enose compare` as a user runs it: its output, resuming, and spreading the trials."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from enose.evaluation.comparison import experiment, spreading
+from enose.evaluation.comparison import experiment, journal, spreading, trial
 from enose.selection.search import Run
 
 QUICK = ["--selectors", "argwo2,ga,mrmr", "--runs", 3, "--wolves", 5, "--iterations", 3]
@@ -97,6 +98,30 @@ def test_more_runs_and_selectors_add_to_a_folder(compare, trials_run):
     assert after[1] == before[1] and len(trials_run) == 9 + 3
     compare("--out", "out", "--runs", 4)
     assert len(trials_run) == 9 + 3 + 3
+
+
+def test_a_journal_of_version_1_resumes_in_a_later_release(compare, enose, trials_run, monkeypatch):
+    """Release 0.2.0 wrote these files, in a folder of that name. Never make them again."""
+    folder = shutil.copytree(Path(__file__).with_name("journal_v1"), Path("comparison-e97576ae"))
+    monkeypatch.setattr(journal, "RELEASE", "9.0")
+    trials, table = folder / "trials.jsonl", folder / "table.csv"
+    trials.write_text("".join(trials.read_text().splitlines(keepends=True)[:-1]))
+    command = ("compare", table, *QUICK, "--runs", 2, "--classifiers", "knn", "--json")
+    resumed = enose(*command)
+    assert len(trials_run) == 1
+    assert figures(resumed) == figures(enose(*command, "--out", "afresh"))
+
+
+def test_only_the_trials_of_trains_default_are_run_again_by_another_release(
+    compare, trials_run, monkeypatch
+):
+    options = ("--selectors", "ga,argwo", "--runs", 2, "--out", "out")
+    assert "argwo is the whole model that `enose train` fits" in compare(*options).stdout
+    compare(*options)
+    for module in (journal, trial):
+        monkeypatch.setattr(module, "RELEASE", "9.0")
+    compare(*options)
+    assert trials_run[4:] == [("argwo", 0, 0), ("argwo", 1, 0)]
 
 
 def test_another_comparison_is_not_overwritten_or_mixed_in(compare):

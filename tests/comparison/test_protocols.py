@@ -18,7 +18,8 @@ from enose.evaluation.comparison.experiment import compare
 from enose.evaluation.comparison.protocol import Settings, make_sample, make_splits
 from enose.evaluation.comparison.scoring import macro_f1
 from enose.evaluation.comparison.summary import signed_rank_p
-from enose.selection.base import Selector
+from enose.model.estimator import EnoseClassifier
+from enose.selection.base import FitnessSelector
 
 QUICK = {"classifiers": ["knn"], "n_jobs": 1}
 seeds = st.integers(0, 10_000)
@@ -81,10 +82,10 @@ def test_only_the_paper_protocol_finds_accuracy_in_noise():
 
 
 def test_a_held_out_selector_sees_nothing_of_the_test_rows(monkeypatch):
-    table, fitted_on, fit = noisy_table(), [], Selector.fit
+    table, fitted_on, fit = noisy_table(), [], FitnessSelector.fit
     table.values[::7, 3] = np.nan
     monkeypatch.setattr(
-        Selector, "fit", lambda self, X, *rest: fitted_on.append(X) or fit(self, X, *rest)
+        FitnessSelector, "fit", lambda self, X, *rest: fitted_on.append(X) or fit(self, X, *rest)
     )
     sample = make_sample(table, by_group=False)
     splits = make_splits(sample, Settings(), 0)
@@ -137,7 +138,7 @@ def test_a_label_in_one_group_is_never_tested_and_is_named():
     classes = np.where(groups == 8, "rare", (groups % 2).astype(str))
     table = table_of(noisy_table().values, classes, groups)
     assert "No run held out rare" in compare(table, ["all"], 4, **QUICK).warnings[0]
-    with pytest.raises(EnoseError, match="--split random"):
+    with pytest.raises(EnoseError, match='split="random"'):
         compare(table_of(table.values, classes, classes), ["all"], 1, **QUICK)
 
 
@@ -176,3 +177,26 @@ def test_fitness_is_tested_only_between_selectors_that_share_one():
     options = {"fitness": "knn", "n_iterations": 1, **QUICK}
     tests = compare(noisy_table(), ["ga", "all", "mkmdigwo"], 2, **options).tests
     assert [test["p_fitness"] is not None for test in tests] == [True, False, False]
+
+
+@pytest.mark.parametrize("protocol", ["held-out", "paper"])
+def test_the_row_of_trains_default_is_that_classifier_held_out(protocol, monkeypatch):
+    table, models, fit_set = noisy_table(), [], EnoseClassifier.fit_set
+    monkeypatch.setattr(EnoseClassifier, "fit_set", lambda *a: models.append(a) or fit_set(*a))
+    comparison = compare(table, ["all", "argwo"], 1, protocol=protocol, folds=2, **QUICK)
+    splits = make_splits(make_sample(table, by_group=False), comparison.settings, 0)
+    right = 0
+    for (model, rows, _), (train, test) in zip(models[-2:], splits, strict=True):
+        assert np.array_equal(rows.X, table.values[train])
+        again = EnoseClassifier(random_state=model.random_state).fit(rows.X, table.labels[train])
+        right += np.sum(again.predict(table.values[test]) == table.labels[test])
+    assert comparison.rows[1]["accuracy"] == pytest.approx(right / 90)
+    assert "`enose train`" in comparison.describe()
+
+
+def test_the_default_selectors_manage_a_handful_of_rows_and_leave_out_the_unlabelled():
+    table = noisy_table(n_rows=10, n_columns=2)
+    table.labels[-1] = ""
+    comparison = compare(table, runs=1, n_iterations=1, **QUICK)
+    assert comparison.rows[-1]["selector"] == "argwo"
+    assert comparison.data_summary == "9 rows, 2 features, 3 labels"

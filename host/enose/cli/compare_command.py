@@ -7,21 +7,23 @@ import click
 
 from enose.cli import common
 from enose.cli.common import COUNT
-from enose.selection.names import ARGWO_PAPER, SELECTOR_NAMES
+from enose.model.options import DEFAULT_SELECTOR, SELECTORS
+from enose.selection.names import ARGWO_PAPER
 
 
 def _names(ctx: click.Context, param: click.Parameter, text: str) -> list[str]:
     return text.lower().replace(",", " ").split()
 
 
-@click.command(epilog=f"Selectors: {', '.join(SELECTOR_NAMES)}.")
+@click.command(epilog=f"Selectors: {', '.join(SELECTORS)}.")
 @click.argument("data", type=common.EXISTING_PATH)
 @click.option(
     "--selectors",
-    default=",".join(ARGWO_PAPER),
+    default=",".join((*ARGWO_PAPER, DEFAULT_SELECTOR)),
     callback=_names,
     metavar="A,B",
-    help="Which to compare.  [default: those of the ARGWO paper]",
+    help=f"Which to compare. {DEFAULT_SELECTOR} is the model that `train` fits by default.  "
+    "[default: it, and those of the ARGWO paper]",
 )
 @click.option("--runs", type=COUNT, default=20, show_default=True, help="Runs of each selector.")
 @click.option(

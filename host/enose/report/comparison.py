@@ -21,7 +21,17 @@ LINE_STYLES = ("-", "--", ":")  # for selectors past the ten colours
 
 
 def write_comparison(comparison: Comparison, folder: str | Path) -> Path:
-    """Write results.csv, runs.csv, wilcoxon.csv and the page, and return the page's path."""
+    """Write results.csv, runs.csv, wilcoxon.csv and the page.
+
+    Parameters
+    ----------
+    comparison : what `enose.compare` returned.
+    folder : where to write them. It is made if need be.
+
+    Returns
+    -------
+    The page's path.
+    """
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     protocol = comparison.settings.protocol.replace("paper", "paper (optimistic)")
@@ -75,7 +85,8 @@ def comparison_page(comparison: Comparison) -> str:
 def _box_plots(outcomes: list[Outcome]) -> Figure:
     figure = Figure(figsize=(9, 1 + 0.32 * len(outcomes)), layout="constrained")
     titles = {
-        "accuracy_average": "Accuracy, mean of the classifiers",
+        "accuracy": "Accuracy, own classifier",
+        "accuracy_average": "Mean of the classifiers",
         "n_features": "Features kept",
         "fitness": "Fitness (lower is better)",
     }
@@ -86,7 +97,8 @@ def _box_plots(outcomes: list[Outcome]) -> Figure:
         axes.set_xlabel(title)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=name == "n_features"))
         axes.grid(axis="x", alpha=0.3)
-    panels[0].xaxis.set_major_formatter(PercentFormatter(1))
+        if name.startswith("accuracy"):
+            axes.xaxis.set_major_formatter(PercentFormatter(1))
     panels[0].set_yticks(range(1, len(outcomes) + 1), [outcome.selector for outcome in outcomes])
     panels[0].set_ylim(len(outcomes) + 0.6, 0.4)
     return figure
@@ -97,7 +109,7 @@ def _convergence_curves(searches: list[Outcome]) -> Figure:
     axes = figure.subplots()
     for number, outcome in enumerate(searches):
         iterations = np.arange(len(outcome.convergence)) + 1
-        style = LINE_STYLES[number // 10]
+        style = LINE_STYLES[number // 10 % len(LINE_STYLES)]
         axes.plot(iterations, outcome.convergence, style, marker=".", ms=3, label=outcome.selector)
     axes.set(xlabel="Iteration", ylabel="Best fitness so far, mean of the runs")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))

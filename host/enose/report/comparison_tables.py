@@ -8,7 +8,7 @@ import pandas as pd
 from enose.evaluation.comparison.experiment import Comparison
 from enose.evaluation.comparison.summary import Figures
 
-CLASSIFIER_TITLES = {"knn": "KNN", "svm": "SVM", "forest": "forest"}
+CLASSIFIER_TITLES = {"knn": "KNN", "svm": "SVM", "forest": "forest", "separation": "separation"}
 
 Column = tuple[str, str, Callable[[Any], str]]  # a title, a field, and how to write it
 
@@ -43,6 +43,7 @@ def main_tables(comparison: Comparison) -> list[TextTable]:
     """The means, the papers' best run where that is the protocol, and the fitness."""
     rows, n_runs = comparison.rows, len(comparison.outcomes[0].runs)
     subset: list[Column] = [
+        ("own classifier", "accuracy", _percent),
         *_accuracies(comparison, "accuracy"),
         ("macro F1", "f1", "{:.3f}".format),
         ("features", "n_features", _count),
@@ -89,7 +90,7 @@ def _wilcoxon_table(comparison: Comparison) -> TextTable:
 def comparison_text(comparison: Comparison) -> str:
     return "\n\n".join(
         [
-            f"{comparison.data_summary}\n{comparison.settings.describe()}",
+            f"{comparison.data_summary}\n{comparison.describe()}",
             *(
                 f"{title}\n{cells.to_string(col_space=8)}"
                 for title, cells in main_tables(comparison)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
@@ -28,12 +28,21 @@ from enose.evaluation.comparison.protocol import (
 from enose.evaluation.comparison.spreading import workers
 from enose.evaluation.comparison.summary import Figures, Outcome, summarise, wilcoxon_tests
 from enose.evaluation.comparison.trial import Trial, fitness_kind, run_trial
+from enose.features.catalogue import PAPER_FEATURES
+from enose.features.extraction import extract_features
+from enose.features.limits import without_limits
+from enose.features.plan import SniffPlan, plan_for
+from enose.model.options import DEFAULT_SELECTOR, SELECTORS
 from enose.selection.base import SearchSelector
 from enose.selection.catalogue import make_selector
-from enose.selection.names import ARGWO_PAPER, SELECTOR_NAMES
+from enose.selection.names import ARGWO_PAPER
 from enose.terminal import note, progress
 
 MAX_RUNS = 1000
+ABOUT_THE_MODEL = (
+    f"{DEFAULT_SELECTOR} is the whole model that `enose train` fits by default, with its own "
+    "features and classifier. It never sees the test rows."
+)
 
 
 @dataclass(frozen=True)
@@ -50,12 +59,17 @@ class Comparison:
         """One for each selector. `pandas.DataFrame(comparison.rows)` makes them a table."""
         return [outcome.row() for outcome in self.outcomes]
 
+    def describe(self) -> str:
+        """How the figures were measured, in words."""
+        has_model = any(outcome.selector == DEFAULT_SELECTOR for outcome in self.outcomes)
+        return self.settings.describe() + has_model * f"\n{ABOUT_THE_MODEL}"
+
     def fields(self) -> Figures:
         """Everything, as plain values for JSON."""
         return {
             **msgspec.to_builtins(self.settings),
             "optimistic": self.settings.protocol == "paper",
-            "description": self.settings.describe(),
+            "description": self.describe(),
             "runs": len(self.outcomes[0].runs),
             "rows": self.rows,
             "wilcoxon": self.tests,
@@ -65,7 +79,7 @@ class Comparison:
 
 def compare(
     data: Any,
-    selectors: Sequence[str] = ARGWO_PAPER,
+    selectors: Sequence[str] = (*ARGWO_PAPER, DEFAULT_SELECTOR),
     runs: int = 20,
     *,
     label_column: str | None = None,
@@ -76,29 +90,41 @@ def compare(
     scheduler: str | None = None,
     **options: Any,
 ) -> Comparison:
-    """Compare selectors on a dataset, a feature table or a DataFrame.
+    """Compare feature selectors over seeded runs, as `enose compare` does.
 
-    `options` are the fields of `Settings`, such as `protocol="paper"` or `max_features=10`.
-    With a folder as `out`, each trial is stored as it ends, and a later call resumes from there.
-    `out=True` names the folder after the data and the options.
+    Parameters
+    ----------
+    data : a dataset folder, a feature table file, a DataFrame, or what `load_data` returned.
+    selectors : names that `make_selector` takes, and "argwo" for the model that `train` fits.
+    runs : of each selector. Held out, each run has a new split, the same for all selectors.
+    label_column, group_column : a table's columns, if they are not `label` and `group`.
+    out : a folder that stores each trial as it ends, so that a later call resumes. True names
+        one after the data and the options.
+    force : start that folder afresh.
+    n_jobs, scheduler : trials at once, -1 for one a core; or a Dask scheduler's address.
+    options : the fields of `Settings`, such as `protocol="paper"` or `max_features=10`.
+
+    Returns
+    -------
+    A `Comparison`, with `rows` for the selectors, Wilcoxon `tests` and `warnings`.
     """
     names = tuple(dict.fromkeys([selectors] if isinstance(selectors, str) else selectors))
-    if not names:
-        raise EnoseError(f"Name at least one selector, from {', '.join(SELECTOR_NAMES)}.")
-    is_random = {name: isinstance(make_selector(name), SearchSelector) for name in names}
+    if not names or not set(names) <= set(SELECTORS):
+        unknown = ", ".join(repr(name) for name in names if name not in SELECTORS) or "nothing"
+        raise EnoseError(f"`selectors` has {unknown}. Name at least one of {', '.join(SELECTORS)}.")
     check_count("runs", runs)
     if runs > MAX_RUNS:
-        raise EnoseError(f"runs is {runs}. Give at most {MAX_RUNS}.")
-    whole_table = _feature_table(load_data(data, label_column, group_column))
-    table = whole_table.rows(np.flatnonzero(np.isfinite(whole_table.values).any(axis=1)))
+        raise EnoseError(f"`runs` is {runs}. Give at most {MAX_RUNS}.")
+    loaded = load_data(data, label_column, group_column)
+    whole_table, for_model, plan = _feature_tables(loaded, DEFAULT_SELECTOR in names)
+    usable = np.isfinite(whole_table.values).any(axis=1) & (whole_table.labels != "")
+    table = whole_table.rows(usable)
     settings = make_settings(options, table, names)
-    sample = make_sample(table, by_group=settings.split == "group")
+    sample = make_sample(
+        table, settings.split == "group", for_model and for_model.rows(usable), plan
+    )
     n_folds = len(make_splits(sample, settings, run=0))
-    trials_a_run = 1 if settings.protocol == "paper" else n_folds
-    slots = list(product(range(runs), range(trials_a_run)))
-    # On the paper protocol's one split, runs that leave nothing to chance are all alike.
-    alike = settings.protocol == "paper" and not settings.polish and not settings.max_queries
-    once = {name for name in names if alike and not is_random[name]}
+    keys = {name: _trial_keys(name, settings, runs, n_folds) for name in names}
 
     with ExitStack() as stack:
         spread = stack.enter_context(workers(n_jobs, scheduler, sample))
@@ -107,7 +133,7 @@ def compare(
             header = make_header(table, settings)
             folder = default_folder(header, names, int(runs)) if out is True else Path(out)
             journal = stack.enter_context(open_journal(folder, header, force))
-        wanted = [(n, run, fold) for run, fold in slots for n in names if not (run and n in once)]
+        wanted = sorted(dict.fromkeys(chain(*keys.values())), key=lambda key: key[1:])
         missing = [key for key in wanted if key not in journal.trials]
         if len(missing) < len(wanted):
             note(
@@ -124,36 +150,50 @@ def compare(
                 note(f"The finished trials are in {folder}. The same command resumes from there.")
             raise
 
-    def trials_of(name: str) -> list[Trial]:
-        return [
-            msgspec.structs.replace(journal.trials[name, 0 if name in once else run, fold], run=run)
-            for run, fold in slots
-        ]
-
-    outcomes = [summarise(trials_of(name)) for name in names]
+    trials = [[journal.trials[key] for key in keys[name]] for name in names]
+    outcomes = [summarise(of_selector, runs) for of_selector in trials]
     summary = f"{len(sample.classes):,} rows, {len(sample.names):,} features"
     summary += f", {len(sample.labels)} labels"
-    warnings = _warnings(table, sample, settings, trials_of(names[0]))
+    warnings = _warnings(table, sample, settings, trials[0])
     if n_folds < (settings.folds or 0):
         warnings.append(f"There are too few groups or rows for more than {n_folds} folds.")
-    if n_empty := len(whole_table.labels) - len(table.labels):
-        warnings.append(f"Rows with no value for any feature were left out: {n_empty}.")
+    if not usable.all():
+        warnings.append(
+            f"Rows with no label, or no feature's value, were left out: {sum(~usable)}."
+        )
     tests = wilcoxon_tests(outcomes, {name: fitness_kind(name, settings) for name in names})
     return Comparison(settings, summary, outcomes, tests, warnings, folder)
 
 
-def _feature_table(data: Dataset | FeatureTable) -> FeatureTable:
-    """A sniff gives the features of the ARGWO paper's Table 2, and a window its usual ones."""
-    if isinstance(data, FeatureTable):
-        return data
-    from enose.features.catalogue import PAPER_FEATURES  # a table has no need of the kernels
-    from enose.features.extraction import extract_features
-    from enose.features.plan import plan_for
+def _trial_keys(
+    name: str, settings: Settings, runs: int, n_folds: int
+) -> list[tuple[str, int, int]]:
+    """The selector, run and fold of each trial, run after run."""
+    if settings.protocol != "paper" or name == DEFAULT_SELECTOR:
+        return list(product([name], range(runs), range(n_folds)))
+    # All the folds steer one search. They never change, so runs with no chance in them are alike.
+    varies = (
+        settings.polish or settings.max_queries or isinstance(make_selector(name), SearchSelector)
+    )
+    return [(name, run if varies else 0, 0) for run in range(runs)]
 
+
+def _feature_tables(
+    data: Dataset | FeatureTable, with_model: bool
+) -> tuple[FeatureTable, FeatureTable | None, SniffPlan | None]:
+    """What the selectors choose from, and what the model does if that differs, with its plan.
+
+    For the selectors, a sniff gives the features of the ARGWO paper's Table 2.
+    """
+    if isinstance(data, FeatureTable):
+        return data, None, None
     data = without_faults(data)
-    plan = plan_for(data)
+    plan = without_limits(plan_for(data))
+    if plan.mode != "cycle":
+        return extract_features(data, plan), None, plan
     names = [f"{channel}.{feature}" for channel in data.channels for feature in PAPER_FEATURES]
-    return extract_features(data, plan, names if plan.mode == "cycle" else None)
+    for_model = extract_features(data, plan) if with_model else None
+    return extract_features(data, plan, names), for_model, plan
 
 
 def _warnings(
@@ -170,6 +210,6 @@ def _warnings(
     if untested := np.array(sample.labels)[tested == 0].tolist():
         warnings.append(
             f"No run held out {', '.join(untested)}, so the figures say nothing of that. "
-            "Record it more often and in more groups, or give more --runs."
+            "Record it more often and in more groups, or ask for more runs."
         )
     return warnings

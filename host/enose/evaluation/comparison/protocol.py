@@ -1,6 +1,6 @@
 """What a comparison is asked to do, and which rows each run trains and tests on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from enose.datasets.table import FeatureTable
 from enose.errors import EnoseError
+from enose.features.plan import SniffPlan
+from enose.model.options import DEFAULT_SELECTOR
 from enose.selection.names import MKMDIGWO_PAPER
 from enose.selection.splits import Indices, Split, default_splits
 
@@ -52,12 +54,12 @@ def make_settings(options: dict[str, Any], table: FeatureTable, names: tuple[str
         plain = msgspec.to_builtins(options, enc_hook=lambda value: np.asarray(value).tolist())
         settings = msgspec.convert(plain, Settings)
     except msgspec.ValidationError as error:
-        raise EnoseError(f"{error}. `enose compare --help` lists the options.") from None
+        raise EnoseError(f"{str(error).replace('$.', '')}. See `enose compare --help`.") from None
     has_groups = table.groups is not None and len(np.unique(table.groups)) > 1
     if settings.split == "group" and not has_groups:
-        raise EnoseError("--split group needs two groups or more. Give --group-column, or drop it.")
+        raise EnoseError('`split="group"` needs two groups or more. Name their `group_column`.')
     as_paper = settings.protocol == "paper"
-    searches = set(names) - {"all", "mkmd", "mrmr"}
+    searches = set(names) - {"all", "mkmd", "mrmr", DEFAULT_SELECTOR}
     ten_folds = as_paper and searches and searches <= set(MKMDIGWO_PAPER)
     return msgspec.structs.replace(
         settings,
@@ -76,9 +78,16 @@ class Sample:
     labels: tuple[str, ...]
     classes: Indices
     units: Indices  # each row's group, or else its recording, or else itself
+    for_model: FeatureTable  # the same rows, with the features that `train` chooses from
+    plan: SniffPlan | None
 
 
-def make_sample(table: FeatureTable, by_group: bool) -> Sample:
+def make_sample(
+    table: FeatureTable,
+    by_group: bool,
+    for_model: FeatureTable | None = None,
+    plan: SniffPlan | None = None,
+) -> Sample:
     labels, classes = np.unique(table.labels, return_inverse=True)
     if len(labels) < 2:
         raise EnoseError("The data has only one label. Add examples of at least one more.")
@@ -86,7 +95,9 @@ def make_sample(table: FeatureTable, by_group: bool) -> Sample:
     units = (
         np.arange(len(classes)) if together is None else np.unique(together, return_inverse=True)[1]
     )
-    return Sample(table.values, table.names, tuple(labels.tolist()), classes, units)
+    for_model = replace(for_model or table, groups=table.groups if by_group else None, amounts=None)
+    names = tuple(labels.tolist())
+    return Sample(table.values, table.names, names, classes, units, for_model, plan)
 
 
 def make_splits(sample: Sample, settings: Settings, run: int) -> list[Split]:
@@ -118,6 +129,6 @@ def _too_few(settings: Settings) -> EnoseError:
     if settings.split == "group":
         return EnoseError(
             "Too few groups share a label for any to be held out. Record each label in more "
-            "groups, or give --split random and expect flattering figures."
+            'groups, or give `split="random"` and expect flattering figures.'
         )
     return EnoseError("Too few recordings or rows to hold any out. Give 2 or more of each label.")

@@ -33,13 +33,13 @@ def _connect(scheduler: str) -> Iterator[None]:
         from distributed import Client
     except ImportError:
         raise EnoseError(
-            "--scheduler needs Dask. Install enose's `dask` extra, or `pip install distributed`."
+            "`scheduler` needs Dask. Install enose's `dask` extra, or `pip install distributed`."
         ) from None
     try:
         client = Client(scheduler, timeout=CONNECT_TIMEOUT_S)
     except (OSError, ValueError) as error:
         raise EnoseError(
-            f"--scheduler {scheduler}: no Dask scheduler answers ({error}). "
+            f"No Dask scheduler answers at `scheduler` {scheduler} ({error}). "
             "Start one with `dask scheduler`, and give the address that it prints."
         ) from None
     with client:
@@ -47,6 +47,6 @@ def _connect(scheduler: str) -> Iterator[None]:
             client.wait_for_workers(1, timeout=WORKER_TIMEOUT_S)
         except TimeoutError:
             raise EnoseError(
-                f"--scheduler {scheduler} has no workers. Start one with `dask worker {scheduler}`."
+                f"`scheduler` {scheduler} has no workers. Start one with `dask worker {scheduler}`."
             ) from None
         yield

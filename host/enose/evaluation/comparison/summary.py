@@ -1,7 +1,8 @@
 """From trials to the figures of the papers' tables: one row a selector, and Wilcoxon tests."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import combinations, groupby
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.stats import rankdata, wilcoxon
 
 from enose.evaluation.comparison.scoring import accuracy, macro_f1
 from enose.evaluation.comparison.trial import Trial
+from enose.model.options import DEFAULT_SELECTOR
 
 Figures = dict[str, Any]
 
@@ -21,7 +23,7 @@ class Outcome:
     """All the runs of one selector."""
 
     selector: str
-    fitness_name: str  # the classifier in its fitness, "knn" or "svm"
+    fitness_name: str  # "knn", "svm" or "separation"
     runs: list[Figures]
     features: list[list[str]]  # for each run; with folds, those of its first fold
     convergence: NDArray[np.float64]  # the mean best fitness at each iteration; empty for a filter
@@ -36,10 +38,10 @@ class Outcome:
 
     def row(self) -> Figures:
         """The mean of each figure over the runs, the spread of some, and the best run."""
-        fitness = self.column("fitness")
+        fitness, names = self.column("fitness"), [n for n in self.runs[0] if n != "fitness"]
         return {
             "selector": self.selector,
-            **{name: float(self.column(name).mean()) for name in self.runs[0] if name != "fitness"},
+            **{name: _mean([run[name] for run in self.runs]) for name in names},
             "accuracy_std": float(self.column("accuracy").std()),
             "fitness_classifier": self.fitness_name,
             "fitness_best": float(fitness.min()),
@@ -54,10 +56,15 @@ class Outcome:
         }
 
 
-def summarise(trials: list[Trial]) -> Outcome:
-    """The outcome of one selector's trials."""
-    trials = sorted(trials, key=lambda trial: (trial.run, trial.fold))
-    runs = [list(folds) for _, folds in groupby(trials, lambda trial: trial.run)]
+def _mean(figures: Iterable[float | None]) -> float | None:
+    known = [figure for figure in figures if figure is not None]
+    return float(np.mean(known)) if known else None
+
+
+def summarise(trials: list[Trial], n_runs: int) -> Outcome:
+    """The outcome of one selector's trials, given run after run."""
+    n_folds = len(trials) // n_runs
+    runs = [trials[start : start + n_folds] for start in range(0, len(trials), n_folds)]
     # A search that ended sooner than the others stays at its last value.
     longest = max(len(trial.convergence) for trial in trials)
     curves = [
@@ -81,23 +88,25 @@ def _run_figures(folds: list[Trial]) -> Figures:
         for name in folds[0].scores
     }
     accuracies = {name: accuracy(confusion) for name, confusion in pooled.items()}
-    mean_accuracy = np.mean(list(accuracies.values()))
-    figures = {
-        "accuracy": accuracies.get(folds[0].fitness_name, mean_accuracy),
+    average = _mean(accuracies.values())
+    own = accuracies.get(folds[0].fitness_name, average)
+    if of_model := [fold.model_score.confusion for fold in folds if fold.model_score]:
+        own = accuracy(np.sum(of_model, axis=0))
+    return {
+        "accuracy": own,
         **{f"accuracy_{name}": share for name, share in accuracies.items()},
-        "accuracy_average": mean_accuracy,
-        "f1": np.mean([macro_f1(confusion) for confusion in pooled.values()]),
+        "accuracy_average": average,
+        "f1": _mean(map(macro_f1, pooled.values())),
         **{
-            f"training_accuracy_{name}": np.mean([f.scores[name].training_accuracy for f in folds])
+            f"training_accuracy_{name}": _mean(f.scores[name].training_accuracy for f in folds)
             for name in pooled
         },
-        "n_features": np.mean([len(fold.features) for fold in folds]),
-        "n_sensors": np.mean([fold.n_sensors for fold in folds]),
-        "fitness": np.mean([fold.fitness for fold in folds]),
-        "n_evaluations": np.mean([fold.n_evaluations for fold in folds]),
-        "time_s": np.mean([fold.time_s for fold in folds]),
+        "n_features": _mean(len(fold.features) for fold in folds),
+        **{
+            name: _mean(getattr(fold, name) for fold in folds)
+            for name in ("n_sensors", "fitness", "n_evaluations", "time_s")
+        },
     }
-    return {name: float(figure) for name, figure in figures.items()}
 
 
 def signed_rank_p(first: NDArray[np.float64], second: NDArray[np.float64]) -> float | None:
@@ -119,15 +128,17 @@ def signed_rank_p(first: NDArray[np.float64], second: NDArray[np.float64]) -> fl
 
 
 def wilcoxon_tests(outcomes: list[Outcome], fitness_kinds: dict[str, tuple]) -> list[Figures]:
-    """Each two selectors, on average accuracy and, where they share a fitness, on fitness."""
-    return [
-        {
-            "first": first.selector,
-            "second": second.selector,
-            "p_accuracy": signed_rank_p(*(o.column("accuracy_average") for o in (first, second))),
-            "p_fitness": signed_rank_p(first.column("fitness"), second.column("fitness"))
-            if fitness_kinds[first.selector] == fitness_kinds[second.selector]
-            else None,
-        }
-        for first, second in combinations(outcomes, 2)
-    ]
+    """Each two selectors, on accuracy and, where they share a fitness, on fitness."""
+
+    def test(first: Outcome, second: Outcome) -> Figures:
+        names = first.selector, second.selector
+        # The whole model is set against a selector with the classifier that it selected for.
+        measure = "accuracy" if DEFAULT_SELECTOR in names else "accuracy_average"
+        p_accuracy, p_fitness = (
+            signed_rank_p(first.column(name), second.column(name)) for name in (measure, "fitness")
+        )
+        shared = fitness_kinds[names[0]] == fitness_kinds[names[1]]
+        pair = {"first": names[0], "second": names[1]}
+        return {**pair, "p_accuracy": p_accuracy, "p_fitness": p_fitness if shared else None}
+
+    return [test(first, second) for first, second in combinations(outcomes, 2)]
