@@ -76,13 +76,8 @@ def is_due(follower: Follower, plan: Plan) -> bool:
 
 def follow(follower: Follower, levels: Floats) -> bool:
     """Move the gains if these levels, of sound sensors, are of clean air. Says whether they are."""
-    nearest = 0
-    least = INFINITY
-    for number in range(follower.classes):
-        distance = _distance(follower, levels, number, 0.0)
-        if distance < least:
-            nearest = number
-            least = distance
+    nearest = _nearest(follower, levels)
+    least = _distance(follower, levels, nearest, 0.0)
     if least <= NEAR and nearest == follower.clean_class:
         follower.strange_intervals = 0
     elif follower.strange_intervals < PATIENCE:
@@ -99,8 +94,8 @@ def follow(follower: Follower, levels: Floats) -> bool:
 def has_shifted(follower: Follower, guard: Guard, unknown: bool) -> bool:
     """Whether the baseline has moved further than the gains have followed it.
 
-    It has if a level is outside those of training, or if an `unknown` window would be like a
-    class but for one factor on all the sensors. A smell moves some more than others.
+    It has if a level is outside those of training. So it has if the window is `unknown` or like
+    no class, yet would be like one but for a factor on all sensors: a smell moves them unequally.
     """
     followed = 0
     for sensor in range(follower.sensors):
@@ -108,15 +103,29 @@ def has_shifted(follower: Follower, guard: Guard, unknown: bool) -> bool:
             return True
         if follower.classes > 0 and follower.class_levels[sensor] > 0.0:
             followed += 1
-    if followed == 0 or not unknown:
+    if followed == 0:
+        return False
+    nearest = _nearest(follower, guard.levels)
+    if not unknown and _distance(follower, guard.levels, nearest, 0.0) <= NEAR:
         return False
     for number in range(follower.classes):
         shift = 0.0
         for sensor in range(follower.sensors):
             shift += _log_ratio(follower, guard.levels, number, sensor) / followed
-        if abs(shift) > NEAR and _distance(follower, guard.levels, number, shift) < abs(shift) / 3:
+        if abs(shift) > NEAR and _distance(follower, guard.levels, number, shift) < abs(shift) / 2:
             return True
     return False
+
+
+def _nearest(follower: Follower, levels: Floats) -> int:
+    nearest = 0
+    least = INFINITY
+    for number in range(follower.classes):
+        distance = _distance(follower, levels, number, 0.0)
+        if distance < least:
+            nearest = number
+            least = distance
+    return nearest
 
 
 def _distance(follower: Follower, levels: Floats, number: int, shift: float) -> float:

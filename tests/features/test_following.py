@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from enose.backends import backend
 from enose.datasets.recording import Dataset, Recording
 from enose.features.extraction import board_samples, extract_features, measure
 from enose.features.limits import with_limits
@@ -45,11 +46,12 @@ def training_set(levels_by_label):
     )
 
 
-def trained(levels_by_label=LEVELS):
+def trained(levels_by_label=LEVELS, unknown_distance=0.25):
     dataset = training_set(levels_by_label)
     plan = with_limits(plan_for(dataset), dataset)
     table = extract_features(dataset, plan, NAMES)
-    return deploy(fit(table.values, table.labels, names=NAMES, unknown_distance=0.25), plan)
+    fitted = fit(table.values, table.labels, names=NAMES, unknown_distance=unknown_distance)
+    return deploy(fitted, plan)
 
 
 def labels_of(deployed, levels):
@@ -91,13 +93,16 @@ def test_a_baseline_that_has_jumped_is_found_again():
         (LEVELS["air"], False),
         (LEVELS["coffee"], False),
         (STRANGER, False),
+        ((4e3, 14e3, 9e3), False),  # stronger than any trained smell
+        ((42e3, 20e3, 50e3), True),
         (np.multiply(LEVELS["air"], 0.7), True),
         (np.multiply(LEVELS["tea"], 0.7), True),
         (np.multiply(LEVELS["air"], 1.3), True),
     ],
 )
-def test_sensors_that_all_shift_alike_have_moved(levels, moved):
-    sniff = Sniff(trained().device)
+@pytest.mark.parametrize("unknown_distance", [0.25, 20])
+def test_sensors_that_all_shift_alike_have_moved(levels, moved, unknown_distance):
+    sniff = Sniff(trained(unknown_distance=unknown_distance).device)
     for number, values in enumerate(stream(steady(levels, 0.02)).values):
         sniff.add(number * PERIOD_S * 10**6, STREAM, values)
     assert sniff.baseline_moved() == moved
@@ -115,6 +120,20 @@ def test_the_board_follows_as_the_host_does(restart_s):
             found.append(sniff.features())
     assert found == pytest.approx(measure(dataset, deployed.plan, NAMES).table.values, rel=1e-9)
     assert found[-1][1] == pytest.approx(LEVELS["air"][1], rel=0.02)
+
+
+@pytest.mark.parametrize("engine", ["device", "c"])
+def test_every_engine_follows_alike(micropython, engine):
+    deployed = trained()
+    levels = np.concatenate(
+        [steady(LEVELS[label], 1) for label in ["air", "air", "air", "tea"] * 2]
+    )
+    levels *= np.geomspace(1, [0.8, 1.25, 0.8], len(levels))
+    samples = board_samples(room(stream(levels)), deployed.plan, NAMES)
+    [answers] = backend(engine).replay(deployed, samples)
+    shown = np.where(answers["unknown"], "unknown", np.array(deployed.labels)[answers["nearest"]])
+    assert shown.tolist() == labels_of(deployed, levels).tolist()
+    assert shown[-HOUR // 8 - 1] == "air"
 
 
 def test_recalibrating_with_one_label_moves_the_levels_of_all():

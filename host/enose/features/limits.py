@@ -1,7 +1,6 @@
 """The limits by which a model judges its sensors, learnt from its recordings."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 from msgspec.structs import replace
@@ -34,6 +33,7 @@ def with_limits(plan: SniffPlan, dataset: Dataset) -> SniffPlan:
     known = np.where(np.isfinite(levels.values), levels.values, np.nan)
     stuck = stuck_limits(dataset.recordings)[columns_of(dataset.channels, channels)]
     labels = sorted({*levels.labels.tolist(), *plan.level_labels}) if plan.mode == "window" else []
+    clean = next(filter(_CLEAN_AIR.fullmatch, labels), None)
     limits = []
     for column, channel in enumerate(channels):
         blank = SensorLimits(channel, 0, OPEN_RANGE, OPEN_RANGE)
@@ -50,12 +50,12 @@ def with_limits(plan: SniffPlan, dataset: Dataset) -> SniffPlan:
                 channel,
                 stuck_samples=max(int(stuck[column]), old.stuck_samples),
                 credible=(lowest, highest),
-                usual=_usual(known[:, column], found.values()),
+                usual=_usual(known[:, column], found, clean),
                 class_levels=tuple(found[label] if followed else 0.0 for label in labels),
             )
         )
-    clean = next((at for at, label in enumerate(labels) if _CLEAN_AIR.fullmatch(label)), None)
-    return replace(plan, limits=tuple(limits), level_labels=tuple(labels), clean_class=clean)
+    clean_class = labels.index(clean) if clean else None
+    return replace(plan, limits=tuple(limits), level_labels=tuple(labels), clean_class=clean_class)
 
 
 def without_limits(plan: SniffPlan) -> SniffPlan:
@@ -68,12 +68,19 @@ def without_baselines(plan: SniffPlan) -> SniffPlan:
     return replace(without_limits(plan), limits=limits)
 
 
-def _usual(levels: NDArray[np.float64], of_classes: Iterable[float]) -> tuple[float, float]:
+def _usual(
+    levels: NDArray[np.float64], class_levels: dict[str, float], clean: str | None
+) -> tuple[float, float]:
+    """Beyond the smells, a level is that of a stronger smell. So that side has no limit."""
     if np.isnan(levels).all():
         return OPEN_RANGE
-    ends = [*np.nanquantile(levels, [0.01, 0.99]).tolist(), *of_classes]
+    ends = [*np.nanquantile(levels, [0.01, 0.99]).tolist(), *class_levels.values()]
     low, high = min(ends), max(ends)
-    return low - BASELINE_SLACK * abs(low), high + BASELINE_SLACK * abs(high)
+    usual = [low - BASELINE_SLACK * abs(low), high + BASELINE_SLACK * abs(high)]
+    if clean in class_levels:
+        side = int(np.mean(list(class_levels.values())) > class_levels[clean])
+        usual[side] = OPEN_RANGE[side]
+    return usual[0], usual[1]
 
 
 def _class_levels(
