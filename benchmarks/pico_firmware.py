@@ -93,14 +93,15 @@ def default_model():
 
 
 def largest_model(board):
-    """The most features that training keeps, on all channels, and prototypes up to the budget."""
+    """As many features, on all channels, as the budget holds beside ten prototypes a class."""
     rng = np.random.default_rng(0)
     lengths_s = CYCLE.baseline_s, CYCLE.exposure_s, CYCLE.recovery_s
     plan = SniffPlan("cycle", board.channel_names, board.rate_hz, *lengths_s)
     features = [f"{c}.{feature}" for c in plan.channels for feature in channel_features(plan)]
     names = rng.choice(features, MOST_FEATURES, replace=False).tolist()
     budget = Budget(memory_budget().ram_bytes, plan)
-    rows = max_vectors("knn", names, len(names), list("012345"), budget)
+    while (rows := max_vectors("knn", names, len(names), list("012345"), budget)) < 60:
+        names.pop()
     values = rng.normal(size=(rows, len(names)))
     return deploy(fit(values, np.arange(rows) % 6, names=names), plan)
 

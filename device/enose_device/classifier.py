@@ -51,7 +51,7 @@ class Classifier:
         self.verdicts += 1
         label, nearest, confidence_permille = self._sniff.verdict()
         fault, amount = self._sniff.fault(), self._sniff.amount()
-        fields = {
+        fields: "dict[str, Any]" = {
             "label": label,
             "nearest": nearest,
             "confidence_permille": confidence_permille,
