@@ -21,7 +21,7 @@ def start(state: State) -> None:
 
 
 def add(state: State, step: Step, plan: Plan) -> None:
-    per_us = step.change / step.step_us
+    per_us = step.change * (1 / step.step_us)  # stored comparisons hash the last bit of this
     if per_us > state.high_per_us:
         state.high_per_us = per_us
     if per_us < state.low_per_us:
