@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,9 +12,12 @@ from enose.backends import c, host
 from enose.backends.agreement import check_agreement
 from enose.errors import EnoseError
 from enose.features.extraction import board_samples, extract_features
+from enose.jobs.prediction import predict
 from enose.model.pipeline import deploy
 from support.exported import SANITIZED, model_of
 from support.models import blobs, fit, sniffs
+
+STORED = Path(__file__).parents[1] / "formats"
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +57,13 @@ def test_recordings_get_the_hosts_verdicts(stream):
     expected = host.answers(model, extract_features(dataset, model.plan, model.features).values)
     assert set(expected["nearest"]) == {0, 1, 2}
     assert found[["nearest", "unknown"]].tolist() == expected[["nearest", "unknown"]].tolist()
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+@pytest.mark.parametrize("kind", ["knn", "svm"])
+def test_a_model_of_an_earlier_release_gives_the_labels_it_gave(version, kind):
+    expected = json.loads((STORED / version / "expected.json").read_text("utf-8"))[kind]
+    assert predict(STORED / version / kind, STORED / "v1/dataset", "c").labels == expected["labels"]
 
 
 def test_the_agreement_check_sees_c_that_is_wrong(monkeypatch):

@@ -59,7 +59,7 @@ def model_of(dataset, names=None, kind="knn"):
     plan = with_limits(plan_for(dataset), dataset)
     names = names or feature_names(plan)
     table = extract_features(dataset, plan, names)
-    options = {"names": names, "k": 3, "project": True, "log": True, "centres": None}
+    options = {"names": names, "k": 3, "project": True, "log": True}
     return deploy(fit(table.values, table.labels, kind, **options), plan)
 
 

@@ -56,7 +56,7 @@ class Uno:
         self._flags.append(f"-I{ARDUINO / 'variants' / variant}")
         self._rig = self._folder / "uno_rig"
         _run("cc", "-O2", Path(__file__).with_name("uno_rig.c"), "-lsimavr", "-o", self._rig)
-        names = "main.cpp HardwareSerial.cpp HardwareSerial0.cpp Print.cpp abi.cpp"
+        names = "main.cpp HardwareSerial.cpp HardwareSerial0.cpp Print.cpp Stream.cpp abi.cpp"
         names += " wiring.c wiring_analog.c wiring_digital.c"
         self._core = [self._compile(core / name) for name in names.split()]
 
@@ -74,14 +74,14 @@ class Uno:
         _run("avr-gcc", *self._flags, *objects, *self._core, *link)
         return firmware
 
-    def command(self, firmware, counts, row_s, seconds, paced=False):
+    def command(self, firmware, counts, row_s, seconds, paced_s=0):
         """Each row of `counts` is on the analog pins for `row_s`, as the voltages that read so."""
         counts = np.asarray(counts)
         millivolts = np.zeros((len(counts), 6), "<u2")
         millivolts[:, : counts.shape[1]] = np.ceil(counts * 5000 / 1023)
         voltages = Path(firmware).with_suffix(".mv")
         millivolts.tofile(voltages)
-        words = [self._rig, firmware, voltages, round(row_s * 1e6), seconds, int(paced)]
+        words = [self._rig, firmware, voltages, round(row_s * 1e6), seconds, paced_s]
         return list(map(str, words))
 
     def run(self, firmware, counts=((0,),), row_s=1, seconds=None):

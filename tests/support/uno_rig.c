@@ -1,7 +1,8 @@
-// An emulated Uno: uno_rig FIRMWARE VOLTAGES ROW_US SECONDS PACED
+// An emulated Uno: uno_rig FIRMWARE VOLTAGES ROW_US SECONDS PACED_SECONDS
 //
 // VOLTAGES holds rows of six 16-bit millivolts, for A0 to A5, and each row lasts ROW_US. What the
-// chip prints goes to standard output, and what it used to standard error, as JSON.
+// chip prints goes to standard output, and what it used to standard error, as JSON. It keeps to
+// real time for its first PACED_SECONDS, and then runs as fast as it can.
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -49,7 +50,7 @@ int main(int count, char **words) {
     rows = fread(millivolts, sizeof millivolts[0], MOST_ROWS, voltages);
     row_us = atol(words[3]);
     avr_cycle_count_t end = atof(words[4]) * 1e6 * CYCLES_PER_US;
-    int paced = atoi(words[5]);
+    avr_cycle_count_t paced_end = atof(words[5]) * 1e6 * CYCLES_PER_US;
 
     chip = avr_make_mcu_by_name("atmega328p");
     avr_init(chip);
@@ -73,7 +74,7 @@ int main(int count, char **words) {
         if (avr_run(chip) == cpu_Sleeping) {
             if (before - woke > longest_awake) longest_awake = before - woke;
             woke = chip->cycle;
-            double ahead_us = paced ? began_us + woke / CYCLES_PER_US - now_us() : 0;
+            double ahead_us = woke < paced_end ? began_us + woke / CYCLES_PER_US - now_us() : 0;
             if (ahead_us > 2000) usleep(ahead_us);
         }
         // The pointer's two bytes are written two instructions apart.

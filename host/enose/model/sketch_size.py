@@ -25,10 +25,12 @@ _LARGEST_ARRAY_BYTES = 2**15 - 1
 _NEAR_FLASH_BYTES = 2**16  # as far as a pointer reaches
 
 # The Arduino core with Serial, the float routines, the embedding, and the mode's own code.
-_FLASH_BYTES = {None: 7500, "window": 10600, "cycle": 15300}
-_RAM_BYTES = {None: 200, "window": 250, "cycle": 320}
+_FLASH_BYTES = {None: 7500, "window": 10200, "cycle": 15200}
+_RAM_BYTES = {None: 200, "window": 260, "cycle": 335}
 _SENSOR_RAM_BYTES = {"window": 26, "cycle": 56}
 _HEAD_CODE_BYTES = {"knn": 2500, "svm": 2400, "amount": 2500}
+_LONG_TIMES_CODE_BYTES = 4200
+_FOLLOWING_CODE_BYTES = 1000
 _BYTES_PER_OPERATION = 22
 _STACK_BYTES = 216
 _MOST_NEIGHBOURS = 9
@@ -103,18 +105,17 @@ def _measuring_size(features: Sequence[str], plan: SniffPlan) -> Size:
         ram += 4 * len(features)
     flash = sum(map(_code_bytes, {family for _, family, _, _ in layout.outputs}))
     flash += lanes * (records + 50 * len(layout.tracks) + 30 * len(specs) + 15 * len(features))
-    flash += 150 * sensors + 3500 * (time_bytes == 8)
+    flash += 150 * sensors + _LONG_TIMES_CODE_BYTES * (time_bytes == 8)
+    flash += _FOLLOWING_CODE_BYTES * (plan.clean_class is not None)
     return Size(flash, ram, 8 * len(plan.channels))
 
 
 @cache
 def _record_bytes(record: type, time_bytes: int) -> int:
-    """By the fields' names where it must: under CPython, `Micros` and `int` are one."""
-    sizes = [
-        1 if kind is bool else 2 if name == "kept" else time_bytes if name.endswith("_us") else 4
-        for name, kind in record.__annotations__.items()
-    ]
-    return sum(sizes)
+    """By the annotations as they are written: under CPython, `Micros` and `Index` are `int`."""
+    sizes = {"bool": 1, "Index": 2, "Floats": 2, "Micros": time_bytes}
+    fields = (n for n in ast.walk(ast.parse(inspect.getsource(record))) if type(n) is ast.AnnAssign)
+    return sum(sizes.get(ast.unparse(field.annotation).strip("'"), 4) for field in fields)
 
 
 @cache

@@ -53,6 +53,8 @@ def export_c(
     files = {f"src/{name}": text for name, text in sources(model, start).items()}
     if not arduino:
         return _write(folder, files, force)
+    if model.plan and device.times_us[0] >= 2**31:
+        raise EnoseError("A sketch cannot time samples over 35 minutes apart. Export plain C.")
     # The IDE finds a library by a header's name, so each model needs one of its own.
     stem = re.sub(r"[^A-Za-z0-9]+", "_", folder.resolve().name).strip("_")[:40]
     name, sensors = f"enose_{stem or 'model'}", _sensors(device.channels, device.units)

@@ -49,7 +49,7 @@ class Source:
     def __init__(self, module_name: str) -> None:
         self.module = importlib.import_module(module_name)
         self.path = Path(inspect.getfile(self.module))
-        self.prefix = module_name.rpartition(".")[2].strip("_")
+        self.prefix = module_name.rpartition(".")[2].lstrip("_0123456789") or "own"
         text = inspect.getsource(self.module)
         self.lines = text.split("\n")
         self.tree = ast.parse(text)

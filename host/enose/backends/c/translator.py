@@ -66,6 +66,7 @@ class _Function(Expressions):
         if self._function not in self.unit.functions:
             if self.result != VOID and not _returns(self._node.body):
                 self.source.refuse(self._node, "it can end without returning a value")
+            self._read_names = {node.id for node in _names(self._node, ast.Load)}
             known, body = None, []
             while known != (known := (dict(self._hoisted), dict(self._types))):
                 body = self._body()
@@ -124,9 +125,6 @@ class _Function(Expressions):
 
     def _first_store(self, name: str) -> ast.AST:
         return next(node for node in _names(self._node, ast.Store) if node.id == name)
-
-    def _is_read(self, name: str) -> bool:
-        return any(node.id == name for node in _names(self._node, ast.Load))
 
     def _block(self, statements: list[ast.stmt], depth: int) -> list[str]:
         self._scope = self._scope.new_child()
@@ -223,7 +221,7 @@ class _Function(Expressions):
             self._fixed.add(declaration)
         left = self.unit.declare(known, identifier(name)) if is_new else identifier(name)
         # A record may be read only for fields that have become constants.
-        may_be_unused = isinstance(known, type) or not self._is_read(name)
+        may_be_unused = isinstance(known, type) or name not in self._read_names
         unused = f" (void){identifier(name)};" if is_new and may_be_unused else ""
         return f"{left} = {self.converted(value, known).text};{unused}"
 

@@ -218,10 +218,10 @@ class Unit:
         structs: dict[type, str] = {}
         for record in list(self._fields):
             self._struct(record, structs)
+        code = "\n\n".join(self.functions.values())
+        helpers = [text for name, text in self._helpers.items() if f"{name}(" in code]
         parts = ["\n".join(self._constants.values()), *structs.values(), *definitions.values()]
-        return "\n\n".join(
-            filter(None, [*parts, *self._helpers.values(), *self.functions.values()])
-        )
+        return "\n\n".join(filter(None, [*parts, *helpers, code]))
 
     def _macro(self, name: str, value: float, kind: Type, remark: str) -> str:
         text = self.literal(value, kind)

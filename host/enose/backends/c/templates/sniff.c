@@ -102,7 +102,7 @@ APART void enose_judge(enose_verdict *verdict) {
 {% else %}
 APART bool enose_sample(const float readings[ENOSE_CHANNELS], bool button_pressed) {
     (void)button_pressed;
-    return enose_add(last_us + ENOSE_PERIOD_US, ENOSE_STREAM, readings);
+    return advance(ENOSE_PERIOD_US, ENOSE_STREAM, readings);
 }
 
 enose_phase enose_current_phase(void) {
