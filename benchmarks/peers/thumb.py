@@ -17,7 +17,7 @@ def call(r0, r1, r2, r3):
 
 
 def install(pico, name, source, headers):
-    """Defines `name(a, b, c)` on the board, to call the function that `source` begins with ENTRY."""
+    """Defines `name(a, b, c)` on the board. It calls the ENTRY function of `source`."""
     size = len(_machine_code(source, headers, 0))
     room = f"{name}_code = bytearray({size})\nprint(uctypes.addressof({name}_code))"
     address = int(pico.run(CALLER + room))

@@ -9,6 +9,7 @@ from enose.backends.c.program import render
 from enose.backends.c.translator import call
 from enose.backends.c.unit import Unit
 from enose.errors import EnoseError
+from enose_shared.heads.election import permille_of
 from support import subset_samples
 from support.uno import STRICT
 
@@ -66,6 +67,12 @@ def test_and_so_it_does_where_an_int_has_16_bits_and_tables_are_in_flash(uno, tm
     """
     (tmp_path / "samples.ino").write_text(sketch, encoding="utf-8")
     assert_same_as_python(uno.run(uno.build(tmp_path / "samples.ino", tmp_path)).lines)
+
+
+def test_a_share_by_long_division_is_exact():
+    pairs = np.random.default_rng(0).integers(1, 2 ** np.arange(2, 31).repeat(40), (2, 29 * 40))
+    for part, whole in zip(*pairs.tolist(), strict=True):
+        assert permille_of(part, whole) == min(1000, 1000 * part // whole)
 
 
 def test_only_what_is_reached_is_written_and_with_its_comments():

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from enose_shared.portable import (
         Floats,
         FloatTable,
+        Index,
         Int64,
         IntTable,
         Shorts,
@@ -29,7 +30,7 @@ class Part:
 class Whole:
     """Tables, and parts that may be the same one."""
 
-    count: int
+    count: "Index"
     shorts: "ShortTable"
     ints: "IntTable"
     floats: "FloatTable"
@@ -92,6 +93,7 @@ def loops(whole: Whole, a: int, b: int) -> int:
 def records(whole: Whole, a: int, b: int) -> int:
     for number in range(whole.count):
         _add(whole.parts[number], a if b < number <= 2 else number, b)
+        whole.first.total += number * 30000 + (whole.count << 15)
     return whole.first.total - whole.parts[1].total
 
 

@@ -220,7 +220,11 @@ class Unit:
             self._struct(record, structs)
         code = "\n\n".join(self.functions.values())
         helpers = [text for name, text in self._helpers.items() if f"{name}(" in code]
-        parts = ["\n".join(self._constants.values()), *structs.values(), *definitions.values()]
+        parts = [
+            "\n".join(sorted(self._constants.values())),
+            *structs.values(),
+            *definitions.values(),
+        ]
         return "\n\n".join(filter(None, [*parts, *helpers, code]))
 
     def _macro(self, name: str, value: float, kind: Type, remark: str) -> str:
