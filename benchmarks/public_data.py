@@ -16,7 +16,7 @@ IMPORT_OPTIONS = {
     "kitchen_smells": {"label": r"([^/\\]+?)\.\d+\.csv", "group": r"^([^/\\]+)"},
     "coffee": {"rate_hz": 1},
     "vanilla": {"label": "^([AB])_"},
-    "home_activity": {"group": r"(\d{4}-\d\d-\d\d)", "stream": True},
+    "home_activity": {"group": r"(\d{4}-\d\d-\d\d)"},
     "beef": {"group": r"(TS\d)", "channels": "4-12", "label_column": "class"},
 }
 

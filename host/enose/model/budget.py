@@ -50,9 +50,7 @@ def heap_bytes(
     if with_amounts:
         each_class = 2 * n_features + amount_units(n_classes) * (2 * dimensions + 4) + 26
         size += AMOUNT_BYTES + 2 * n_features + n_classes * each_class
-    if plan is not None:
-        size += _text_bytes(plan.channels) + state_bytes(features, plan)
-    return size
+    return size + _sensing_bytes(features, plan)
 
 
 def max_vectors(
@@ -69,15 +67,19 @@ def max_vectors(
         sketch = Sketch(kind, features, dimensions, labels, budget.plan, units)
         return sketch.max_vectors(budget.ram_bytes, budget.flash_bytes)
     empty, with_one = (
-        heap_bytes(kind, features, dimensions, labels, budget.plan, n, True, with_amounts)
-        for n in (0, 1)
+        heap_bytes(kind, features, dimensions, labels, None, n, True, with_amounts) for n in (0, 1)
     )
-    return max(0, (budget.ram_bytes - empty) // (with_one - empty))
+    sensing = _sensing_bytes(features, budget.plan)
+    return max(0, (budget.ram_bytes - sensing - empty) // (with_one - empty))
 
 
 def amount_units(n_classes: int) -> int:
     """The most RBF units of each class in the amount head. Many share what six would have."""
     return 32 * 6 // max(n_classes, 6)
+
+
+def _sensing_bytes(features: Sequence[str], plan: SniffPlan | None) -> int:
+    return _text_bytes(plan.channels) + state_bytes(features, plan) if plan else 0
 
 
 def _text_bytes(names: Sequence[str]) -> int:

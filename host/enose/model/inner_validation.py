@@ -20,9 +20,9 @@ from enose.selection.splits import Split, default_splits, even_sample
 log = logging.getLogger(__name__)
 
 # Each change to the usual pool, and by how many standard errors it must cut the errors. Only
-# unseen groups can vouch for any but the first. Levels have helped wherever they were tried.
+# unseen groups can vouch for any but the first. The bar is higher where a wrong choice cost more.
 POOL_CHANGES: list[tuple[dict[str, Any], int]] = [
-    ({"screen": "none"}, 2),
+    ({"screen": "none"}, 1),
     ({"screen": "groups"}, 2),
     ({"levels": True}, 1),
     ({"climate": True}, 2),

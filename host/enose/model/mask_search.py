@@ -1,5 +1,6 @@
 """The searches for a mask: by separation, which is the default, or by a classifier's errors."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -38,11 +39,14 @@ class SeparationSearch:
 
     def __init__(self, scaled: TrainingSet, pool: Pool, drift: float, options: ModelOptions):
         self._columns = pool.columns(scaled)
+        if scaled.has_amounts:
+            self._columns = np.union1d(self._columns, pool.columns(scaled.by_amount()))
         self._names = np.array(scaled.features, object)[self._columns]
-        self._scatter = ClassScatter.of(scaled.X[:, self._columns], scaled.y, drift)
+        self._rows, self._drift = scaled.columns(self._columns), drift
+        self._scatter = ClassScatter.of(self._rows.X, scaled.y, drift)
         self._fitness = SeparationFitness(self._scatter)
         self._seed = options.random_state
-        self._limits = Limits(options.max_features or MOST_FEATURES)
+        self._limits = Limits(options.max_features or min(MOST_FEATURES, len(scaled)))
         if options.max_sensors:
             sensors = numbered(np.array([sensor_of(name) for name in self._names]))
             self._limits = Limits(self._limits.max_features, options.max_sensors, sensors)
@@ -68,15 +72,26 @@ class SeparationSearch:
         starts = self._forward, np.flatnonzero(found.mask)
         kept = min((fitness.polished(start, limits) for start in starts), key=fitness.score)
 
+        if self._rows.has_amounts:
+            fitness, kept = self._serving_amounts(kept)
+
         def fits(columns: Indices) -> bool:
             return len(columns) == 1 or affordable(self._names[columns].tolist())
 
         if not fits(kept):
-            kept = fitness.grown(next(filter(fits, fitness.shrinking(kept))), limits, fits)
+            smaller = list(fitness.shrinking(kept))
+            kept = fitness.grown(smaller[bisect_left(smaller, True, key=fits)], limits, fits)
         convergence, score = tuple(found.convergence.tolist()), fitness.score(kept)
         return Mask(
             self._columns[np.sort(kept)], "separation", convergence, score, found.interrupted
         )
+
+    def _serving_amounts(self, kept: Indices) -> tuple[SeparationFitness, Indices]:
+        """Give the last quarter of a mask to features that also tell small amounts from large."""
+        strata = self._rows.by_amount().y
+        fitness = SeparationFitness(ClassScatter.of(self._rows.X, strata, self._drift))
+        for_classes = self._fitness.without_least(kept, len(kept) // 4)
+        return fitness, fitness.grown(for_classes, self._limits)
 
 
 def search_by_errors(

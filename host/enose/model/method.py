@@ -39,7 +39,9 @@ def fit_pipeline(
     """Everything that learns from data happens here, so validation can repeat all of it."""
     timer.begin_fit()
     classifier = "svm" if options.classifier == "svm" and len(rows.labels) > 1 else "knn"
-    scaled = replace(rows, X=fit_scaling(rows).apply(rows.X)).by_amount()
+    scaled = replace(rows, X=fit_scaling(rows).apply(rows.X))
+    if len(rows.labels) == 1:
+        scaled = scaled.by_amount()
     inner = InnerValidation(rows, scaled, options)
     pool = inner.best_pool()
 

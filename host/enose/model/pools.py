@@ -49,7 +49,7 @@ class Pool:
             return np.sort(ranked)
         chances = fdtrc(n_classes - 1, len(y) - n_classes, ratios[ranked])
         passed = ranks[chances <= _FALSE_DISCOVERY_RATE * (ranks + 1) / len(admitted)]
-        exempt = _day_marks(scaled.features).any(axis=0)[ranked]
+        exempt = _day_marks(scaled.features)[:, ranked].any(axis=0)
         return np.sort(ranked[(ranks <= passed.max(initial=0)) | exempt])
 
 

@@ -14,6 +14,7 @@ from enose.selection.fitness import Scores
 from enose.selection.limits import Limits
 
 _LEAST_GAIN = 0.002  # of the score, for a feature to be worth computing
+_MOST_REFUSALS = 16  # asking what a board can afford is slow
 _MOST_PAIRS = 200  # of many classes, the nearest pairs make the errors
 
 
@@ -64,7 +65,7 @@ class SeparationFitness:
         mask, refused = np.zeros((2, self.n_features), np.bool_)
         kept: list[int] = []
         squares, score = np.zeros((len(gaps), 1)), math.inf
-        while len(options := limits.addable(mask)):
+        while len(options := limits.addable(mask)) and refused.sum() < _MOST_REFUSALS:
             size = len(kept)
             options = np.array([start[size]]) if size < len(start) else options[~refused[options]]
             with_each = squares + gaps[:, options] ** 2 / variances[options]
@@ -98,11 +99,13 @@ class SeparationFitness:
             kept, inverse = kept[others], inverse[others][:, others]
             yield kept
 
+    def without_least(self, kept: Indices, count: int) -> Indices:
+        return next(islice(self.shrinking(kept), count, None))
+
     def polished(self, kept: Indices, limits: Limits) -> Indices:
         """Drop the less useful half and grow the mask again, for as long as that pays."""
         while True:
-            half = next(islice(self.shrinking(kept), len(kept) // 2, None))
-            regrown = self.grown(half, limits)
+            regrown = self.grown(self.without_least(kept, len(kept) // 2), limits)
             if self.score(regrown) >= self.score(kept):
                 return kept
             kept = regrown

@@ -34,7 +34,7 @@ class Novelty:
         distance between two rows of a class, of which each further group leaves less to assume.
         """
         share = UNKNOWN_SHARE if share is None else max(share, _RAREST)
-        predicted = np.sqrt(2 * chdtri(class_variance(n_classes), share) / groups_per_class)
+        predicted = np.sqrt(2 * chdtri(class_variance(n_classes), share)) / groups_per_class
         scores = held_out[np.isfinite(held_out)]
         measured = np.quantile(scores, 1 - share, method="higher") if len(scores) else 0.0
         return cls(float(max(predicted, measured)))
