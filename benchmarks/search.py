@@ -139,7 +139,7 @@ if __name__ == "__main__":
     peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit_bytes / 1e6
     targets.at_most("peak memory of this process, after both searches", peak_mb, 1000, " MB")
     single_masks(targets, *data["drift"])
-    for name, target in (("wine", 100), ("drift", 70)):
+    for name, target in (("wine", 100), ("drift", 200)):
         n_iterations = 1 if name == "drift" and "--quick" in sys.argv else 30
         peer_s = mealpy_s(name, *data[name], n_iterations)
         claim = f"search on {name}: {ours_s[name]:.3f} s; mealpy {peer_s:.1f} s; speed-up"

@@ -15,6 +15,7 @@ from enose.selection.search import Run
 
 QUICK = ["--selectors", "argwo2,ga,mrmr", "--runs", 3, "--wolves", 5, "--iterations", 3]
 QUICK += ["--classifiers", "knn,svm", "--jobs", 1]
+JOURNALS = Path(__file__).with_name("journal_v1")  # release 0.2.0 wrote them: never make them again
 
 
 @pytest.fixture
@@ -101,8 +102,7 @@ def test_more_runs_and_selectors_add_to_a_folder(compare, trials_run):
 
 
 def test_a_journal_of_version_1_resumes_in_a_later_release(compare, enose, trials_run, monkeypatch):
-    """Release 0.2.0 wrote these files, in a folder of that name. Never make them again."""
-    folder = shutil.copytree(Path(__file__).with_name("journal_v1"), Path("comparison-e97576ae"))
+    folder = shutil.copytree(JOURNALS / "of_table", Path("comparison-e97576ae"))
     monkeypatch.setattr(journal, "RELEASE", "9.0")
     trials, table = folder / "trials.jsonl", folder / "table.csv"
     trials.write_text("".join(trials.read_text().splitlines(keepends=True)[:-1]))
@@ -110,6 +110,13 @@ def test_a_journal_of_version_1_resumes_in_a_later_release(compare, enose, trial
     resumed = enose(*command)
     assert len(trials_run) == 1
     assert figures(resumed) == figures(enose(*command, "--out", "afresh"))
+
+
+def test_a_journal_of_version_1_still_matches_its_recordings(trials_run, tmp_path):
+    folder = shutil.copytree(JOURNALS / "of_dataset", tmp_path / "out")
+    dataset = Path(__file__).parents[1] / "formats/v1/dataset"
+    experiment.compare(dataset, ["all"], 2, out=folder, classifiers=["knn"], n_jobs=1)
+    assert trials_run == [("all", 1, 0)]
 
 
 def test_only_the_trials_of_trains_default_are_run_again_by_another_release(

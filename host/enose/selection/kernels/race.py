@@ -87,13 +87,15 @@ def has_lost(race: Race, mask: int, unreported_errors: int) -> bool:
 def _most_promising(race: Race) -> int:
     """The mask with the least score so far, among those with blocks left. With none, -1.
 
-    So hardly any mask is finished but the winners. Where masks don't compete, it is the first.
+    So hardly any mask is finished but the winners. Where masks don't compete, or are too short
+    to be worth leaving, it is the first.
     """
     chosen, least = -1, np.inf
     for mask in range(len(race.masks)):
-        score = _least_score(race, mask, 0) if race.n_best else 0.0
-        if race.claimed[mask] < race.n_blocks and score < least:
-            chosen, least = mask, score
+        if race.claimed[mask] < race.n_blocks and _least_score(race, mask, 0) < least:
+            chosen, least = mask, _least_score(race, mask, 0)
+            if not race.n_best or race.n_blocks < _FIRST_BLOCKS:
+                break
     return chosen
 
 
