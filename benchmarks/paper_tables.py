@@ -1,18 +1,12 @@
-"""Rewrite the tables of docs/papers.md from the folders that paper_experiments.py leaves.
+"""Print the papers' tables beside ours, from the folders that paper_experiments.py leaves."""
 
-A table whose results are missing stays as it is. The prose around the tables is not touched.
-"""
-
-import re
 from collections.abc import Callable, Iterable
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
 
 from paper_experiments import RESULTS, TABULAR_NAMES
 
-PAGE = Path(__file__).parents[1] / "docs" / "papers.md"
 CLASSIFIERS = ("knn", "svm", "forest")
 
 # Zhang, Wang and Pan 2020. Test accuracy under KNN, SVM and random forest in percent (Table 6),
@@ -186,16 +180,9 @@ TABLES: dict[str, Callable[[], str]] = {
 }
 
 
-def rewritten(block: re.Match[str]) -> str:
-    name = block[1]
-    try:
-        return f"<!-- table: {name} -->\n{TABLES[name]()}\n<!-- end -->"
-    except FileNotFoundError as missing:
-        print(f"{name} stays as it is: no {missing.filename}")
-        return block[0]
-
-
 if __name__ == "__main__":
-    text = PAGE.read_text(encoding="utf-8")
-    text = re.sub(r"<!-- table: (\S+) -->.*?<!-- end -->", rewritten, text, flags=re.DOTALL)
-    PAGE.write_text(text, encoding="utf-8")
+    for name, table in TABLES.items():
+        try:
+            print(table(), end="\n\n")
+        except FileNotFoundError as missing:
+            print(f"No table {name}: there is no {missing.filename}\n")
