@@ -104,12 +104,14 @@ def classify(targets, name, fitted, queries, target_ms=None):
     host = deployed.classify(queries).nearest
     same = sum(deployed.labels[of] == label for of, label in zip(host, out["labels"], strict=True))
     name = f"{name}, {deployed.n_vectors} x {deployed.dimensions}"
+    whole = f"{name}, from raw features to label and confidence"
     if target_ms:
-        targets.at_most(f"{name}, search and vote", mean_ms(out["vote"]), target_ms, " ms")
+        targets.at_most(whole, mean_ms(out["whole"]), target_ms, " ms")
     else:
-        print(f"     {name}, search and vote: {mean_ms(out['vote']):.3g} ms")
-    print(f"     slowest {max(out['vote']) / 1000:.3g} ms", end="; ")
-    print(f"from raw features to label and confidence {mean_ms(out['whole']):.3g} ms")
+        print(f"     {whole}: {mean_ms(out['whole']):.3g} ms")
+    print(
+        f"     search and vote {mean_ms(out['vote']):.3g} ms, slowest {max(out['vote']) / 1000:.3g}"
+    )
     if is_knn:
         agreed = np.count_nonzero(host == out["peer_classes"])
         print(

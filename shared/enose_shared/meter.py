@@ -82,12 +82,15 @@ class Records:
     def features(self, step: "Any", plan: "Any") -> "list[float]":
         values = []
         for family, state, track, kind, final_us in self.outputs:
-            if not self._is_covered(track, step, plan, final_us):
+            try:
+                if not self._is_covered(track, step, plan, final_us):
+                    values.append(NAN)
+                elif state is None:
+                    values.append(family.value(track, plan, kind))
+                else:
+                    values.append(family.value(state, track, plan, kind))
+            except (ZeroDivisionError, ValueError):  # where numba and C give no finite number
                 values.append(NAN)
-            elif state is None:
-                values.append(family.value(track, plan, kind))
-            else:
-                values.append(family.value(state, track, plan, kind))
         return values
 
 

@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     FloatTable: TypeAlias = _Table[float]
     IntTable: TypeAlias = _Table[int]
     ShortTable: TypeAlias = _Table[int]
-    Numbers: TypeAlias = Any  # for drivers, which are not translated
 
     class ptr32:
         """Viper's pointer: an annotation, and a cast from an array."""
@@ -42,7 +41,7 @@ if TYPE_CHECKING:
     ptr16: TypeAlias = ptr32
 else:
     Index = Int64 = Micros = int
-    Floats = Ints = Shorts = FloatTable = IntTable = ShortTable = Numbers = list
+    Floats = Ints = Shorts = FloatTable = IntTable = ShortTable = list
 
     def ptr32(numbers):
         return numbers

@@ -15,6 +15,7 @@ from enose.errors import EnoseError
 from enose.features import families
 from enose.features.extraction import extract_features
 from enose.features.families import add_feature_file
+from enose_shared.sniff import Sniff
 from support.flashable import model_folder
 from support.models import sniffs
 
@@ -109,6 +110,15 @@ def test_a_model_runs_only_the_file_that_is_named(enose, wiggle, tmp_path, monke
 def test_a_model_that_picked_none_of_its_features_does_not_need_it(wiggle, tmp_path):
     add_feature_file(wiggle)
     assert model_folder(tmp_path / "model", sniffs(), ["TGS.dr"]).deployed.plan.feature_files == ()
+
+
+def test_a_division_by_zero_is_no_verdict_and_no_crash(wiggle, tmp_path):
+    wiggle.write_text(SOURCE.replace("return state.path", "return 1 / state.path"), "utf-8")
+    add_feature_file(wiggle)
+    sniff = Sniff(model_folder(tmp_path / "model", sniffs(), ["TGS.path"]).deployed.device)
+    for number, phase in enumerate(sniffs().recordings[0].phase):
+        sniff.add(number * 200_000, phase, [1.0, 1.0, 1.0])
+    assert sniff.verdict() == ("unknown", None, 0)
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,8 @@ def state_bytes(names: Sequence[str], plan: SniffPlan) -> int:
     classes = max((len(each.class_levels) for each in plan.limits), default=0)
     sensors = (_SENSOR_BYTES + 4 * classes) * len(sensors_of(names, plan))
     text = sum(_NAME_BYTES + len(name.encode()) for name in names)
-    return _METER_BYTES + (1 if plan.mode == "cycle" else 2) * lane + sensors + text
+    lanes = 1 if plan.mode == "cycle" else 2
+    return lanes * (_METER_BYTES + lane) + sensors + text
 
 
 def sample_cost_us(names: Sequence[str], plan: SniffPlan) -> int:
