@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from enose.datasets.faults import stuck_limit_for_verdict
-from enose.features.catalogue import layout_for, ready_at_s, sensors_of
+from enose.features.catalogue import feature_of, layout_for, sensors_of
 from enose.features.families import name_of
 from enose.features.plan import OPEN_RANGE, SensorLimits, SniffPlan
 from enose_shared.following import NO_CLEAN_AIR
@@ -46,7 +46,8 @@ def sensing_sections(plan: SniffPlan, names: Sequence[str]) -> list[dict[str, An
 
 
 def ready_us(names: Sequence[str], plan: SniffPlan) -> int:
-    return round(1e6 * max((ready_at_s(name, plan) for name in names), default=0))
+    features = {feature_of(name, plan) for name in names}
+    return max((feature.final_us(plan.times_us) for feature in features), default=0)
 
 
 def limit_tables(plan: SniffPlan, names: Sequence[str]) -> dict[str, Any]:
