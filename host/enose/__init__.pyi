@@ -1,3 +1,4 @@
+from .backends.c.library import export_c as export_c
 from .board.capture import capture as capture
 from .board.flash import flash as flash
 from .board.live import live_verdicts as live_verdicts

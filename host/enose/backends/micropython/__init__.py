@@ -58,7 +58,7 @@ def _run_device_code(deployed: DeployedModel, job: str, items: list[bytes]) -> l
     if not items:
         return []
     micropython = find_micropython()
-    heap_bytes = 2**23 + 4 * deployed.heap_bytes  # with room for a long stream's verdicts
+    heap_bytes = 2**23 + 4 * deployed.heap_bytes
     interpreter = (
         [micropython, "-X", f"heapsize={heap_bytes}"] if micropython else [sys.executable, "-S"]
     )
@@ -83,11 +83,14 @@ def _run_device_code(deployed: DeployedModel, job: str, items: list[bytes]) -> l
             words.append(",".join(ANSWER_FIELDS))
             done = subprocess.run(words, capture_output=True, encoding="utf-8", errors="replace")
             if done.returncode:
+                said = (done.stderr or done.stdout).strip()
                 raise EnoseError(
-                    f"The device code failed on {interpreter[0]}: {done.stderr.strip()[-300:]}\n"
+                    f"The device code failed on {interpreter[0]}: {said[-300:]}\n"
                     "If that is a MicroPython older than 1.25, upgrade it or take it off the PATH."
                 )
-            return [json.loads(line) for line in done.stdout.splitlines()]
+            return [
+                list(map(json.loads, each.splitlines())) for each in done.stdout.split("\n\n")[:-1]
+            ]
 
         with ThreadPoolExecutor(processes) as pool:
             return [line for lines in pool.map(run, range(0, len(items), share)) for line in lines]

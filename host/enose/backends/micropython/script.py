@@ -1,7 +1,8 @@
 """Runs the board's code on stored rows or samples. It is a script for MicroPython and CPython.
 
 Usage: script.py SHARED_PARENT MODEL_FILE rows|recordings INPUT_FILE FIELD,FIELD
-Prints a JSON line for each row or recording: its verdicts, of which a stream has one a window.
+Prints a JSON line for each verdict, of which a stream has one a window, and an empty line after
+each row or recording.
 """
 
 import json
@@ -15,20 +16,21 @@ if TYPE_CHECKING:
     from enose_shared.model import Model
 
 
-def judge(model: "Model", features: "Any") -> "list[float]":
+def judge(model: "Model", features: "Any") -> None:
     verdict = model.judge(features)
-    return [getattr(verdict, name) for name in sys.argv[-1].split(",")]
+    print(json.dumps([getattr(verdict, name) for name in sys.argv[-1].split(",")]))
 
 
-def judge_sniff(sniff: "Any") -> "list[float]":
+def judge_sniff(sniff: "Any") -> None:
     features = sniff.features()
-    return judge(sniff.model, [float("nan")] * len(features) if sniff.fault() else features)
+    judge(sniff.model, [float("nan")] * len(features) if sniff.fault() else features)
 
 
 def run_rows(model: "Model", file: "BinaryIO") -> None:
     row_format = f"<{model.embedding.features}f"
     while row := file.read(struct.calcsize(row_format)):
-        print(json.dumps([judge(model, struct.unpack(row_format, row))]))
+        judge(model, struct.unpack(row_format, row))
+        print()
 
 
 def run_recordings(model: "Model", file: "BinaryIO") -> None:
@@ -40,16 +42,19 @@ def run_recordings(model: "Model", file: "BinaryIO") -> None:
     sample_size = struct.calcsize(sample_format)
     while count := file.read(4):
         sniff.reset()
-        verdicts = []
+        judged = False
         for left in range(struct.unpack("<I", count)[0] - 1, -1, -1):
             sample = struct.unpack(sample_format, file.read(sample_size))
             sniff.add(sample[-2], sample[-1], sample)
             if sniff.ready():
-                verdicts.append(judge_sniff(sniff))
+                judge_sniff(sniff)
+                judged = True
                 if model.mode == "cycle":
                     file.seek(left * sample_size, 1)
                     break
-        print(json.dumps(verdicts or [judge_sniff(sniff)]))
+        if not judged:
+            judge_sniff(sniff)
+        print()
 
 
 def main(shared_parent: str, model_path: str, job: str, input_path: str) -> None:
