@@ -94,6 +94,14 @@ def test_a_cycle_that_is_run_sees_the_samples_of_its_plan(start, tmp_path):
     assert_same(found, [expected | {"sample": expected["sample"] + waited}])
 
 
+def test_a_sensor_in_no_feature_can_start_the_sniff(tmp_path):
+    model = model_of(uno_sniffs(), ["MQ2.dr", "MQ2.level"])
+    rng = np.random.default_rng(4)
+    counts = counts_of("air", rng, (5, 4, 1))[1]
+    counts[:, 3] = counts_of("wine", rng, (5, 4, 1))[1][:, 3]
+    assert len(Program(model, tmp_path).verdicts([0] * 100, [NO_PHASE] * 100, counts)) == 1
+
+
 def test_names_stay_text(tmp_path):
     labels = ['a"; */ system("x"); //\\', "line\n#error??/", "café ☕ %s \u202e1"]
     dataset = uno_sniffs()

@@ -27,7 +27,8 @@ _NEAR_FLASH_BYTES = 2**16  # as far as a pointer reaches
 # The Arduino core with Serial, the float routines, the embedding, and the mode's own code.
 _FLASH_BYTES = {None: 7500, "window": 10600, "cycle": 15300}
 _RAM_BYTES = {None: 200, "window": 260, "cycle": 335}
-_SENSOR_RAM_BYTES = {"window": 26, "cycle": 56}
+_SENSOR_RAM_BYTES = {"window": 26, "cycle": 18}
+_WATCHING_RAM_BYTES = 36  # of each channel, for settling and the onset
 _HEAD_CODE_BYTES = {"knn": 2500, "svm": 2400, "amount": 2500}
 _LONG_TIMES_CODE_BYTES = 4200
 _FOLLOWING_CODE_BYTES = 1000
@@ -99,13 +100,14 @@ def _measuring_size(features: Sequence[str], plan: SniffPlan) -> Size:
     records += sum(_record_bytes(spec.family.State, time_bytes) for spec in specs)
     ram = lanes * (records + 4 * sum(spec.slots for spec in specs))
     ram += sensors * _SENSOR_RAM_BYTES[plan.mode]
-    if is_cycle:  # the samples that wait for an onset to be proved
-        ram += 4 * len(plan.channels) * max(2, round(ONSET_HOLD_S * plan.rate_hz))
+    if is_cycle:
+        lag = max(2, round(ONSET_HOLD_S * plan.rate_hz))  # samples wait for an onset to be proved
+        ram += len(plan.channels) * (_WATCHING_RAM_BYTES + 4 * lag)
     else:
         ram += 4 * len(features)
     flash = sum(map(_code_bytes, {family for _, family, _, _ in layout.outputs}))
     flash += lanes * (records + 50 * len(layout.tracks) + 30 * len(specs) + 15 * len(features))
-    flash += 150 * sensors + _LONG_TIMES_CODE_BYTES * (time_bytes == 8)
+    flash += 110 * sensors + 40 * len(plan.channels) + _LONG_TIMES_CODE_BYTES * (time_bytes == 8)
     flash += _FOLLOWING_CODE_BYTES * (plan.clean_class is not None)
     return Size(flash, ram, 8 * len(plan.channels))
 

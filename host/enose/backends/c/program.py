@@ -85,7 +85,8 @@ def render(template: str, **values: Any) -> str:
 
 
 def _cycle(model: Model, start: str) -> Cycle:
-    gas = [each for each in model.used_channels if model.channels[each] not in climate.CHANNELS]
+    """It watches the unused sensors too, as capture did, so that a sniff begins as in training."""
+    gas = [number for number, name in enumerate(model.channels) if name not in climate.CHANNELS]
     lengths_ms = model.baseline_ms, model.exposure_ms, model.recovery_ms
     block_s = min(SETTLING_BLOCK_S, model.baseline_ms / 3000) or SETTLING_BLOCK_S
     return new_cycle(start, model.rate_hz, lengths_ms, gas, settling_block_s=block_s)

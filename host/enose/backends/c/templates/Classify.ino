@@ -19,11 +19,13 @@ inline float readOhms(uint8_t pin) {
 }
 {% endif %}
 
-// Check each sensor's pin.
+// Check each sensor's pin. Give NAN for one that is not fitted.
 static void readSensors(float *readings) {
 {% for sensor in sensors %}
 {% set used = loop.index0 in model.used_channels %}
-  readings[{{ loop.index0 }}] = {{ sensor.reading if used else "NAN" }};  // {{ sensor.name | text }}{{ ", not used" if not used else "" if sensor.pin else ": read it here" }}
+{% set watched = model.mode == "cycle" and sensor.pin %}
+{% set remark = ("" if sensor.pin else ": read it here") if used else ", only to start a sniff" if watched else ", not used" %}
+  readings[{{ loop.index0 }}] = {{ sensor.reading if used or watched else "NAN" }};  // {{ sensor.name | text }}{{ remark }}
 {% endfor %}
 }
 

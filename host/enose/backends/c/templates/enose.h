@@ -43,7 +43,7 @@ void enose_classify(const float features[ENOSE_FEATURES], enose_verdict *verdict
 
 // A sample has a reading of each of these, in the unit of training. NAN is a missing reading.
 {% for channel in model.channels %}
-//   {{ loop.index0 }}  {{ channel | text }}{{ " in " ~ model.units[loop.index0] | text if model.units and model.units[loop.index0] }}{{ ", not used" if loop.index0 not in model.used_channels }}
+//   {{ loop.index0 }}  {{ channel | text }}{{ " in " ~ model.units[loop.index0] | text if model.units and model.units[loop.index0] }}{{ ", in no feature" if loop.index0 not in model.used_channels }}
 {% endfor %}
 #define ENOSE_CHANNELS {{ model.channels | length }}
 #define ENOSE_PERIOD_US {{ model.times_us[0] }}UL
@@ -59,6 +59,7 @@ typedef enum {
 } enose_phase;
 
 // Take a sample, once every ENOSE_PERIOD_US, and run the sniff cycle. True if a verdict is new.
+// Any gas channel can start a sniff, as in capture.
 bool enose_sample(const float readings[ENOSE_CHANNELS], bool button_pressed);
 
 // Where enose_sample has got to: open a valve, or present the smell, in ENOSE_EXPOSURE.
