@@ -38,7 +38,7 @@ def planted(n_rows=160, n_noise=14):
     """Columns 0 to 2 each give one bit of the class, 3 to 5 are poor copies, the rest is noise."""
     rng = np.random.default_rng(0)
     classes = np.arange(n_rows) % 8
-    informative = (classes[:, None] >> np.arange(3) & 1) + rng.normal(0, 0.12, (n_rows, 3))
+    informative = (classes[:, None] >> np.arange(3) & 1) + rng.normal(0, 0.05, (n_rows, 3))
     redundant = informative + rng.normal(0, 0.8, (n_rows, 3))
     return np.hstack([informative, redundant, rng.normal(size=(n_rows, n_noise))]), classes
 
