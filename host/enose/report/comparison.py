@@ -88,7 +88,7 @@ def _box_plots(outcomes: list[Outcome]) -> Figure:
         "accuracy": "Accuracy, own classifier",
         "accuracy_average": "Mean of the classifiers",
         "n_features": "Features kept",
-        "fitness": "Fitness (lower is better)",
+        "fitness": "Own fitness, lower is better",
     }
     panels = figure.subplots(1, len(titles), sharey=True)
     for axes, (name, title) in zip(panels, titles.items(), strict=True):

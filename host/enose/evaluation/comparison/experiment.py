@@ -120,9 +120,8 @@ def compare(
     usable = np.isfinite(whole_table.values).any(axis=1) & (whole_table.labels != "")
     table = whole_table.rows(usable)
     settings = make_settings(options, table, names)
-    sample = make_sample(
-        table, settings.split == "group", for_model and for_model.rows(usable), plan
-    )
+    for_model = for_model and for_model.rows(usable)
+    sample = make_sample(table, settings.split == "group", for_model, plan)
     n_folds = len(make_splits(sample, settings, run=0))
     keys = {name: _trial_keys(name, settings, runs, n_folds) for name in names}
 
@@ -157,10 +156,8 @@ def compare(
     warnings = _warnings(table, sample, settings, trials[0])
     if n_folds < (settings.folds or 0):
         warnings.append(f"There are too few groups or rows for more than {n_folds} folds.")
-    if not usable.all():
-        warnings.append(
-            f"Rows with no label, or no feature's value, were left out: {sum(~usable)}."
-        )
+    if n_unusable := np.count_nonzero(~usable):
+        warnings.append(f"Rows with no label or no values were left out: {n_unusable}.")
     tests = wilcoxon_tests(outcomes, {name: fitness_kind(name, settings) for name in names})
     return Comparison(settings, summary, outcomes, tests, warnings, folder)
 
@@ -172,10 +169,8 @@ def _trial_keys(
     if settings.protocol != "paper" or name == DEFAULT_SELECTOR:
         return list(product([name], range(runs), range(n_folds)))
     # All the folds steer one search. They never change, so runs with no chance in them are alike.
-    varies = (
-        settings.polish or settings.max_queries or isinstance(make_selector(name), SearchSelector)
-    )
-    return [(name, run if varies else 0, 0) for run in range(runs)]
+    varies = isinstance(make_selector(name), SearchSelector) or settings.polish
+    return [(name, run if varies or settings.max_queries else 0, 0) for run in range(runs)]
 
 
 def _feature_tables(

@@ -23,12 +23,6 @@ def workers(
     if scheduler is None:
         yield Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
         return
-    with _connect(scheduler), parallel_config(backend="dask", scatter=[shared]):
-        yield Parallel(-1, return_as="generator_unordered", batch_size=1)
-
-
-@contextmanager
-def _connect(scheduler: str) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
@@ -49,4 +43,5 @@ def _connect(scheduler: str) -> Iterator[None]:
             raise EnoseError(
                 f"`scheduler` {scheduler} has no workers. Start one with `dask worker {scheduler}`."
             ) from None
-        yield
+        with parallel_config(backend="dask", scatter=[shared]):
+            yield Parallel(-1, return_as="generator_unordered", batch_size=1)

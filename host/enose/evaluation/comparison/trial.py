@@ -8,14 +8,13 @@ from importlib.metadata import version
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.impute import SimpleImputer
 
 from enose.datasets.table import sensor_of
 from enose.evaluation.comparison.protocol import Sample, Settings, make_splits
 from enose.evaluation.comparison.scoring import SVM_PENALTY, Score, pooled_score, score_subset
 from enose.model.estimator import EnoseClassifier
 from enose.model.options import DEFAULT_SELECTOR
-from enose.model.training_set import TrainingSet
+from enose.model.training_set import TrainingSet, filled
 from enose.selection.base import FitnessSelector
 from enose.selection.catalogue import make_selector
 from enose.selection.splits import Indices
@@ -154,9 +153,6 @@ def _run_model_trial(sample: Sample, settings: Settings, run: int, fold: int) ->
 
 def _filled(values: NDArray[np.float64], seen: Indices) -> NDArray[np.float64]:
     """Values that are missing or infinite become their column's median among the rows seen."""
-    finite = np.isfinite(values)
-    if finite.all():
+    if np.isfinite(values).all():
         return values
-    gappy = np.where(finite, values, np.nan)
-    imputer = SimpleImputer(strategy="median", keep_empty_features=True)
-    return imputer.fit(gappy[seen]).transform(gappy)
+    return filled(values, np.ma.median(np.ma.masked_invalid(values[seen]), axis=0).filled(0.0))

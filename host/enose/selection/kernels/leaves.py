@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from enose.selection.kernels.lanes import WIDTH, aligned_zeros
-
-Indices = NDArray[np.intp]
+from enose.selection.splits import Indices
 
 _ROWS_TO_JUDGE_SPREAD = 64
 
