@@ -73,7 +73,8 @@ def _candidates(sheet: Sheet) -> list[int]:
             or _is_named(sheet, column, _NAMES_A_CODE)
             or values[0] in values[2:9]
         )
-        if not sheet.numeric[column] or (few and not (values % 1 > 0).any()):
+        few = few and not (values % 1 > 0).any() and len(np.unique(values)) <= MAX_CHANNELS
+        if few or not sheet.numeric[column]:
             found.append(column)
     most = MAX_READINGS_BESIDE_A_KEY * (1 if any(sheet.given_names) else 2)
     gas = sheet.having(Role.GAS)
@@ -194,14 +195,14 @@ def _spread_fields(
     worded = not sheet.numeric[columns].all()
     for slot, key in enumerate(channels):
         for column in readings:
-            own = sheet.given_names[column] and sheet.names[column]
-            if len(readings) > 1:
-                own = sheet.names[column]
-            stem = own or (not worded and (sheet.given_names[columns[0]] or "ch"))
-            parts = [*key, *[own] * (len(readings) > 1)] if worded else [str(stem), *key]
+            named = sheet.given_names[column] or len(readings) > 1
+            own = sheet.names[column] if named else sheet.given_names[columns[0]] or "ch"
+            stem, unit = re.split(r"(?= ?[(\[][^(\[]*$)|$", own, maxsplit=1)
+            parts = [*key, *[own] * (len(readings) > 1)] if worded else [stem, *key]
+            name = "_".join(parts) + unit * (not worded)
             role = role_of_name(" ".join(key)) if worded else None
             role = role if role in (Role.CLIMATE, Role.SETTING, Role.FLAG) else Role.GAS
-            fields.append(Field("_".join(parts), role, sheet.fields[column].unit))
+            fields.append(Field(name, role, sheet.fields[column].unit))
             sources.append((slot, column))
     names = distinct_names([each.name for each in fields])
     return [structs.replace(f, name=name) for f, name in zip(fields, names, strict=True)], sources

@@ -60,15 +60,23 @@ class Grid:
     def cut(
         cls, text: str, names: list[str], new_cutter: Callable[[], Cutter], first_line: int = 1
     ) -> "Grid":
-        lines, rows, asides = [], [], []
+        lines, asides = [], []
+        cells: list[str] = []
         for each in new_cutter()(enumerate(text.split("\n"), first_line)):
             if isinstance(each, Aside):
                 asides.append(each)
             else:
                 lines.append(each[0])
-                rows.append(each[1])
-        columns: list[Cells] = [list(cells) for cells in zip(*rows, strict=True)]
+                cells += each[1]
+        columns: list[Cells] = [cells[at :: len(names)] for at in range(len(names) * bool(lines))]
         return cls(names, columns, lines, asides, new_cutter=new_cutter)
+
+
+class Text(NamedTuple):
+    text: str
+    sample: list[str]  # runs of its lines, to infer from
+    decimal: Decimal | None = None  # if that is known
+    from_port: bool = False
 
 
 class Guess(NamedTuple):
@@ -84,11 +92,11 @@ class Layout(msgspec.Struct, tag_field="kind", frozen=True, forbid_unknown_field
     by_line: ClassVar[bool] = True  # so that it can read a port
 
     @classmethod
-    def guess(cls, text: str, sample: list[str], decimal: Decimal | None) -> Guess | None:
-        """The layout of this kind that fits the text best. `sample` has runs of its lines."""
+    def guess(cls, given: Text) -> Guess | None:
+        """The layout of this kind that fits the text best."""
         raise NotImplementedError
 
-    def read(self, text: str, sample: list[str], decimal: Decimal | None) -> Grid:
+    def read(self, given: Text) -> Grid:
         """The records. An EnoseError's message goes on from the name of the text's source."""
         raise NotImplementedError
 

@@ -46,7 +46,6 @@ _MEANINGS = {
     Role.SETTING: "setting of the rig",
     Role.FLAG: "flag or code",
     Role.COPY: "has no name, and adds nothing to those that have one",
-    Role.TEXT: "text; see `label_column`",
     Role.IGNORE: "not chosen, or the same for every sensor",
 }
 SECONDS_IN = {"us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -41,6 +41,7 @@ class Numbers(NamedTuple):
     readers: list[CellReader]  # for further cells of each column
 
 
+@lru_cache(maxsize=1 << 12)
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -128,6 +129,8 @@ class RowReader:
         self._pivot = Pivot[Row](sheet, on_port=True) if sheet.having(Role.KEY) else None
         self._is_table = bool(sheet.separator)
         self._readings = [c for c in sheet.having(*_NUMBERS, Role.TIME) if sheet.numeric[c]]
+        self._is_plain = not (self._pivot or self._missing or sheet.format.decimal)
+        self._is_plain &= bool(sheet.numeric.all())
         self.fields = self._pivot.fields if self._pivot else list(sheet.fields)
         self.unread: list[str] = []  # the lines since the last record that were none
 
@@ -149,6 +152,11 @@ class RowReader:
         return rows
 
     def _rows_of(self, cells: Sequence[str], line: str) -> Sequence[Row | None]:
+        if self._is_plain and "_" not in line:
+            with suppress(ValueError):  # most rows need nothing but `float`
+                if math.isfinite(sum(row := tuple(map(float, cells)))):
+                    self.unread.clear()
+                    return [row]
         found = [read(cell) for read, cell in zip(self._readers, cells, strict=True)]
         if None in found or not "".join(cells).strip():
             if self._is_table and is_remark(cells, found, self._readings):

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from enose.errors import EnoseError
 from enose.formats.csv_text import from_text
 from enose.formats.description import Field, Format
-from enose.formats.layout import COMPLAINT, Aside, Cutter, Grid
+from enose.formats.layout import COMPLAINT, Aside, Cutter, Grid, Text
 from enose.formats.layouts import guess_layout
 from enose.formats.limits import MAX_LINE_BYTES
 from enose.formats.names import Role, distinct_names, role_of_name
@@ -201,11 +201,11 @@ def _parsed(text: str, source: str, given: Format, heard: list[str] | None) -> S
     sample, layout, decimal = heard or sample_lines(text), given.layout, given.decimal
     sample = [line for line in sample if len(line) <= MAX_LINE_BYTES]
     try:
-        if not layout and (guess := guess_layout(text, sample, decimal, port=bool(heard))):
+        if not layout and (guess := guess_layout(Text(text, sample, decimal, bool(heard)))):
             layout, decimal = guess.layout, decimal or guess.decimal
         if not layout or layout.by_line:
             _check_line_lengths(text)
-        grid = layout.read(text, sample, decimal) if layout else Grid([], [], [])
+        grid = layout.read(Text(text, sample, decimal, bool(heard))) if layout else Grid([], [], [])
         if grid.misfit and not (heard or given.fields):  # a board's banner may look like one
             raise EnoseError(grid.misfit)
     except EnoseError as error:

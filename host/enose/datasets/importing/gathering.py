@@ -25,6 +25,7 @@ from enose.datasets.units import unit_named, units_of
 from enose.datasets.wording import Notes, listed
 from enose.errors import EnoseError
 from enose.formats.description import Field, Format, given_format, save_format, stored_format
+from enose.formats.layout import looks_like_time
 from enose.formats.limits import check_channels
 from enose.formats.names import Role, choose_columns, distinct_names, role_of_name
 from enose.formats.roles import channel_columns, describe
@@ -221,10 +222,10 @@ class Gatherer:
         label = named_column(sheet, Role.LABEL, options.label_column)
         if label is None:  # without a clock, amounts alone make a table
             has_amounts = amount_column_of(sheet, options.amount_column) is not None
-            return has_amounts and not _has_clock(sheet, options)
+            return has_amounts and not _has_clock(sheet)
         dotted = sum(bool(re.search(r"\w\.\w", name)) for name in sheet.names)
         if dotted > 1 and 2 * dotted >= len(sheet.names):
-            return not _has_clock(sheet, options)
+            return not _has_clock(sheet)
         labels = sheet.texts(label)
         labels = labels[labels != ""]
         runs = 1 + int((labels[1:] != labels[:-1]).sum())
@@ -305,5 +306,9 @@ def _columns_key(sheet: Sheet) -> tuple:
     return *sheet.given_names, sheet.numeric.tobytes(), sheet.has_roles
 
 
-def _has_clock(sheet: Sheet, options: ImportOptions) -> bool:
-    return any(each.role == Role.TIME for each in describe([sheet], options).fields)
+def _has_clock(sheet: Sheet) -> bool:
+    named = (name for name in sheet.given_names if "." not in name)  # not MQ3.time_90
+    worded = (sheet.cell(column) for column in np.flatnonzero(~sheet.numeric).tolist())
+    return any(role_of_name(name) == Role.TIME or name == "t" for name in named) or any(
+        map(looks_like_time, worded)
+    )

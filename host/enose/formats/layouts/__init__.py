@@ -4,8 +4,7 @@ import importlib
 import pkgutil
 from functools import cache
 
-from enose.formats.layout import CERTAIN, Guess, Layout
-from enose.formats.numbers import Decimal
+from enose.formats.layout import CERTAIN, Guess, Layout, Text
 
 
 @cache
@@ -15,11 +14,11 @@ def known_layouts() -> list[type[Layout]]:
     return sorted(Layout.__subclasses__(), key=lambda kind: kind.order)
 
 
-def guess_layout(text: str, sample: list[str], decimal: Decimal | None, port: bool) -> Guess | None:
+def guess_layout(given: Text) -> Guess | None:
     """The layout that accounts for most of the sample's numbers."""
     best = None
     for kind in known_layouts():
-        guess = kind.guess(text, sample, decimal) if kind.by_line or not port else None
+        guess = kind.guess(given) if kind.by_line or not given.from_port else None
         if guess and guess.merit > (best.merit if best else 0):
             best = guess
             if best.merit == CERTAIN:

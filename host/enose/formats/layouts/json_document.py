@@ -8,10 +8,10 @@ from functools import lru_cache
 from typing import Any, ClassVar
 
 from enose.errors import EnoseError
-from enose.formats.layout import CERTAIN, Grid, Guess, Layout
+from enose.formats.layout import CERTAIN, Grid, Guess, Layout, Text
 from enose.formats.layouts.json_lines import Named, decoded, flattened, keys_of, names_of
 from enose.formats.names import Role, role_of_name, time_unit_in, words_of
-from enose.formats.numbers import Cells, Decimal, is_number
+from enose.formats.numbers import Cells, is_number
 
 MIN_RECORDS = 3
 MIN_NESTED_SERIES = 20  # a shorter list inside a record holds the sensors of one moment
@@ -25,8 +25,8 @@ class JsonDocument(Layout, tag="json", frozen=True):
         return f"JSON, from {self.records or 'the top'} alone"
 
     @classmethod
-    def guess(cls, text: str, sample: list[str], decimal: Decimal | None) -> Guess | None:
-        if not re.match(r"\s*[{\[]", text) or (found := _candidates(text)) is None:
+    def guess(cls, given: Text) -> Guess | None:
+        if not re.match(r"\s*[{\[]", given.text) or (found := _candidates(given.text)) is None:
             return None
         sizes = {
             path: len(rows) * sum(map(is_number, _named(*rows[len(rows) // 2][1:]).values()))
@@ -35,8 +35,8 @@ class JsonDocument(Layout, tag="json", frozen=True):
         large = [path for path, size in sizes.items() if 2 * size >= max(sizes.values())]
         return Guess(cls(max(large, key=lambda path: len(found[path]), default="")), CERTAIN)
 
-    def read(self, text: str, sample: list[str], decimal: Decimal | None) -> Grid:
-        rows = (_candidates(text) or {}).get(self.records, [])
+    def read(self, given: Text) -> Grid:
+        rows = (_candidates(given.text) or {}).get(self.records, [])
         _candidates.cache_clear()
         if not rows:
             return Grid([], [], [])

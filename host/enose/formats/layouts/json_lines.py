@@ -9,9 +9,9 @@ from functools import partial
 from typing import ClassVar
 
 from enose.errors import EnoseError
-from enose.formats.layout import CERTAIN, Aside, Grid, Guess, Layout, Record, merit_of
+from enose.formats.layout import CERTAIN, Aside, Grid, Guess, Layout, Record, Text, merit_of
 from enose.formats.limits import MAX_COLUMNS, MAX_TABLE_CELLS
-from enose.formats.numbers import Decimal, is_number
+from enose.formats.numbers import is_number
 
 Named = dict[str | int, str]  # values by name, and those with no name by position
 
@@ -26,22 +26,22 @@ class JsonLines(Layout, tag="json lines", frozen=True):
         return "JSON, an object a line"
 
     @classmethod
-    def guess(cls, text: str, sample: list[str], decimal: Decimal | None) -> Guess | None:
-        records = list(filter(None, map(_message, sample)))
+    def guess(cls, given: Text) -> Guess | None:
+        records = list(filter(None, map(_message, given.sample if "{" in given.text else ())))
         usual = _usual(records)
         read = [record for record in records if _is_whole(record, usual)]
         if not any(is_number(value) for record in read[:3] for value in record.values()):
             return None
-        if len(read) > 0.7 * sum(bool(re.search(r"\d", line)) for line in sample):
+        if len(read) > 0.7 * sum(bool(re.search(r"\d", line)) for line in given.sample):
             return Guess(cls(), CERTAIN)
         return Guess(cls(), 1.5 * merit_of([value for r in read for value in r.values()]))
 
-    def read(self, text: str, sample: list[str], decimal: Decimal | None) -> Grid:
-        records = {line: _message(line) for line in text.split("\n")}
-        usual = _usual(list(filter(None, map(_message, sample))))
+    def read(self, given: Text) -> Grid:
+        records = {line: _message(line) for line in given.text.split("\n")}
+        usual = _usual(list(filter(None, map(_message, given.sample))))
         keys = keys_of([record for record in records.values() if _is_whole(record, usual)])
         names, short = names_of(keys)
-        grid = Grid.cut(text, names, lambda: partial(_cut, keys, usual, records.__getitem__))
+        grid = Grid.cut(given.text, names, lambda: partial(_cut, keys, usual, records.__getitem__))
         return replace(grid, short=short, new_cutter=lambda: partial(_cut, keys, usual, _message))
 
 

@@ -3,8 +3,10 @@
 import csv
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import filterfalse
 from typing import Annotated, ClassVar
 
 import msgspec
@@ -23,16 +25,19 @@ from enose.formats.layout import (
     Guess,
     Layout,
     Record,
+    Text,
     looks_like_time,
     merit_of,
 )
-from enose.formats.limits import MAX_COLUMNS
+from enose.formats.limits import MAX_COLUMNS, MAX_LINE_BYTES
 from enose.formats.numbers import EITHER_MARK, Decimal, is_number
 from enose.formats.text import Question
 
-SAMPLE_ROWS = 24
+SAMPLE_ROWS = 16
+HEAD_CHARACTERS = 6 * MAX_LINE_BYTES
 MIN_CHARACTERS_FOR_ARROW = 20_000
 _STAMP = re.compile(rf"^\[?({TIME})(\]? -?> ?|\]:? ?|[,;\t] ?|:? (?![AP]M))", re.MULTILINE)
+_DIGIT = re.compile(r"\d")
 _SPACED = re.compile(r"[1-9]\d{0,2} \d{3}")
 _ONE_NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d*)(?:,(\d+)(?:[eE][-+]?\d+)?)?")
 _ONE_NAME = re.compile(r"[^\W\d][\w-]*(?: \d+)?(?: ?[(\[].*[)\]])?")
@@ -51,43 +56,46 @@ class Table(Layout, tag="table", frozen=True):
         return f"separated by {SEPARATORS.get(self.separator, self.separator)}"
 
     @classmethod
-    def guess(cls, text: str, sample: list[str], decimal: Decimal | None) -> Guess | None:
+    def guess(cls, given: Text) -> Guess | None:
+        text, sample, decimal = given.text, given.sample, given.decimal
         lines = _some(sample)
         stamps = [found for line in lines if (found := _STAMP.match(line))]
         if stamped := 2 * len(stamps) > len(lines):
             separator = _best_separator([found.string[found.end() :] for found in stamps])
             stamped = separator == " " or stamps[0][2][0] != separator
         table = cls(separator, True) if stamped else cls(_best_separator(lines))
-        rows = table._usual_rows(lines)
+        rows, heading = _examined(table, tuple(lines), text[:HEAD_CHARACTERS])
         if table == cls(",") and rows and len(rows[0]) <= 2 and _is_one_column(text, decimal):
             return Guess(cls(";"), CERTAIN, "comma")
         cells = [cell for row in rows for cell in row if cell]
         others = [cell for cell in cells if not (is_number(cell) or looks_like_time(cell))]
-        if not rows:
+        if not heading:
             return None
-        named = any(table._heading(text, rows).names)
-        wordy = sum(not re.search(r"\d", line) for line in sample if line)
+        named = any(heading.names)
+        wordy = sum(map(bool, filterfalse(_DIGIT.search, sample)))
         steady = len(rows) > 0.8 * len(lines) and wordy < 3 + len(sample) / 20
         plain = named and table.separator != " " and not any(map(_MESSAGE.search, others))
         if steady and len(rows[0]) > 1 and (plain or not others):
             return Guess(table, CERTAIN)
-        rows = table._usual_rows(sample)
+        rows = table.usual_rows(sample)
         read = sum(
             merit_of([cell for cell in column if is_number(cell) or looks_like_time(cell)], named)
             for column in zip(*rows, strict=True)
         )
         return Guess(table, read * (1.3 if named else 1))
 
-    def read(self, text: str, sample: list[str], decimal: Decimal | None) -> Grid:
-        if not (rows := self._usual_rows(_some(sample))):
+    def read(self, given: Text) -> Grid:
+        rows, heading = _examined(self, tuple(_some(given.sample)), given.text[:HEAD_CHARACTERS])
+        if not heading:
             return Grid([], [], [])
         width = len(rows[0])
         if width > MAX_COLUMNS:
             raise EnoseError(f" has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
-        heading = self._heading(text, rows)
         cut = _Cutter(self, width, heading.used_width, is_number(rows[-1][0]))
-        *top, body = text.split("\n", heading.rows_from - 1)
-        grid = cut.by_arrow(body, heading.rows_from) or Grid.cut(
+        *top, body = given.text.split("\n", heading.rows_from - 1)
+        # Arrow takes half a second to start, which a capture cannot spare.
+        is_long = len(body) >= MIN_CHARACTERS_FOR_ARROW and not given.from_port
+        grid = (cut.by_arrow(body, heading.rows_from) if is_long else None) or Grid.cut(
             body, heading.names, lambda: cut, heading.rows_from
         )
         titles = [
@@ -111,14 +119,20 @@ class Table(Layout, tag="table", frozen=True):
             text = _STAMP.sub(lambda found: f'"{found[1]}"{self.separator}', text)
         return single_spaced(text) if self.separator == " " else text
 
-    def _usual_rows(self, lines: list[str]) -> list[list[str]]:
+    def usual_rows(self, lines: Sequence[str]) -> list[list[str]]:
         rows = [split_line(self.plain(line), self.separator) for line in lines]
         width = _usual_width(rows)[0]
         return [row for row in rows if len(row) == width and any(map(is_number, row))]
 
-    def _heading(self, text: str, rows: list[list[str]]) -> Heading:
-        lines = (self.plain(line[1]) for line in re.finditer(r"(.*)\n?", text))
-        return find_heading(lines, rows, self.separator)
+
+@lru_cache(maxsize=1)  # guessing and reading need the same
+def _examined(
+    table: Table, some: tuple[str, ...], head: str
+) -> tuple[list[list[str]], Heading | None]:
+    """The rows among some lines, and what stands above the first in the head of the text."""
+    lines = (table.plain(line[1]) for line in re.finditer(r"(.*)\n?", head))
+    rows = table.usual_rows(some)
+    return rows, find_heading(lines, rows, table.separator) if rows else None
 
 
 @dataclass(frozen=True)
@@ -173,8 +187,6 @@ class _Cutter:
 
     def by_arrow(self, text: str, first_line: int) -> Grid | None:
         """The same records ten times as fast, for a long text whose rows are a line each."""
-        if len(text) < MIN_CHARACTERS_FOR_ARROW:
-            return None
         from pyarrow import csv as arrow
 
         others: dict[int, str] = {}
@@ -207,7 +219,7 @@ class _Cutter:
 
 def _some(sample: list[str]) -> list[str]:
     """Lines with a digit, in pairs so that lines which take turns are both among them."""
-    lines = [line for line in sample if re.search(r"\d", line)]
+    lines = list(filter(_DIGIT.search, sample))
     every = 2 * len(lines) // SAMPLE_ROWS + 1
     return [line for place, line in enumerate(reversed(lines)) if place % every < 2][::-1]
 
@@ -217,14 +229,16 @@ def _usual_width(rows: list[list[str]]) -> tuple[int, float]:
     numbers: dict[int, float] = defaultdict(float)
     for cells in rows:
         # Between commas, `43 645` is more likely the middle of `795,43 645,87` than 43645.
-        numbers[len(cells)] += sum(is_number(c) - bool(_SPACED.fullmatch(c)) / 2 for c in cells)
+        numbers[len(cells)] += sum(
+            0.5 if " " in c and _SPACED.fullmatch(c) else is_number(c) for c in cells
+        )
     return max(numbers.items(), key=lambda pair: pair[1], default=(0, 0))
 
 
 def _best_separator(lines: list[str]) -> str:
-    found = [mark for mark in SEPARATORS if mark == "," or any(mark in line for line in lines)]
+    found = [mark for mark in SEPARATORS if any(mark in line for line in lines)] or [","]
     if len(found) == 1:
-        return ","
+        return found[0]
     numbers = {mark: _usual_width([split_line(n, mark) for n in lines])[1] for mark in found}
     # Spaces also pad other separators, and then find a few more numbers in a banner.
     padded = any(numbers[mark] > 0.8 * numbers.get(" ", 0) for mark in found if mark in "\t;|")

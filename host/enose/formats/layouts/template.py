@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import ClassVar, NamedTuple
 
 from enose.formats.blocks import NUMBERS, SLOT_TIME, SLOT_UNIT, infer_template, trimmed
-from enose.formats.layout import Aside, Grid, Guess, Layout, Record
+from enose.formats.layout import Aside, Grid, Guess, Layout, Record, Text
 from enose.formats.numbers import Decimal
 
 _SLOT = re.compile(r"""\{([^{}:"']*)(?::(text|time))?\}""")
@@ -29,12 +29,12 @@ class Template(Layout, tag="lines", frozen=True):
         return len(self.lines) > 1 and len({_SLOT.sub("", line) for line in self.lines}) == 1
 
     @classmethod
-    def guess(cls, text: str, sample: list[str], decimal: Decimal | None) -> Guess | None:
-        if found := infer_template(text, sample, decimal):
+    def guess(cls, given: Text) -> Guess | None:
+        if found := infer_template(given.text, given.sample, given.decimal):
             return Guess(cls(tuple(found.lines)), found.merit, found.decimal)
         return None
 
-    def read(self, text: str, sample: list[str], decimal: Decimal | None) -> Grid:
+    def read(self, given: Text) -> Grid:
         names: list[str] = []
         forms: list[_Form] = []
         for line in map(trimmed, self.lines):
@@ -48,8 +48,8 @@ class Template(Layout, tag="lines", frozen=True):
             for name in own:
                 names += [name] * (name not in known)
                 columns.append(known.get(name, len(names) - 1))
-            forms.append(_Form(_compiled(line, decimal), place, columns))
-        return Grid.cut(text, names, lambda: _Cutter(forms, names))
+            forms.append(_Form(_compiled(line, given.decimal), place, columns))
+        return Grid.cut(given.text, names, lambda: _Cutter(forms, names))
 
 
 class _Form(NamedTuple):
@@ -95,6 +95,7 @@ class _Cutter:
         self._was_a_record = re.compile(
             rf"\b(?:{named})\W{{0,2}}[:=]\W*\d|^(?:\W*{SLOT_TIME})?+\W*\d[\d\W]*$"
         )
+        self._whole = list(range(len(names)))
         self._next = 0
         self._seen: dict[int, tuple[int, str]] = {}
         self._cells = [""] * self._width
@@ -109,6 +110,9 @@ class _Cutter:
                 alone = len(self._needed) == 1
                 if line:
                     yield Aside(number, line, alone and bool(self._was_a_record.search(line)))
+                continue
+            if form.to == self._whole:  # the usual case, spared the steps below
+                yield number, found.groups()
                 continue
             if self._seen and form.place < self._next:
                 yield Aside(*min(self._seen.values()), damaged=True)
