@@ -88,14 +88,14 @@ def save_format(described: Format, path: str | Path) -> None:
 
 def parse_format(text: str, source: str) -> Format:
     try:
-        document = _respelled(tomllib.loads(text))
-        if (version := document.pop("version", VERSION)) != VERSION:
+        document = _respelled(tomllib.loads(text.replace("\u00a0", " ")))
+        if (version := str(document.pop("version", VERSION))) != str(VERSION):
             raise EnoseError(
-                f"{source} is a format file of version {version!r}, and this enose reads version "
+                f"{source} is a format file of version {version}, and this enose reads version "
                 f"{VERSION}. Upgrade enose."
             )
         layout = msgspec.convert(document.pop("layout", None), reduce(or_, known_layouts()) | None)
-        return msgspec.structs.replace(msgspec.convert(document, Format), layout=layout)
+        return msgspec.structs.replace(msgspec.convert(document, Format, strict=False), layout=layout)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise EnoseError(
             f'{source} is not valid TOML: {error}. Mend that line; text goes in "straight quotes".'

@@ -26,7 +26,7 @@ class JsonDocument(Layout, tag="json", frozen=True):
 
     @classmethod
     def guess(cls, given: Text) -> Guess | None:
-        if not re.match(r"\s*[{\[]", given.text) or (found := _candidates(given.text)) is None:
+        if (found := _candidates(given.text)) is None:
             return None
         sizes = {
             path: len(rows) * sum(map(is_number, _named(*rows[len(rows) // 2][1:]).values()))
@@ -67,6 +67,10 @@ class JsonDocument(Layout, tag="json", frozen=True):
 @lru_cache(maxsize=1)  # guessing and reading need the same
 def _candidates(text: str) -> dict[str, list[tuple[dict, Named, Any]]] | None:
     """By path: each record, after the object that holds it and the values that it inherits."""
+    if title := re.match(r"(?:[^{\[\n]*\n){1,3}(?=[{\[] *\n)", text):  # or a Markdown fence
+        text = "\n" * title[0].count("\n") + text[title.end() :].rstrip("`\n ")
+    if not re.match(r"\s*[{\[]", text):
+        return None
     found = defaultdict(list)
     try:
         for path, *record in _walk(decoded(text), "", {}, {}, nested=False):
