@@ -1,5 +1,6 @@
 """Saving a format, editing it and giving it back; advice; archives."""
 
+import json
 import os
 import re
 import shlex
@@ -10,6 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from enose.board.capture import capture
+from enose.board.live import live_verdicts
 from enose.datasets.importing.run import import_files
 from enose.datasets.loading import load_data, load_for_model
 from enose.errors import EnoseError
@@ -93,6 +95,15 @@ def test_a_wrong_format_is_refused_with_the_cause(tmp_path, old, new, said):
     given = write(tmp_path / "format.toml", BY_HAND.replace(old, new))
     with pytest.raises(EnoseError, match=said):
         imported(tmp_path, lines_of(VALUES, ODD_FORM), format=given)
+
+
+def test_a_tables_format_says_which_columns_are_features(tmp_path):
+    text = "id,A,B,C,label\n" + lines_of(VALUES, "{i},{a},{b},{c},tea{i}")
+    saved = tmp_path / "format.toml"
+    imported(tmp_path / "first", text, table=True, save_format=saved)
+    saved.write_text(saved.read_text().replace('"B", role = "gas"', '"B", role = "ignore"'))
+    table, _ = imported(tmp_path / "second", text, table=True, format=saved)
+    assert (table.names, table.labels[1]) == (("A", "C"), "tea1")
 
 
 def test_a_stored_format_that_does_not_fit_a_board_is_not_used(tmp_path):
@@ -186,3 +197,30 @@ def test_an_archive_cannot_unpack_past_the_limit(tmp_path, monkeypatch):
     write(archive, content.replace((3 * len(LOG)).to_bytes(4, "little"), b"\x10\0\0\0"))
     with pytest.raises(EnoseError, match="cannot be unpacked"):
         import_files(archive, tmp_path / "out")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pty")
+def test_a_model_reads_logs_and_a_board_by_the_format_of_its_data(enose, tmp_path):
+    def log(scale, seed, rows=40):
+        noise = readings(rows, seed=seed) / 100
+        return lines_of(
+            np.round(np.add(noise, [300 * scale, 500, 700]), 2), ODD_FORM.replace("{ms}", "{i}00")
+        )
+
+    for seed in range(12):
+        write(tmp_path / "logs" / ["air", "tea"][seed % 2] / f"{seed}.txt", log(1 + seed % 2, seed))
+    given = write(tmp_path / "format.toml", BY_HAND)
+    import_files(tmp_path / "logs", tmp_path / "data", format=given, stream=True)
+    enose("train", tmp_path / "data", "--out", tmp_path / "model", "--window", 2)
+    new = write(tmp_path / "new.txt", log(2, 20))
+    for options in ([], ["--format", given]):
+        result = enose("predict", tmp_path / "model", new, "--no-unknown", "--json", *options)
+        assert json.loads(result.stdout)["labels"] == ["tea"]
+
+    def script():
+        for line in log(2, 21, 2000).splitlines(True):
+            yield from (line.encode(), 0.01)
+
+    with PrintingBoard(tmp_path / "tty", script) as board:
+        (verdict,) = live_verdicts(board.port, 1, tmp_path / "model")
+    assert verdict["nearest"] == "tea"

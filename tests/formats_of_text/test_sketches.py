@@ -57,6 +57,7 @@ SKETCHES = [
     ("", "b'{a}\\t{b}\\t{c}\\r\\n'", "abc"),
     ("ms,gas,Status\n", "{ms},{a},b0", "a"),
     ("t,a,b,door,pwm\n", "{i},{a},{b},{flag},{flag}00", "ab"),
+    ("", "{a},{blink},{b}", "ab"),
     ("time,ch,raw,volts\n", "{ms},1,{a},{x}\n{ms},2,{b},{y}", "axby"),
     ("time,heater_temp,gas\n", "{i}.0,200,{a}\n{i}.3,300,{b}\n{i}.6,400,{c}", "abc"),
     ("time,entity,value\n", "{i},mq2,{a}\n{i},temperature,21.{i}\n{i},mq3,{b}", "ab"),

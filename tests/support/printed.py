@@ -32,6 +32,7 @@ def blocks_of(form, readings):
                 i=i,
                 ms=5000 + 1000 * i,
                 flag=i // 7 % 2,
+                blink=i // 3 % 2,
                 verdict="Gas detected!" if 12 < i < 20 else "No gas",
                 alarm=" ALARM!" * (i > 20),
             )

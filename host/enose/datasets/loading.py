@@ -22,8 +22,9 @@ from enose.errors import EnoseError
 from enose.formats.description import Format, given_format
 from enose.formats.layout import looks_like_time
 from enose.formats.names import Role, role_of_name, words_of
+from enose.formats.parsing import read_sheet
 from enose.formats.series import is_clock
-from enose.formats.sheet import Sheet, read_sheet
+from enose.formats.sheet import Sheet
 from enose.formats.text import Question, read_pages
 
 MIN_ROWS_A_LABEL_IN_A_LOG = 10
@@ -157,7 +158,7 @@ def _opened(
     try:
         return read_sheet(text, str(path), given)
     except Question as question:
-        raise EnoseError(f"{question.args[0]} `enose import` shows the choices.") from None
+        raise question.for_import() from None
 
 
 def _headed_by(sheet: Sheet, names: Sequence[str]) -> Sheet:

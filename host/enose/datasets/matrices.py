@@ -15,7 +15,8 @@ from enose.formats.description import Field, Format
 from enose.formats.limits import MAX_COLUMNS, MAX_LINE_BYTES, MAX_TABLE_CELLS
 from enose.formats.names import Role
 from enose.formats.numbers import Cells, read_numbers
-from enose.formats.sheet import Sheet, sample_lines
+from enose.formats.parsing import sample_lines
+from enose.formats.sheet import Sheet
 from enose.formats.text import check_size, tidy
 
 _LIBSVM_LINE = re.compile(r"\s*[-+]?[\d.]+(;[\d.]+)?(\s+qid:\d+)?(\s+\d+:[^\s:]+)+\s*(#.*)?")

@@ -12,7 +12,7 @@ from pyarrow import compute, csv
 from enose.datasets.recording import Recording
 from enose.errors import EnoseError
 from enose.formats.csv_text import csv_lines
-from enose.formats.sheet import read_sheet
+from enose.formats.parsing import read_sheet
 from enose.formats.text import read_text, tidy
 from enose_shared import climate, phases
 

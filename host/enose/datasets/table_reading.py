@@ -12,8 +12,9 @@ from enose.datasets.units import split_unit, units_of
 from enose.datasets.wording import Notes, listed
 from enose.errors import EnoseError
 from enose.formats.names import Role, choose_columns, find_column, role_of_name
+from enose.formats.parsing import read_sheet
 from enose.formats.series import is_counter
-from enose.formats.sheet import Sheet, one_of, read_sheet
+from enose.formats.sheet import Sheet, one_of
 from enose.formats.text import read_text
 
 NO_TEXT = ("", "?")

@@ -16,6 +16,9 @@ from enose.formats.text import COLOUR_CODE, Question
 
 MAX_LINE_CHARACTERS = 4096
 MAX_REPEATS = 32  # of one kind of line within a block
+# Of two layouts that read the same digits, the one that explains more wins.
+MERIT_OF_NAMES = 1.2
+MERIT_OF_A_BLOCK = 1.35  # over a table whose header is really a line of the block
 
 NUMBERS = {
     "point": rf"(?>[-+]?(?:\d+(?:\.\d+)?|\.\d+){EXPONENT})(?!\.\d)",
@@ -92,7 +95,7 @@ def _tokenised(text: str, token: re.Pattern[str]) -> _Line:
         values.append(found[kind])
         shape.append(":time" if kind == "time" else found["name"] or "")
         end = found.end()
-    words = [_word_before(gap) * (not own) for gap, own in zip(gaps, shape, strict=True)]
+    words = ["" if own else _word_before(gap) for gap, own in zip(gaps, shape, strict=True)]
     if sum(map(bool, words)) > 1:  # `TVOC 12 eCO2 400`. One such word may be a label or a key.
         shape = [own or word for own, word in zip(shape, words, strict=True)]
     return _Line(text, (*gaps, text[end:]), tuple(values), tuple(shape) or text)
@@ -143,7 +146,8 @@ def _aligned(lines: list[_Line], usual: dict) -> list[list[_Line]]:
         order = order[rules[0] + 1 :] + order[: rules[0] + 1]
     starts: list[int] = []
     for start, window in enumerate(windows):
-        starts += [start] * (window == order and (not starts or start >= starts[-1] + size))
+        if window == order and (not starts or start >= starts[-1] + size):
+            starts.append(start)
     return [[lines[start + at] for start in starts] for at in range(len(order))] if starts else []
 
 
@@ -174,43 +178,47 @@ def _described(
     block: list[list[_Line]], lines: list[_Line], text: str, decimal: Decimal | None
 ) -> Inferred:
     shapes = {own[0].shape for own in block}
-    merit_scale = sum(line.shape in shapes for line in lines) / sum(map(len, block))  # cut blocks
-    merit = sum(worth for own in block for _, _, worth in _slots(own))
-    block = [_without_ordinal(own, block) for own in block]
-    slots = [_slots(own) for own in block]
-    names = [[name for name, _, _ in own] for own in slots]
-    names = [
-        n if any(n) else _names_above(text, own) or n for n, own in zip(names, slots, strict=True)
-    ]
-    twice = Counter(name for own in names for name in own)
-    words = [re.findall(r"\w[\w.-]*", _heading(block, at)) for at in range(len(block))]
-    shared = set.intersection(*(set(own) for own in words if own)) if any(words) else set()
-    flat = [
-        " ".join([*(w for w in own if w not in shared), name]) if name and twice[name] > 1 else name
-        for own, line_names in zip(words, names, strict=True)
-        for name in line_names
-    ]
-    unique = iter(new if old else "" for old, new in zip(flat, distinct_names(flat), strict=True))
     others: dict[Sequence[str], list[_Line]] = defaultdict(list)
-    for line in lines:
-        others[line.shape] += [line] * (line.shape not in shapes)
-    written = []
-    for own, own_slots in zip(block, slots, strict=True):
-        written.append(_written(own, [(next(unique), kind) for _, kind, _ in own_slots]))
-        for shape, variant in others.items():
+    for line in (line for line in lines if line.shape not in shapes):
+        others[line.shape].append(line)
+    merit = sum(worth for own in block for _, _, worth in _slots(own))
+    merit *= sum(line.shape in shapes for line in lines) / sum(map(len, block))  # the cut blocks
+    block = [_without_ordinal(own, block) for own in block]
+    names = _names(block, text)
+    remaining, written = iter(names), []
+    for own in block:
+        written.append(_written(own, [(next(remaining), kind) for _, kind, _ in _slots(own)]))
+        for shape, variant in list(others.items()):
             if len(variant) > 1 and _is_variant(shape, own[0].shape, len(variant) / len(own)):
                 written.append(_written(variant, [slot[:2] for slot in _slots(variant)]))
-                merit += sum(worth for _, _, worth in _slots(variant))
-                others[shape] = []
-    several = sum(bool(own[0].values) for own in block) > 1
-    merit *= merit_scale * (1.35 if several else 1) * (1.2 if sum(map(bool, flat)) > 1 else 1)
+                merit += sum(worth for _, _, worth in _slots(others.pop(shape)))
+    if sum(bool(own[0].values) for own in block) > 1:
+        merit *= MERIT_OF_A_BLOCK
+    if sum(map(bool, names)) > 1:
+        merit *= MERIT_OF_NAMES
     # A blank line counts only where nothing else shows where the block starts.
-    kept = (
-        written
-        if len({*written}) == 2 < len(written) and written.count("") == 1
-        else filter(None, written)
-    )
-    return Inferred(list(kept), merit, decimal)
+    if not (len({*written}) == 2 < len(written) and written.count("") == 1):
+        written = list(filter(None, written))
+    return Inferred(written, merit, decimal)
+
+
+def _names(block: list[list[_Line]], text: str) -> list[str]:
+    """A name for each slot, or "". One that comes twice gets the words that tell its heading."""
+    by_line = []
+    for slots in map(_slots, block):
+        own = [name for name, _, _ in slots]
+        by_line.append(own if any(own) else _names_above(text, slots) or own)
+    counts = Counter(name for own in by_line for name in own)
+    headings = [re.findall(r"\w[\w.-]*", _heading(block, at)) for at in range(len(block))]
+    shared = set.intersection(*map(set, filter(None, headings))) if any(headings) else set()
+    names = [
+        " ".join([*(w for w in words if w not in shared), name])
+        if name and counts[name] > 1
+        else name
+        for words, own in zip(headings, by_line, strict=True)
+        for name in own
+    ]
+    return [new if old else "" for old, new in zip(names, distinct_names(names), strict=True)]
 
 
 def _is_variant(shape: Sequence[str], usual: Sequence[str], share: float) -> bool:
@@ -241,7 +249,7 @@ def _slots(own: list[_Line]) -> list[tuple[str, str, float]]:
     slots = []
     for at, values in enumerate(zip(*(line.values for line in own), strict=True)):
         name = own[0].shape[at].removeprefix(":time")
-        kind, worth = "", merit_of(values, bool(name)) * (1.2 if name else 1)
+        kind, worth = "", merit_of(values, bool(name)) * (MERIT_OF_NAMES if name else 1)
         if 2 * sum(bool(re.fullmatch(SLOT_TIME, value)) for value in values) > len(values):
             kind = ":time"
         elif not any(is_number(v) or v.lower() in MISSING_WORDS for v in values):

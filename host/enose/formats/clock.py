@@ -27,7 +27,7 @@ class Clock(NamedTuple):
     description: str
 
 
-def read_clock(sheet: Sheet) -> Clock | None:
+def read_clock(sheet: Sheet, time_unit: str | None = None) -> Clock | None:
     """Of the sheet's clocks, the one that restarts least and ticks most finely."""
     columns = sheet.having(Role.TIME)
     texts = {c: sheet.texts(c).tolist() for c in columns if not sheet.numeric[c]}
@@ -41,7 +41,7 @@ def read_clock(sheet: Sheet) -> Clock | None:
     clocks, doubts = [], []
     for column in columns:
         name = sheet.names[column]
-        unit = time_unit_in(words_of(sheet.fields[column].unit))
+        unit = time_unit or time_unit_in(words_of(sheet.fields[column].unit))
         try:
             if column not in texts:
                 clocks.append(_from_numbers(sheet.values[:, column], name, unit))

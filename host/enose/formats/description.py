@@ -95,7 +95,9 @@ def parse_format(text: str, source: str) -> Format:
                 f"{VERSION}. Upgrade enose."
             )
         layout = msgspec.convert(document.pop("layout", None), reduce(or_, known_layouts()) | None)
-        return msgspec.structs.replace(msgspec.convert(document, Format, strict=False), layout=layout)
+        return msgspec.structs.replace(
+            msgspec.convert(document, Format, strict=False), layout=layout
+        )
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise EnoseError(
             f'{source} is not valid TOML: {error}. Mend that line; text goes in "straight quotes".'

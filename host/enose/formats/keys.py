@@ -86,7 +86,7 @@ def _regularity(codes: NDArray[np.intp], within: NDArray[np.intp]) -> float:
     own = codes[np.argsort(within, kind="stable")].tolist()
     best: dict[int, int] = {}
     for (before, after), count in Counter(pairwise(own)).most_common():
-        best.setdefault(before, count * (before != after))
+        best.setdefault(before, count if before != after else 0)
     return sum(best.values()) / max(len(own) - 1 - within.max(), 1)
 
 
@@ -198,8 +198,9 @@ def _spread_fields(
             named = sheet.given_names[column] or len(readings) > 1
             own = sheet.names[column] if named else sheet.given_names[columns[0]] or "ch"
             stem, unit = re.split(r"(?= ?[(\[][^(\[]*$)|$", own, maxsplit=1)
-            parts = [*key, *[own] * (len(readings) > 1)] if worded else [stem, *key]
-            name = "_".join(parts) + unit * (not worded)
+            name = "_".join([stem, *key]) + unit
+            if worded:
+                name = "_".join([*key, own] if len(readings) > 1 else key)
             role = role_of_name(" ".join(key)) if worded else None
             role = role if role in (Role.CLIMATE, Role.SETTING, Role.FLAG) else Role.GAS
             fields.append(Field(name, role, sheet.fields[column].unit))
@@ -212,8 +213,8 @@ def spread(sheet: Sheet, note: Note) -> Sheet:
     """The sheet with a row for each scan, and a column for each key's readings."""
     if not (keys := sheet.having(Role.KEY)):
         return sheet
-    if any(_overlap_in_time(sheet, column) for column in keys):
-        sheet = sheet.rows(np.argsort(read_clock(sheet).time_s, kind="stable"))  # type: ignore[union-attr]
+    if any(_overlap_in_time(sheet, column) for column in keys) and (clock := read_clock(sheet)):
+        sheet = sheet.rows(np.argsort(clock.time_s, kind="stable"))
     pivot = Pivot[int](sheet)
     scans = [scan for row, key in enumerate(pivot.keys) for scan in pivot.add(key, row)]
     rows = (

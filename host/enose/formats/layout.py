@@ -68,7 +68,7 @@ class Grid:
             else:
                 lines.append(each[0])
                 cells += each[1]
-        columns: list[Cells] = [cells[at :: len(names)] for at in range(len(names) * bool(lines))]
+        columns: list[Cells] = [cells[at :: len(names)] for at in range(len(names)) if lines]
         return cls(names, columns, lines, asides, new_cutter=new_cutter)
 
 

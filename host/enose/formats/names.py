@@ -56,7 +56,7 @@ _WHOLE_NAMES = {
     rf"{_NUMBERED}|(?:smell|odou?r|analyte|substance|category){_NUMBERED}|gas (?:name|type|id)",
     Role.GROUP: rf"group{_NUMBERED}",
     Role.BATCH: rf"(?:batch|session|subject|patient|person|bottle|location|day){_NUMBERED}",
-    Role.CYCLE: r"(?:recording|(?:\w+ )?cycle|run|trial|sniff|repeat|repetition|experiment)"
+    Role.CYCLE: r"(?:recording|(?:scan\w* )?cycle|run|trial|sniff|repeat|repetition|experiment)"
     + _NUMBERED,
     Role.PHASE: r"(?:phase|fase|stage|state|valve|step|mode)(?: (?:id|name|state))?",
     Role.INDEX: r"(?:unnamed|level) \d+|index|idx|id|nr|counter|seq"

@@ -1,5 +1,6 @@
 """What each field of a log is for: told by its values and its name, or chosen by the user."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -90,8 +91,9 @@ def _by_itself(sheet: Sheet, column: int) -> Role:
         return Role.TIME if looks_like_time(sheet.cell(column)) else role or Role.TEXT
     if np.isnan(values).all() and not name and {*sheet.coded(column)[0]} <= {"", "-", "--"}:
         return Role.EMPTY
-    if role in (Role.PHASE, Role.FLAG) and len(np.unique(values[values % 1 > 0])) > 10:
-        return Role.GAS  # a measured `state`
+    if role in (Role.PHASE, Role.FLAG) and len(np.unique(values[~np.isnan(values)])) > 10:
+        measured = name == "state" or (role == Role.FLAG and names_a_gas(name))
+        return Role.GAS if measured or (values % 1 > 0).any() else role
     if re.fullmatch(r"(?i)amount(?:[ _(\[].{0,8})?", name):
         return Role.AMOUNT
     if not role and _TIME_OR_TEMPERATURE.fullmatch(name):
@@ -101,10 +103,10 @@ def _by_itself(sheet: Sheet, column: int) -> Role:
     if name in ("H", "h") and {"t", "g"} & {*map(str.lower, sheet.given_names)} == {"t"}:
         return Role.CLIMATE
     may_count = _COUNTER_NAME.fullmatch(name) or (name and not role and not names_a_gas(name))
-    counts = may_count and is_counter(values)
-    # pandas gives its row numbers no name, whatever rows were dropped or shuffled.
-    if counts or (not column and not name and sheet.header_line):
+    if may_count and is_counter(values):
         return Role.INDEX
+    if not column and not name and sheet.header_line:  # as pandas writes its index
+        return Role.TIME if is_clock(values) and not is_counter(values) else Role.INDEX
     return role or Role.GAS
 
 
@@ -122,7 +124,7 @@ def _clocks(sheet: Sheet, keys: list[int]) -> dict[int, Role]:
     proven = long and len(clocks) <= 2 and len(clocks) < len(filled)
     roles: dict[int, Role] = {}
     for column in clocks:
-        first = not names[column] and column == (keys == [0]) and len(filled) > 1
+        first = not names[column] and column == (1 if keys == [0] else 0) and len(filled) > 1
         beside_counter = column == 1 and roles.get(0) == Role.INDEX and clocks == [0, 1] != filled
         if (
             first
@@ -151,18 +153,18 @@ def _copies(sheet: Sheet) -> dict[int, Role]:
     """Among named readings, a number with no name that only says one of them again."""
     gas = sheet.having(Role.GAS)
     named = [column for column in gas if sheet.given_names[column]]
+    if sheet.header_line or (len(named) < 2 and 2 * len(named) < len(gas)):
+        return {}
+    values = sheet.values[:1000]
     return {
         column: Role.COPY
-        for column in gas
-        if (2 * len(named) >= len(gas) or len(named) > 1)
-        and column not in named
-        and not sheet.header_line
-        if any(restates(*sheet.values[:1000, [column, other]].T) for other in named)
+        for column in set(gas) - set(named)
+        if any(restates(values[:, column], values[:, other]) for other in named)
     }
 
 
 def _flags(sheet: Sheet, sheets: Sequence[Sheet]) -> dict[int, Role]:
-    """Named columns of two or three values, or of only 0 or only 1, in all of the sheets."""
+    """Columns of two or three values, or of only 0 or only 1, in all of the sheets."""
     gas, flags = sheet.having(Role.GAS), {}
     for column in gas:
         name = sheet.given_names[column]
@@ -173,23 +175,32 @@ def _flags(sheet: Sheet, sheets: Sequence[Sheet]) -> dict[int, Role]:
             steady = sheet.cell(column).isdecimal() and values[0] <= 1 and not np.ptp(values)
             if steady or (is_switch(values) and (len(values) >= 10 or values.max() == 1)):
                 flags[column] = Role.FLAG
+        elif not name and _is_on_or_off(sheet, column):
+            flags[column] = Role.FLAG
     return flags if len(flags) < len(gas) else {}
+
+
+def _is_on_or_off(sheet: Sheet, column: int) -> bool:
+    values = sheet.values[:, column]
+    return is_switch(values) and np.nanmax(values) == 1 and not _may_be_labels(sheet, column)
 
 
 def _phase(sheet: Sheet) -> dict[int, Role]:
     """A column called state or valve, or any column of text, counts only if it reads as phases."""
     named = sheet.having(Role.PHASE)
     found = [column for column in named if "phase" in words_of(sheet.names[column])]
-    for column in sheet.having(Role.PHASE, Role.TEXT):
+    worded = [column for column in sheet.having(Role.TEXT, Role.FLAG) if not sheet.numeric[column]]
+    for column in sorted(named + worded):
         with suppress(EnoseError):
-            found += [column] * (
-                len(set(phases_in(sheet, column).tolist())) > 2 - (column in named)
-            )
+            if len(set(phases_in(sheet, column).tolist())) >= (2 if column in named else 3):
+                found.append(column)
     return dict.fromkeys(named, Role.SETTING) | dict.fromkeys(found[:1], Role.PHASE)
 
 
 def _holds_for_a_while(sheet: Sheet, column: int) -> bool:
-    return 3 * int(np.count_nonzero(np.diff(sheet.coded(column)[1]))) < len(sheet.lines)
+    rows_a_sample = math.prod(len(sheet.coded(key)[0]) for key in sheet.having(Role.KEY))
+    changes = int(np.count_nonzero(np.diff(sheet.coded(column)[1])))
+    return 3 * rows_a_sample * changes < len(sheet.lines)
 
 
 def _label(sheet: Sheet) -> dict[int, Role]:
@@ -210,7 +221,7 @@ def _cycles(sheet: Sheet) -> dict[int, Role]:
     for column in sheet.having(Role.CYCLE, Role.BATCH, Role.INDEX):
         sample = words_of(sheet.names[column])[:1] in (["sample"], ["measurement"])
         if sheet.fields[column].role != Role.INDEX:
-            if sheet.having(Role.KEY) or not _holds_for_a_while(sheet, column):
+            if not _holds_for_a_while(sheet, column):
                 roles[column] = Role.INDEX
         elif sample and sheet.numeric[column] and _holds_for_a_while(sheet, column):
             roles[column] = Role.CYCLE
@@ -259,14 +270,8 @@ def _ask_where_in_doubt(sheet: Sheet) -> None:
     gas = sheet.having(Role.GAS)
     for column in sheet.having(Role.TEXT):
         sheet.refuse_damaged_numbers(column)
-    # As a channel, a column of class numbers would hand the model its answer.
-    changes = np.count_nonzero(np.diff(sheet.values[:, gas], axis=0), axis=0)
-    for at in {0, len(gas) - 1} if len(gas) > 1 else ():
-        column, values = gas[at], sheet.values[:, gas[at]]
-        runs = np.diff(np.flatnonzero(np.diff(values)), prepend=-1, append=len(values) - 1)
-        seldom = 0 < changes[at] < np.delete(changes, at).min() / 10 and runs.min() >= 5
-        may_be = sheet.given_names[column].lower() in {"", "y", "output", "result", *_LABEL_IF_TEXT}
-        if may_be and seldom and np.isin(values, range(MAX_CLASS_NUMBER + 1)).all():
+    for column in gas[:1] + gas[-1:]:
+        if _may_be_labels(sheet, column):
             raise Question(
                 f"{sheet.source}: column {column + 1} holds a few whole numbers in long runs, as "
                 "labels or phases do.",
@@ -275,6 +280,20 @@ def _ask_where_in_doubt(sheet: Sheet) -> None:
             )
     if len(gas) == 1 and not sheet.having(Role.KEY):
         _refuse_shared_column(sheet, gas[0])
+
+
+def _may_be_labels(sheet: Sheet, column: int) -> bool:
+    """As a channel, a first or last column of class numbers would hand the model its answer."""
+    gas, values = sheet.having(Role.GAS), sheet.values[:, column]
+    may_be = sheet.given_names[column].lower() in {"", "y", "output", "result", *_LABEL_IF_TEXT}
+    if not (may_be and len(gas) > 1 and column in (gas[0], gas[-1])):
+        return False
+    if not np.isin(values, range(MAX_CLASS_NUMBER + 1)).all():
+        return False
+    others = sheet.values[:, [other for other in gas if other != column]]
+    runs = np.diff(np.flatnonzero(np.diff(values)), prepend=-1, append=len(values) - 1)
+    fewest_changes = np.count_nonzero(np.diff(others, axis=0), axis=0).min()
+    return bool(0 < len(runs) - 1 < fewest_changes / 10 and runs.min() >= 5)
 
 
 def _refuse_shared_column(sheet: Sheet, column: int) -> None:

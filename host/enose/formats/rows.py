@@ -7,15 +7,16 @@ from dataclasses import replace
 from pathlib import PurePath
 
 import numpy as np
+from msgspec import structs
 
 from enose.errors import EnoseError
 from enose.formats.description import Field, Format
 from enose.formats.keys import Pivot, spread
 from enose.formats.layout import Aside
 from enose.formats.names import Role
-from enose.formats.numbers import picked
+from enose.formats.parsing import is_remark
 from enose.formats.runs import split_runs
-from enose.formats.sheet import Sheet, is_remark
+from enose.formats.sheet import Sheet
 from enose.formats.text import Note, listed, tidy
 
 Row = tuple[float, ...]
@@ -36,9 +37,7 @@ def samples_of(sheet: Sheet, described: Format, note: Note) -> dict[str, Sheet]:
     """The sheet with a sound row for each sample, by run. Its asides are remarks only."""
     # Files with the same columns may still state other units.
     pairs = zip(described.fields, sheet.fields, strict=True)
-    fields = [
-        _in_unit(shared, own.unit) if shared.role in _NUMBERS else shared for shared, own in pairs
-    ]
+    fields = [structs.replace(shared, unit=own.unit) for shared, own in pairs]
     sheet = replace(sheet, format=described).with_fields(fields)
     name = PurePath(sheet.source).name
     damaged = [aside for aside in sheet.asides if aside.damaged]
@@ -55,9 +54,8 @@ def samples_of(sheet: Sheet, described: Format, note: Note) -> dict[str, Sheet]:
         rows = np.flatnonzero(sheet.is_text[:, column]).tolist()
         if len(rows) > max(MAX_DAMAGED_SHARE * len(sheet.lines), 1):
             sheet.refuse_text([column])
-        for row, cell in zip(
-            rows, picked(sheet.columns[column], rows) if rows else (), strict=True
-        ):
+        for row in rows:
+            cell = sheet.cell(column, row)
             if is_garbled(cell):
                 garbled.add(row)
                 damaged.append(Aside(int(sheet.lines[row]), cell))
@@ -78,14 +76,12 @@ def samples_of(sheet: Sheet, described: Format, note: Note) -> dict[str, Sheet]:
     return {run: spread(own, note) for run, own in split_runs(sheet).items()}
 
 
-def _in_unit(shared: Field, unit: str) -> Field:
-    return Field(shared.name, shared.role, unit or shared.unit, shared.column, shared.run)
-
-
 def explained(described: Format, fields: Sequence[Field], rows: Iterable[Sequence]) -> list[str]:
     """A format in words, with the first rows as it reads them. Those have a cell for each field."""
     assert described.layout
-    form = described.layout.in_words() + ", decimal commas" * (described.decimal == "comma")
+    form = described.layout.in_words() + (
+        ", decimal commas" if described.decimal == "comma" else ""
+    )
     lines = [f"Read as: {form}"]
     for role in Role:
         names = list(dict.fromkeys(each.name for each in fields if each.role == role))
@@ -115,6 +111,11 @@ def first_rows(sheet: Sheet) -> list[list[str | float]]:
     ]
 
 
+def _in_no_run(own: Field) -> Field:
+    """A port gives one run, so columns that are named as several are only more channels."""
+    return Field(own.column, own.role, own.unit) if own.run else own
+
+
 class RowReader:
     """Reads further lines as a sheet's were read. A row has a number for each of `fields`."""
 
@@ -131,7 +132,7 @@ class RowReader:
         self._readings = [c for c in sheet.having(*_NUMBERS, Role.TIME) if sheet.numeric[c]]
         self._is_plain = not (self._pivot or self._missing or sheet.format.decimal)
         self._is_plain &= bool(sheet.numeric.all())
-        self.fields = self._pivot.fields if self._pivot else list(sheet.fields)
+        self.fields = self._pivot.fields if self._pivot else list(map(_in_no_run, sheet.fields))
         self.unread: list[str] = []  # the lines since the last record that were none
 
     def rows(self, lines: Sequence[str], arrival_s: float = 0.0) -> list[Row | None]:
@@ -145,11 +146,16 @@ class RowReader:
         for line in lines:
             for record in self._cut([(0, line)]):
                 if isinstance(record, Aside):
-                    self.unread += [record.text] * any(map(str.isdigit, record.text))
-                    rows += [None] * (record.damaged and not self._pivot)
+                    rows += self._pass_over(record.text, record.damaged)
                 else:
                     rows += self._rows_of(record[1], line)
         return rows
+
+    def _pass_over(self, line: str, damaged: bool) -> list[None]:
+        """A damaged line is a lost row, or with keys one missing reading of its scan."""
+        if any(map(str.isdigit, line)):
+            self.unread.append(line)
+        return [None] if damaged and not self._pivot else []
 
     def _rows_of(self, cells: Sequence[str], line: str) -> Sequence[Row | None]:
         if self._is_plain and "_" not in line:
@@ -160,11 +166,9 @@ class RowReader:
         found = [read(cell) for read, cell in zip(self._readers, cells, strict=True)]
         if None in found or not "".join(cells).strip():
             if self._is_table and is_remark(cells, found, self._readings):
-                self.unread += [line] * any(map(str.isdigit, line))
-                return [None] * (not self._pivot and line[:1].isdigit())
+                return self._pass_over(line, damaged=line[:1].isdigit())
             if any(found[c] is None and is_garbled(cells[c].strip()) for c in self._gas):
-                self.unread.append(line)
-                return [None] * (not self._pivot)
+                return self._pass_over(line, damaged=True)
         self.unread.clear()
         row = tuple(math.nan if own is None or own in self._missing else own for own in found)
         if not self._pivot:

@@ -33,6 +33,10 @@ class Question(EnoseError):
     def __str__(self) -> str:
         return f"{self.args[0]} Give {' or '.join(map(spelled_options, self.answers))}."
 
+    def for_import(self) -> EnoseError:
+        """For a command that lacks those options."""
+        return EnoseError(f"{self.args[0]} Use `enose import` first, which shows the choices.")
+
 
 def tried(question: Question, attempt: Callable[[dict[str, Any]], str]) -> EnoseError:
     """The question with the answers that work. `attempt` says what some options give, or raises."""

@@ -17,10 +17,11 @@ from enose.formats.description import Field, Format
 from enose.formats.keys import may_yet_cycle
 from enose.formats.layouts.template import Template
 from enose.formats.names import SECONDS_IN, Role, names_a_gas, time_unit_in, words_of
+from enose.formats.parsing import SAMPLE_LINES, read_sheet
 from enose.formats.roles import channel_columns, describe
 from enose.formats.rows import Row, RowReader
 from enose.formats.series import MIN_ROWS_OF_A_CLOCK, MIN_ROWS_TO_JUDGE, is_clock, takes_turns
-from enose.formats.sheet import SAMPLE_LINES, Sheet, read_sheet
+from enose.formats.sheet import Sheet
 from enose.formats.text import NoDataError, Question, listed, tried
 
 SHORTEST_S = 1.1  # a clock of whole seconds has ticked by then
@@ -66,10 +67,7 @@ class Surveyor:
         if not heard:
             return None
         times_s, lines = np.array([each[0] for each in heard]), [each[1] for each in heard]
-        # The latest lines count, since those before may be start-up talk. A pause starts a block.
-        skipped = max(len(lines) // 4 * (len(lines) > 12), len(lines) - 2 * SAMPLE_LINES)
-        pauses_s = np.diff(times_s, prepend=times_s[0])[skipped:][: (len(lines) - skipped) // 3 + 1]
-        sample = lines[skipped + int(pauses_s.argmax()) * (len(lines) > 6) :]
+        sample = lines[_start_of_sample(times_s) :]
         try:
             sheet = read_sheet("\n".join(lines), self.port, self.given, self.known, sample)
             if count := _bare_lines_a_sample(sheet, times_s[sheet.lines - 1]):
@@ -99,6 +97,14 @@ class Surveyor:
         return listed([f"{n} = {survey.values[0, c]:.12g}" for n, c in survey.choose(()).items()])
 
 
+def _start_of_sample(times_s: NDArray[np.float64]) -> int:
+    """The latest lines count, since those before may be start-up talk. A pause starts a block."""
+    count = len(times_s)
+    skipped = max(count // 4 if count > 12 else 0, count - 2 * SAMPLE_LINES)
+    pauses_s = np.diff(times_s, prepend=times_s[0])[skipped:][: (count - skipped) // 3 + 1]
+    return skipped + int(pauses_s.argmax()) if count > 6 else 0
+
+
 def _bare_lines_a_sample(sheet: Sheet, times_s: NDArray[np.float64]) -> int:
     """How many sensors print a bare number each, if bursts of lines with their levels show that."""
     pauses_s = np.diff(times_s)
@@ -107,7 +113,8 @@ def _bare_lines_a_sample(sheet: Sheet, times_s: NDArray[np.float64]) -> int:
     bursts = np.diff(np.flatnonzero(pauses_s > max(pauses_s.max(initial=0) / 2, MIN_PAUSE_S)))
     if len(bursts) < 2 or np.ptp(bursts) or bursts[0] < 2:
         return 0
-    return int(bursts[0]) * takes_turns(sheet.values[:, 0], np.arange(len(times_s)) % bursts[0])
+    count = int(bursts[0])
+    return count if takes_turns(sheet.values[:, 0], np.arange(len(times_s)) % count) else 0
 
 
 def _period_s(batches: Sequence[tuple[float, Sequence]]) -> float | None:

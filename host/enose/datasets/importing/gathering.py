@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from msgspec import structs
@@ -28,14 +29,14 @@ from enose.formats.description import Field, Format, given_format, save_format, 
 from enose.formats.layout import looks_like_time
 from enose.formats.limits import check_channels
 from enose.formats.names import Role, choose_columns, distinct_names, role_of_name
-from enose.formats.roles import channel_columns, describe
+from enose.formats.parsing import read_sheet
+from enose.formats.roles import channel_columns, describe, with_roles
 from enose.formats.rows import explained, first_rows, samples_of
-from enose.formats.sheet import Sheet, read_sheet
+from enose.formats.sheet import Sheet
 from enose.formats.text import NoDataError, read_pages
 from enose_shared.phases import STREAM
 
 MIN_ROWS_OF_A_RECORDING = 4  # where labels change faster, the rows are not samples in time
-_ROLES_IN_A_TABLE = (Role.LABEL, Role.GROUP, Role.AMOUNT)
 _FOR_TEXT = (
     "rate_hz",
     "label_column",
@@ -68,14 +69,8 @@ class Gatherer:
     def __post_init__(self) -> None:
         options = self.options
         given = given_format(options.format, options.decimal)
-        names = self.preset.columns if self.preset else ()
-        fields = given.fields or tuple(
-            Field(
-                name,
-                role_of_name(name) or Role.GAS,
-                "" if role_of_name(name) else options.unit or "",
-            )
-            for name in names
+        fields = given.fields or (
+            _fields_of(self.preset, options.unit or "") if self.preset else ()
         )
         self._given = structs.replace(given, fields=fields)
         self._known = stored_format(self.known_format)
@@ -106,7 +101,7 @@ class Gatherer:
                 if not isinstance(each, Found):
                     if is_first := (key := _columns_key(each[1])) not in formats:
                         formats[key] = self._described(alike.pop(key), save=not formats)
-                    each = self._from_log(*each, formats[key], explain=is_first)
+                    each = self._from_log(*each, formats[key], explain=is_first or not found)
                 found.append(self._like(each, found[0] if found else None))
         if not found:
             raise self._refusals[0]
@@ -129,30 +124,35 @@ class Gatherer:
             sheet = sheet.named(
                 [f.column if f.column in self.wanted else f.name for f in sheet.fields]
             )
-        if not self._is_table(sheet):
-            return source, sheet
+        return self._from_table(sheet, source) if self._is_table(sheet) else (source, sheet)
+
+    def _from_table(self, sheet: Sheet, source: Source) -> Found:
         options = self.options
-        columns = {role: getattr(options, f"{role}_column") for role in _ROLES_IN_A_TABLE}
-        channels = options.channels
-        if options.format and sheet.has_roles:
-            columns = {
-                r: own or next((sheet.names[c] for c in sheet.having(r)), None)
-                for r, own in columns.items()
-            }
-            channels = channels or [sheet.names[column] for column in sheet.having(Role.GAS)]
+        if options.format and sheet.has_roles:  # the options come first
+            given: dict[str, Any] = {"channels": [sheet.names[c] for c in sheet.having(Role.GAS)]}
+            for column in sheet.having(Role.LABEL, Role.GROUP, Role.AMOUNT):
+                given[f"{sheet.fields[column].role}_column"] = sheet.names[column]
+            options = replace(options, **{k: getattr(options, k) or v for k, v in given.items()})
         for marker in sheet.format.missing or ():
             sheet.values[sheet.values == marker] = np.nan
-        if options.save_format and not self._read:
-            save_format(sheet.format, options.save_format)
         table = table_of(
             sheet,
             self.notes,
-            columns[Role.LABEL],
-            columns[Role.GROUP],
+            options.label_column,
+            options.group_column,
             need_labels=bool(options.label_column or not (options.label or options.set_label)),
-            channels=channels,
-            amount_column=columns[Role.AMOUNT],
+            channels=options.channels,
+            amount_column=options.amount_column,
         )
+        if options.save_format and not self._read:
+            roles = {
+                c: Role.IGNORE for c, name in enumerate(sheet.names) if name not in table.names
+            }
+            for role in (Role.LABEL, Role.GROUP, Role.AMOUNT):
+                word = getattr(options, f"{role}_column")
+                if (found := named_column(sheet, role, word)) is not None:
+                    roles[found] = role
+            save_format(with_roles(sheet, roles).format, options.save_format)
         return self._labelled(table, source)
 
     def _described(self, logs: list[tuple[Source, Sheet]], save: bool) -> Format:
@@ -302,13 +302,16 @@ class Gatherer:
         return found.in_terms_of(first.columns, units, self._amount_unit, first.source.title)
 
 
+def _fields_of(preset: Preset, unit: str) -> tuple[Field, ...]:
+    pairs = [(name, role_of_name(name)) for name in preset.columns]
+    return tuple(Field(name, role or Role.GAS, "" if role else unit) for name, role in pairs)
+
+
 def _columns_key(sheet: Sheet) -> tuple:
     return *sheet.given_names, sheet.numeric.tobytes(), sheet.has_roles
 
 
 def _has_clock(sheet: Sheet) -> bool:
-    named = (name for name in sheet.given_names if "." not in name)  # not MQ3.time_90
-    worded = (sheet.cell(column) for column in np.flatnonzero(~sheet.numeric).tolist())
-    return any(role_of_name(name) == Role.TIME or name == "t" for name in named) or any(
-        map(looks_like_time, worded)
-    )
+    named = [role_of_name(name) for name in sheet.given_names if "." not in name]  # not S.time_90
+    worded = [sheet.cell(column) for column in np.flatnonzero(~sheet.numeric).tolist()]
+    return Role.TIME in named or "t" in sheet.names or any(map(looks_like_time, worded))

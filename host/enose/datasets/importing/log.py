@@ -165,11 +165,11 @@ def _times(sheet: Sheet, options: ImportOptions, notes: Notes) -> NDArray[np.flo
         notes.add(f"Time from the rate, {options.rate_hz:g} Hz")
         for column in sheet.having(Role.TIME):
             notes.add("Times in the file not used, since the rate is given", sheet.names[column])
-        lost = np.searchsorted(sheet.lost_lines, sheet.lines) * (not sheet.having(Role.KEY))
+        lost = 0 if sheet.having(Role.KEY) else np.searchsorted(sheet.lost_lines, sheet.lines)
         return (np.arange(len(sheet.lines)) + lost) / options.rate_hz
     if len(sheet.lines) < 2:
         raise NoDataError(f"{sheet.source} has only one row. Give a log with more.")
-    if (clock := read_clock(sheet)) is None:
+    if (clock := read_clock(sheet, options.time_unit)) is None:
         raise NoTime(
             f"{sheet.source} has no column of time, so it needs `rate_hz` with its true rows per "
             "second, unless each row is a sniff's features.",

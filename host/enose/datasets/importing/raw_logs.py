@@ -16,6 +16,7 @@ from enose.datasets.importing.sources import find_sources
 from enose.datasets.recording import Dataset
 from enose.datasets.wording import Notes, listed
 from enose.errors import EnoseError
+from enose.formats.text import Question
 
 
 def read_raw_logs(
@@ -31,9 +32,12 @@ def read_raw_logs(
     options = ImportOptions(stream=timing is None, **given)
     gatherer = Gatherer(options, notes, None, known_format, tuple(channels), True, model_rate_hz)
     with find_sources([path], None, notes) as sources:
-        for source in sources:
-            gatherer.read(source)
-        found = gatherer.everything()
+        try:
+            for source in sources:
+                gatherer.read(source)
+            found = gatherer.everything()
+        except Question as question:
+            raise question.for_import() from None
     if found[0].table:
         raise EnoseError(
             f"{path} holds features, and the model reads {listed(channels)}. Give a log."

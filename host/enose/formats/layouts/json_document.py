@@ -26,7 +26,8 @@ class JsonDocument(Layout, tag="json", frozen=True):
 
     @classmethod
     def guess(cls, given: Text) -> Guess | None:
-        if (found := _candidates(given.text)) is None:
+        may_be = re.search(r"(?m)^\s*[{\[]", given.text[:500])
+        if not may_be or (found := _candidates(given.text)) is None:
             return None
         sizes = {
             path: len(rows) * sum(map(is_number, _named(*rows[len(rows) // 2][1:]).values()))
@@ -112,7 +113,7 @@ def _as_rows(node: dict, fewest: int) -> list[dict]:
     values = list(node.values())
     if values and all(isinstance(v, dict) and v.keys() == values[0].keys() for v in values):
         if not all(map(str.isdecimal, values[0])):
-            return [{"key": key, **row} for key, row in node.items()] * (len(node) >= fewest)
+            return [{"key": key, **row} for key, row in node.items() if len(node) >= fewest]
         node = {name: list(column.values()) for name, column in node.items()}  # as pandas writes
     series = {k: v for k, v in node.items() if isinstance(v, list) and len(v) >= fewest}
     length = max(map(len, series.values()), default=0)

@@ -33,6 +33,7 @@ from enose.formats.limits import MAX_COLUMNS, MAX_LINE_BYTES
 from enose.formats.numbers import EITHER_MARK, Decimal, is_number
 from enose.formats.text import Question
 
+MERIT_OF_A_HEADER = 1.3
 SAMPLE_ROWS = 16
 HEAD_CHARACTERS = 6 * MAX_LINE_BYTES
 MIN_CHARACTERS_FOR_ARROW = 20_000
@@ -82,7 +83,7 @@ class Table(Layout, tag="table", frozen=True):
             merit_of([cell for cell in column if is_number(cell) or looks_like_time(cell)], named)
             for column in zip(*rows, strict=True)
         )
-        return Guess(table, read * (1.3 if named else 1))
+        return Guess(table, read * (MERIT_OF_A_HEADER if named else 1))
 
     def read(self, given: Text) -> Grid:
         rows, heading = _examined(self, tuple(_some(given.sample)), given.text[:HEAD_CHARACTERS])

@@ -46,7 +46,8 @@ class Template(Layout, tag="lines", frozen=True):
             place = forms[-1].place + (not known) if forms else 0
             columns = []
             for name in own:
-                names += [name] * (name not in known)
+                if name not in known:
+                    names.append(name)
                 columns.append(known.get(name, len(names) - 1))
             forms.append(_Form(_compiled(line, given.decimal), place, columns))
         return Grid.cut(given.text, names, lambda: _Cutter(forms, names))
