@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -89,6 +90,13 @@ def test_a_rare_fault_costs_its_recording_unless_it_is_overruled(tmp_path):
     assert edit_recordings(path, [5], exclude=False)[0]["status"] == "fault"
     edit_recordings(path, [5], exclude=False)
     assert len(without_faults(load_data(path)).recordings) == 8
+
+
+def test_a_file_that_was_edited_is_checked_again(tmp_path):
+    path = dataset_with(tmp_path, lambda time_s, b: b)
+    file = min((path / "data").iterdir())
+    pd.read_csv(file).assign(B=0).to_csv(file, index=False)
+    assert [list(each.faults) for each in load_data(path).recordings] == [["B"]] + [[]] * 7
 
 
 def test_a_label_with_no_sound_recording_is_refused(tmp_path):

@@ -125,3 +125,19 @@ def test_a_dead_sensor_is_dropped_or_replaced_without_the_dataset(enose, tmp_pat
     assert "MQ-135" in new["sensors"] and "MQ-3" not in new["sensors"]
     for engine in "host", "device":
         assert api.predict(tmp_path / "new", other(3, 3), engine).labels == truth
+
+
+def test_another_unit_is_no_drift(tmp_path):
+    api.train(sniffs(12), tmp_path / "old")
+    in_kilohms = changed_sensor(sniffs(3, seed=1), lambda readings: readings / 1000)
+    with pytest.raises(api.EnoseError, match="readings of MQ-3 are further"):
+        api.recalibrate(tmp_path / "old", in_kilohms, tmp_path / "new")
+    aged = changed_sensor(sniffs(3, seed=1), lambda readings: readings / 5)
+    api.recalibrate(tmp_path / "old", aged, tmp_path / "new")
+    assert not any(api.predict(tmp_path / "new", aged).faults)
+
+
+def test_a_smell_with_no_new_sniff_is_named_as_untested(model, tmp_path):
+    today = planted(15, gap=10, seed=1)
+    new = api.recalibrate(model, today.rows(today.labels != "c1"), tmp_path / "new")
+    assert new["untested_labels"] == ["c1"]

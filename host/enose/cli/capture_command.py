@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from enose.cli.common import PATH, json_option, show
+from enose.cli.common import PATH, json_option, number_option, show
 from enose.cli.port_options import SECONDS, port_options
 from enose.paths import quoted
 
@@ -19,7 +19,7 @@ INTERRUPTED = 130
     "--label", "labels", multiple=True, required=True, help="A smell. Repeat it for several."
 )
 @click.option("--cycles", type=int, help="Recordings of each label.  [default: 5 sniffs, 1 stream]")
-@click.option("--seconds", type=SECONDS, metavar="S", help="Record plain streams of this length.")
+@number_option("--seconds", type=SECONDS, metavar="S", help="Record plain streams of this length.")
 @click.option("--group", help="The group of the recordings.  [default: one for each sitting]")
 @click.option("--amount", type=float, metavar="NUMBER", help="How much of the smell there is.")
 @click.option("--amount-unit", metavar="UNIT", help="The unit of that amount, such as ppm.")
@@ -31,7 +31,7 @@ INTERRUPTED = 130
     default=None,
     help="Wait for Enter before each recording.  [default: with several labels on a terminal]",
 )
-@click.option(
+@number_option(
     "--settle",
     "settle_s",
     type=SECONDS,
@@ -40,14 +40,26 @@ INTERRUPTED = 130
     help="The longest wait for a settled baseline; 0 starts at once.  [default: 900]",
 )
 @port_options
-@click.option(
-    "--baseline", "baseline_s", type=SECONDS, metavar="S", help="Foreign boards.  [default: 10]"
+@number_option(
+    "--baseline",
+    "baseline_s",
+    type=SECONDS,
+    metavar="S",
+    help="Foreign boards: seconds of clean air.  [default: 10]",
 )
-@click.option(
-    "--exposure", "exposure_s", type=SECONDS, metavar="S", help="Foreign boards.  [default: 30]"
+@number_option(
+    "--exposure",
+    "exposure_s",
+    type=SECONDS,
+    metavar="S",
+    help="Foreign boards: seconds of gas.  [default: 30]",
 )
-@click.option(
-    "--recovery", "recovery_s", type=SECONDS, metavar="S", help="Foreign boards.  [default: 60]"
+@number_option(
+    "--recovery",
+    "recovery_s",
+    type=SECONDS,
+    metavar="S",
+    help="Foreign boards: seconds after the gas.  [default: 60]",
 )
 @click.option(
     "--onset", is_flag=True, help="Foreign boards: the exposure starts when the sensors respond."

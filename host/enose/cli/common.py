@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,27 @@ PATH = click.Path(path_type=Path)
 EXISTING_PATH = click.Path(exists=True, path_type=Path)
 COUNT = click.IntRange(1)
 
+
+class _NumberOption(click.Option):
+    """Its help leaves out the range, which only guards against absurd values."""
+
+    def get_help_extra(self, ctx: click.Context) -> click.types.OptionHelpExtra:
+        extra = super().get_help_extra(ctx)
+        extra.pop("range", None)
+        return extra
+
+
+number_option = partial(click.option, cls=_NumberOption)
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print the result as JSON, and nothing else."
 )
 force_option = click.option("--force", is_flag=True, help="Replace the output if it exists.")
-seed_option = click.option(
-    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True, help="Random seed."
+seed_option = number_option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    metavar="N",
+    help="Random seed.  [default: 0]",
 )
 label_column_option = click.option(
     "--label-column", metavar="NAME", help="The column that holds the label.  [default: label]"

@@ -27,6 +27,8 @@ from enose.cli.port_options import port_options
 def command(ctx: click.Context, as_json: bool, **options: Any) -> None:
     """Show a board's verdicts and faults as they come, until Ctrl-C.
 
+    A foreign board is one without enose's firmware that prints its readings, such as an Arduino.
+
     \b
     Examples:
       enose live --port /dev/ttyACM0 --log kitchen.csv

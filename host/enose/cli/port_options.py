@@ -5,20 +5,21 @@ from typing import Any
 
 import click
 
+from enose.cli.common import number_option
 from enose.cli.format_options import decimal_option, format_option, save_format_option
 
 SECONDS = click.FloatRange(0, 1e7)
 
 _OPTIONS = (
     click.option("--port", metavar="PORT", help="The serial port.  [default: the only board]"),
-    click.option(
+    number_option(
         "--baud",
         type=click.IntRange(50, 2**31 - 1),
         metavar="RATE",
         default=115200,
         help="The baud rate.  [default: 115200]",
     ),
-    click.option(
+    number_option(
         "--wait",
         "wait_s",
         type=SECONDS,
@@ -34,7 +35,7 @@ _OPTIONS = (
     click.option(
         "--board", metavar="FILE", help="Foreign boards: a board file, to turn readings into ohms."
     ),
-    click.option(
+    number_option(
         "--warmup",
         "warmup_s",
         type=SECONDS,

@@ -50,7 +50,9 @@ def command(
         prediction = predict(stored, data, engine, no_unknown, **options)
     typed = quoted(model)
     verdicts = zip(prediction.labels, prediction.nearest, strict=True)
-    if any(nearest not in (label, None) for label, nearest in verdicts):
+    if any(prediction.faults):
+        next_step = f"mend the sensor, or enose recalibrate {typed} --drop-sensor NAME --out NEW"
+    elif any(nearest not in (label, None) for label, nearest in verdicts):
         next_step = (
             f"if the unknown ones are known smells, enose recalibrate {typed} DATA --out NEW"
         )

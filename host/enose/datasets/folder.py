@@ -104,8 +104,11 @@ class DatasetFolder:
         return replace(table, amount_unit=self.header.amount_unit)
 
     def dataset(self, entries: Sequence[Entry]) -> Dataset:
-        """These recordings. Any that were stored unchecked are checked for faults now."""
+        """These recordings. Any that were stored unchecked, or edited since, are checked now."""
         read = {entry.file: self.recording(entry) for entry in entries}
+        for entry in entries:
+            if entry.faults == NO_FAULTS and not _is_as_stored(entry, read[entry.file].values):
+                entry.faults = ""
         self.check([entry for entry in entries if entry.is_whole and not entry.faults], read)
         header = self.header
         return Dataset(
@@ -197,11 +200,15 @@ class DatasetFolder:
                 f"were stored. Restore it, or exclude it with `enose recordings`. If you took the "
                 f"rows out, set its samples in {INDEX_FILE} to {len(values)}."
             )
-        if entry.digests and ends_in_a_cell(path) and digest_of(values) not in entry.digests:
+        if entry.digests and ends_in_a_cell(path) and not _is_as_stored(entry, values):
             raise EnoseError(
                 f"{path} is cut short in its last line. Restore it or, if that line is right, "
                 "end it with a line break."
             )
+
+
+def _is_as_stored(entry: Entry, values: NDArray[np.float64]) -> bool:
+    return digest_of(values) in entry.digests
 
 
 def _fault_cell(channel: str, code: int) -> str:

@@ -66,9 +66,8 @@ def diagnostics(result: TrainingResult) -> Iterator[Diagnostic]:
         yield _duplicates(result.duplicates)
     if result.untested_labels:
         untested = listed(result.untested_labels)
-        yield Diagnostic(
-            True, f"Learnt but not tested, for want of others to learn from: {untested}."
-        )
+        lacking = "new sniffs" if result.recalibrated_from else "others to learn from"
+        yield Diagnostic(True, f"Learnt but not tested, for want of {lacking}: {untested}.")
     if result.strangers_caught is not None:
         yield _novel_classes(result.strangers_caught, result.novelty_auroc)
     if result.cut_short:
@@ -100,6 +99,8 @@ def _sessions(result: TrainingResult) -> Diagnostic:
             f"{lonely} So no group could be held out, and this accuracy can't tell the smell from "
             "the session. Record every class in each session."
         )
+    elif result.recalibrated_from:
+        text = "The new sniffs are of one session, so a later day is likely to be worse."
     else:
         text = (
             "The data has one group or none, so this accuracy is of the same session, and a new "

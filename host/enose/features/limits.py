@@ -1,6 +1,7 @@
 """The limits by which a model judges its sensors, learnt from its recordings."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 from msgspec.structs import replace
@@ -56,6 +57,13 @@ def with_limits(plan: SniffPlan, dataset: Dataset) -> SniffPlan:
         )
     clean_class = labels.index(clean) if clean else None
     return replace(plan, limits=tuple(limits), level_labels=tuple(labels), clean_class=clean_class)
+
+
+def far_apart(old: SniffPlan, new: SniffPlan, sensors: Iterable[str]) -> list[str]:
+    """Those of the sensors for which no level is credible in both plans."""
+    before, now = ({each.channel: each.credible for each in plan.limits} for plan in (old, new))
+    ranges = {name: (before[name], now[name]) for name in sensors if name in before and name in now}
+    return [name for name, (a, b) in ranges.items() if max(a[0], b[0]) > min(a[1], b[1])]
 
 
 def without_limits(plan: SniffPlan) -> SniffPlan:

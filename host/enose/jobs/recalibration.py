@@ -21,7 +21,7 @@ from enose.evaluation.metrics import measure, shown
 from enose.evaluation.result import Metrics
 from enose.evaluation.validation import hold_out
 from enose.features.extraction import columns_of
-from enose.features.limits import without_baselines
+from enose.features.limits import far_apart, without_baselines
 from enose.features.plan import SniffPlan
 from enose.jobs.describing import result_of
 from enose.jobs.outcome import Outcome, conclude, save, stored_training_set
@@ -117,6 +117,9 @@ def _refit(stored: StoredModel, old: TrainingSet, prepared: Prepared, replaced: 
     result.heater_mw, result.budget_flash_bytes = before.heater_mw, before.budget_flash_bytes
     result.simulated |= before.simulated
     result.recalibrated_from = model.model_id
+    if result.held_out:
+        unsniffed = {*old.labels} - {*table.labels.tolist()}
+        result.untested_labels = sorted({*result.untested_labels, *unsniffed})
     if table.names == model.features:
         verdicts = model.classify(table.values)
         right = np.array(model.labels)[verdicts.nearest] == table.labels
@@ -169,6 +172,12 @@ def _prepare(
         assert plan is not None
         sound = without_faults(data, needed={*map(sensor_of, old.features)})
         prepared = from_recordings(sound, plan, old.features)
+        if far := far_apart(plan, prepared.plan or plan, map(sensor_of, old.features)):
+            raise EnoseError(
+                f"The readings of {listed(far)} are further from those of training than drift "
+                "explains. Check their unit and the wiring, or name a sensor that has been "
+                "changed in `replace_sensors`."
+            )
     table = prepared.table
     given, numbers = np.unique(table.labels, return_inverse=True)
     labels = np.array(respelled(given.tolist(), old.labels), np.str_)[numbers]
