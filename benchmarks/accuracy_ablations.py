@@ -18,11 +18,7 @@ from enose.model.separation import SeparationFitness
 
 
 def always(pool):
-    def best_pool(inner):
-        inner._errors(pool)
-        return pool
-
-    return patch.object(inner_validation.InnerValidation, "best_pool", best_pool)
+    return patch.object(inner_validation.InnerValidation, "best_pool", lambda _: pool)
 
 
 def without(**change):

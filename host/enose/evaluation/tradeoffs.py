@@ -15,7 +15,7 @@ from enose.model.separation import SeparationFitness
 from enose.model.stages import Hyperparameters, fit_stages
 from enose.model.training_set import Indices, TrainingSet, numbered
 
-_MOST_ROWS = 1000
+SAMPLE_ROWS = 1000  # that a control is refitted to
 
 
 def tradeoffs(
@@ -25,8 +25,8 @@ def tradeoffs(
 
     That is quicker and cruder than training with a cap, which searches all the features again.
     """
-    samples = [fit.data.at_most(_MOST_ROWS, seed=0) for fit in fits]
-    hyperparameters = replace(final.hyperparameters, most_vectors=_MOST_ROWS)
+    samples = [fit.data.at_most(SAMPLE_ROWS, seed=0) for fit in fits]
+    hyperparameters = replace(final.hyperparameters, most_vectors=SAMPLE_ROWS)
     shown, *of_folds = map(_prunings, (final, *fits))
 
     def point(unit: str, count: int) -> Tradeoff:
@@ -44,7 +44,7 @@ def baseline_accuracy(baselines: FeatureTable, folds: Folds) -> float:
     """How well the clean air before the gas names the class. Above chance, that is the session."""
     samples = [TrainingSet.of(baselines.rows(training)) for training, _ in folds.splits]
     drift = drift_variance(TrainingSet.of(baselines))
-    return _accuracy(baselines, folds, samples, Hyperparameters("knn", drift, _MOST_ROWS, seed=0))
+    return _accuracy(baselines, folds, samples, Hyperparameters("knn", drift, SAMPLE_ROWS, seed=0))
 
 
 def _accuracy(
@@ -60,7 +60,7 @@ def _counts(most: int) -> list[int]:
 
 def _prunings(fit: Fit) -> dict[str, list[Indices]]:
     """The columns left with 1, 2, 3 ... features or sensors, as the least missed are dropped."""
-    rows = fit.data.at_most(_MOST_ROWS, seed=0)
+    rows = fit.data.at_most(SAMPLE_ROWS, seed=0)
     scaled = replace(fit.pipeline.embedding, projection=None).apply(rows.X)
     fitness = SeparationFitness(ClassScatter.of(scaled, rows.y, fit.hyperparameters.drift))
     owners = numbered(np.array([sensor_of(name) for name in rows.features]))

@@ -81,7 +81,7 @@ class InnerValidation:
 
     def masks(self, pool: Pool, size: int) -> list[Indices]:
         """The columns that each fold selects, up to `size` of them."""
-        return [search.forward(size) for search in self._searches[pool]]
+        return [search.forward(size) for search in self._searches_of(pool)]
 
     def verdicts(self, masks: Iterable[Indices], hyperparameters: Hyperparameters) -> InnerVerdicts:
         """Fit the stages in each fold, on its mask, and classify as a board would."""
@@ -103,16 +103,21 @@ class InnerValidation:
         )
         return default_splits(rows.y, units, np.random.default_rng(0), _FOLDS)
 
+    def _searches_of(self, pool: Pool) -> list[SeparationSearch]:
+        if pool not in self._searches:
+            self._searches[pool] = [
+                SeparationSearch(self._scaled.take(training), pool, self._drift, self._options)
+                for training, _ in self._splits
+            ]
+        return self._searches[pool]
+
     def _errors(self, pool: Pool) -> Indices:
         """Of plain LDA, in each set of rows that err together: a class in a group, or a recording.
 
         Among groups, a class that was seen in only one has no say: it can't show a new day.
         """
         rows, wrong = self._scaled, np.zeros(len(self._scaled), np.bool_)
-        self._searches[pool] = []
-        for training, test in self._splits:
-            search = SeparationSearch(rows.take(training), pool, self._drift, self._options)
-            self._searches[pool].append(search)
+        for (training, test), search in zip(self._splits, self._searches_of(pool), strict=True):
             learnt = np.unique(rows.y[training])
             wrong[test] = learnt[search.nearest_means(rows.X[test])] != rows.y[test]
         units = rows.cells if self._grouped else rows.recordings

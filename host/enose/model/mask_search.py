@@ -41,14 +41,13 @@ class SeparationSearch:
         self._columns = pool.columns(scaled)
         if scaled.has_amounts:
             self._columns = np.union1d(self._columns, pool.columns(scaled.by_amount()))
-        self._names = np.array(scaled.features, object)[self._columns]
         self._rows, self._drift = scaled.columns(self._columns), drift
         self._scatter = ClassScatter.of(self._rows.X, scaled.y, drift)
         self._fitness = SeparationFitness(self._scatter)
         self._seed = options.random_state
         self._limits = Limits(options.max_features or min(MOST_FEATURES, len(scaled)))
         if options.max_sensors:
-            sensors = numbered(np.array([sensor_of(name) for name in self._names]))
+            sensors = numbered(np.array([sensor_of(name) for name in self._rows.features]))
             self._limits = Limits(self._limits.max_features, options.max_sensors, sensors)
         self._forward = self._fitness.grown([], self._limits)
 
@@ -71,12 +70,11 @@ class SeparationSearch:
         )
         starts = self._forward, np.flatnonzero(found.mask)
         kept = min((fitness.polished(start, limits) for start in starts), key=fitness.score)
-
         if self._rows.has_amounts:
             fitness, kept = self._serving_amounts(kept)
 
         def fits(columns: Indices) -> bool:
-            return len(columns) == 1 or affordable(self._names[columns].tolist())
+            return len(columns) == 1 or affordable([self._rows.features[n] for n in columns])
 
         if not fits(kept):
             smaller = list(fitness.shrinking(kept))

@@ -21,9 +21,7 @@ from enose_shared.heads.svm import BASE, DIGITS, Head
 C = 10.0
 _WIDTH = 3.0  # of the kernel, against the data's. A narrow one stands drift badly
 _MOST_LANDMARKS = 200
-_MOST_ROWS = 15_000  # libsvm's time grows with the square of this
-_TRIAL_ROWS = 2_500
-_MOST_WEIGHT = 3.0
+_MOST_ROWS = 4_000  # libsvm's time grows with the square of this
 _RIDGE = 1e-5  # keeps the coefficients within what the board's integers can hold
 _MOST_CORRECTED = 400  # vectors of one pair of classes; the time grows with their cube
 _KERNEL_ONE = 1 << 28
@@ -56,19 +54,9 @@ class Svm:
         landmarks = min((most_vectors - y.max() - 1) // 4, _MOST_LANDMARKS)
         most_vectors -= landmarks
         gamma = 1 / (_WIDTH**2 * (float(points.var(axis=0).sum()) or 1.0))
-
-        def solve(most_rows: int) -> Any:
-            rows = even_sample(y, most_rows, rng)
-            counts = np.bincount(y[rows])
-            # A small class must not be overrun, nor one stray row overrun a class.
-            weights = np.minimum(counts.mean() / counts[y[rows]], _MOST_WEIGHT)
-            with config_context(assume_finite=True, skip_parameter_validation=True):
-                return cls.of(SVC(C=C, gamma=gamma).fit(points[rows], y[rows], weights))
-
-        svm = solve(_TRIAL_ROWS)
-        # Where a quarter of the rows are support vectors, more rows cost much time and gain little.
-        if len(points) > _TRIAL_ROWS and 4 * len(svm.vectors) < _TRIAL_ROWS:
-            svm = solve(_MOST_ROWS)
+        rows = even_sample(y, _MOST_ROWS, rng)
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            svm = cls.of(SVC(C=C, gamma=gamma, class_weight="balanced").fit(points[rows], y[rows]))
         if len(svm.vectors) > most_vectors:
             svm = svm._reduced_to(even_sample(svm.classes, most_vectors, rng))
         return svm._with_landmarks(points, y, landmarks)
