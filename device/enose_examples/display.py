@@ -17,15 +17,7 @@ PROMPTS = {
 
 display: "SSD1306_I2C"
 rows = ["", "", "", ""]  # 16 characters fit in each
-
-
-def show(first_row: int, *texts: str) -> None:
-    rows[first_row : first_row + len(texts)] = list(texts)
-    display.fill(0)
-    for row, text in enumerate(rows):
-        # The font is ASCII.
-        display.text("".join(each if each <= "~" else "?" for each in text), 0, 16 * row + 4)
-    display.show()
+drawn: "list[str]" = []
 
 
 def on_start(board: dict) -> None:
@@ -34,20 +26,33 @@ def on_start(board: dict) -> None:
 
 
 def on_verdict(verdict: dict) -> None:
-    if verdict.get("fault"):
-        show(0, "bad reading", verdict["fault"]["code"], verdict["fault"]["channel"])
-    elif verdict["label"] == verdict["nearest"]:
-        amount = verdict.get("amount")
-        show(0, verdict["label"], f"{amount[0]:.4g} {verdict['amount_unit']}" if amount else "", "")
+    amount, fault = verdict.get("amount"), verdict["fault"]
+    if fault:
+        rows[:3] = ["bad reading", fault["code"], fault["channel"]]
+    elif verdict["label"] != verdict["nearest"]:
+        rows[:3] = ["unknown", "nearest:", verdict["nearest"] or "none"]
+    elif amount:
+        rows[:3] = [verdict["label"], f"{amount[0]:.4g} {verdict['amount_unit']}", ""]
     else:
-        show(0, "unknown", "nearest:", verdict["nearest"] or "none")
+        rows[:3] = [verdict["label"], "", ""]
 
 
 def on_state(status: dict) -> None:
     if rows[0] == "fault" and status["state"] in PROMPTS:  # it has cleared
         rows[:3] = ["", "", ""]
-    show(3, PROMPTS.get(status["state"], ""))
+    rows[3] = PROMPTS.get(status["state"], "")
 
 
 def on_fault(fault: dict) -> None:
-    show(0, "fault", fault["code"], fault.get("channel") or "")
+    rows[:3] = ["fault", fault["code"], fault.get("channel") or ""]
+
+
+def on_tick(status: dict) -> None:
+    """A picture takes 25 ms to send, so there is at most one a second."""
+    if rows != drawn:
+        display.fill(0)
+        for row, text in enumerate(rows):
+            # The font is ASCII.
+            display.text("".join(each if each <= "~" else "?" for each in text), 0, 16 * row + 4)
+        display.show()
+        drawn[:] = rows

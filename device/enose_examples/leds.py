@@ -13,7 +13,7 @@ def light(smell: "str | None") -> None:
 
 
 def on_verdict(verdict: dict) -> None:
-    light(None if verdict.get("fault") else verdict["label"])
+    light(None if verdict["fault"] else verdict["label"])
 
 
 def on_fault(fault: dict) -> None:

@@ -46,7 +46,7 @@ def on_start(board: dict) -> None:
 
 
 def on_verdict(verdict: dict) -> None:
-    if verdict.get("fault"):
+    if verdict["fault"]:
         on_fault(verdict["fault"])
     else:
         publish(smell=verdict["label"], amount=verdict.get("amount", [None])[0], fault="ok")

@@ -91,8 +91,9 @@ def test_a_flashed_pico_shows_the_hosts_verdicts_with_no_host(
 ):
     board, model, dataset = load_board(board_path), trained(tmp_path, "knn"), new_sniffs()
     expected = hosts_verdicts(model, board, dataset)
-    pico, display = Pico(driver_files()), Ssd1306Model()
-    ReplayBench(pico, board, dataset.recordings, adc_speed=0.9).chips[0x3C] = display
+    pico = Pico(driver_files())
+    bench = ReplayBench(pico, board, dataset.recordings, adc_speed=0.9)
+    bench.chips[0x3C] = Ssd1306Model()
     enose("example", "display", "--out", tmp_path)
 
     options = ("--board", board_path, "--app", tmp_path / "display.py", "--json")
@@ -102,6 +103,7 @@ def test_a_flashed_pico_shows_the_hosts_verdicts_with_no_host(
 
     pico.reset(on_charger=True)
     pico.output.clear()
+    bench.chips[0x3C] = display = Ssd1306Model()  # it loses its power too
     pictures = {lettering(micropython, label): label for label in ("coffee", "tea", "caf? ?")}
     shown, end_us = [None], pico.now_us + 90e6
     while len(shown) < 3 and pico.now_us < end_us:

@@ -23,7 +23,7 @@ class Ssd1306Model:
         assert self._settings[0x20] == [0], "only horizontal addressing is modelled"
         (left, right), (top, bottom) = self._settings[0x21], self._settings[0x22]
         places = [p * WIDTH + x for p in range(top, bottom + 1) for x in range(left, right + 1)]
-        for place, byte in zip(places, payload, strict=True):
+        for place, byte in zip(places, payload, strict=False):  # a reset may cut it short
             self._memory[place] = byte
 
     def top_rows(self):

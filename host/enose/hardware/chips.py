@@ -31,7 +31,7 @@ class Arduino:
 _PICO = Chip(
     platform="rp2",
     part="RP2040",
-    model_budget_bytes=30_000,  # with the firmware, 100 kB: benchmarks/pico_firmware.py
+    model_budget_bytes=30_000,  # benchmarks/pico_firmware.py measures it with the firmware
     pins=frozenset({*range(23), 25, 26, 27, 28}),
     adc_pins=frozenset({26, 27, 28}),
 )
