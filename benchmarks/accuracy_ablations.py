@@ -48,6 +48,7 @@ CHANGES = {
     "no polish": patch.object(SeparationFitness, "polished", lambda _, kept, __: kept),
     "no extra axes": patch.object(scatter, "_EXTRA_AXES", 0),
     "extra axes in full": patch.object(scatter, "_EXTRA_WEIGHT", 1.0),
+    "axes blind to sensors": patch.object(scatter, "sensor_of", lambda _: ""),
     "one voter": patch.multiple(knn, _VOTERS=1, _LEAST_VOTERS=1),
     "sampled prototypes": patch.object(knn, "_merged", lambda x, n, rng: rng.permutation(x)[:n]),
 }

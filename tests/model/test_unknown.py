@@ -61,6 +61,19 @@ def test_one_quiet_day_still_leaves_room_for_drift():
     assert share_unknown(outcome, novel) > 0.4
 
 
+def test_a_new_pattern_of_the_sensors_is_unknown_though_lda_is_blind_to_it():
+    def sniffs(patterns, seed):
+        """Each of four sensors has four features."""
+        rng = np.random.default_rng(seed)
+        classes = np.arange(120) % len(patterns)
+        responses = np.array(patterns)[classes] + 0.03 * rng.normal(size=(120, 4))
+        values = np.repeat(responses, 4, axis=1) + 0.03 * rng.normal(size=(120, 16))
+        return table_of(values + 10, classes, np.arange(120) // 20)
+
+    outcome = train_model(sniffs([[1, 1, 1, 1], [-1, -1, -1, -1]], seed=0))
+    assert share_unknown(outcome, sniffs([[1, 1, 1, -1]], seed=1)) > 0.9
+
+
 def test_a_larger_share_catches_more_after_one_session():
     known, novel = smells(drift=0, gap=3, days=[0])
     caught = [share_unknown(train_model(known, unknown_share=share), novel) for share in (0, 0.5)]

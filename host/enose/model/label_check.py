@@ -28,7 +28,7 @@ def doubts(old: TrainingSet, X: Values, y: Indices) -> Iterator[Doubt]:
     """
     scaling = fit_scaling(old)
     scatter = ClassScatter.of(scaling.apply(old.X), old.y, drift_variance(old))
-    projection = scatter.projection()
+    projection = scatter.projection(old.features)
     centres, points = scatter.means @ projection, scaling.apply(X) @ projection
     members = {number: np.flatnonzero(y == number) for number in np.unique(y).tolist()}
     places = {number: np.median(points[rows], axis=0) for number, rows in members.items()}

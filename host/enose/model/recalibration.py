@@ -32,7 +32,7 @@ def adapt(rows: TrainingSet, n_old: int, hyperparameters: Hyperparameters) -> Pi
 
     weighted = np.r_[old, np.repeat(new, max(1, round(_NEW_WEIGHT * n_old / max(len(new), 1))))]
     scatter = ClassScatter.of(scaled[weighted], rows.y[weighted], hyperparameters.drift)
-    embedding = replace(scaling, projection=scatter.projection())
+    embedding = replace(scaling, projection=scatter.projection(rows.features))
     voters = np.r_[np.repeat(new, _NEW_WEIGHT if len(new) < n_old else 1), old]
     return fit_heads(rows.take(voters), scaled[voters], embedding, hyperparameters)
 

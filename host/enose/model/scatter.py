@@ -1,5 +1,6 @@
 """Where the classes lie and how they spread, with an allowance for drift."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,6 +8,7 @@ import numpy as np
 import scipy.linalg
 from scipy.sparse import csr_array
 
+from enose.datasets.table import sensor_of
 from enose.model.training_set import Indices, TrainingSet, Values
 
 DRIFT_VARIANCE = 0.3  # of a standardised feature, between one group and a new one
@@ -59,15 +61,19 @@ class ClassScatter:
         block = np.ix_(chosen, chosen)
         return type(self)(self.means[:, chosen], self.measured[block], self.covariance[block])
 
-    def projection(self) -> Values:
+    def projection(self, features: Sequence[str]) -> Values:
         """The axes of LDA, on which a class has unit spread, then a few more at a lower weight.
 
-        Those are where the rows vary most against the drift, as with concentration. They let
-        neighbours follow a class's shape, and show a new smell that LDA is blind to.
+        Those are where, against the drift, known rows vary most (as with concentration) and a new
+        smell would. They let neighbours follow a class's shape, and show what LDA is blind to.
         """
         n_classes, n_features = self.means.shape
         offsets = self.means - self.means.mean(axis=0)
-        axes = scipy.linalg.eigh(offsets.T @ offsets, self.covariance)[1][:, ::-1]
+        between = offsets.T @ offsets / n_classes
+        axes = scipy.linalg.eigh(between, self.covariance)[1][:, ::-1]
         discriminants, rest = np.split(axes, [n_classes - 1], axis=1)
-        rest = rest @ np.linalg.eigh(rest.T @ self.measured @ rest)[1][:, ::-1]
+        # A new smell moves each sensor as the known ones do, but regardless of the other sensors.
+        sensors = np.array([sensor_of(name) for name in features])
+        variation = self.measured + between * (sensors[:, None] == sensors)
+        rest = rest @ np.linalg.eigh(rest.T @ variation @ rest)[1][:, ::-1]
         return np.c_[discriminants, _EXTRA_WEIGHT * rest][:, : count_axes(n_features, n_classes)]

@@ -63,7 +63,7 @@ def fit_stages(rows: TrainingSet, hyperparameters: Hyperparameters) -> Pipeline:
     """Fit the embedding and the classifier to all the columns of `rows`."""
     scaling = fit_scaling(rows)
     scaled = scaling.apply(rows.X)
-    projection = ClassScatter.of(scaled, rows.y, hyperparameters.drift).projection()
+    projection = ClassScatter.of(scaled, rows.y, hyperparameters.drift).projection(rows.features)
     embedding = replace(scaling, projection=projection)
     return fit_heads(rows, scaled, embedding, hyperparameters)
 
