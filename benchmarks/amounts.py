@@ -3,6 +3,7 @@
 The peers have all the features, on enose's log scales, and are told each row's true gas.
 """
 
+import warnings
 from dataclasses import replace
 from itertools import pairwise
 from tempfile import TemporaryDirectory
@@ -72,6 +73,7 @@ def beef():
 
 
 def main():
+    warnings.filterwarnings("ignore", "y residual is constant")  # PLS, on a gas of one amount
     targets, drift = Targets(), imported("drift")
     drift = drift.rows(np.isfinite(drift.amounts))
     bare, runs = replace(drift, groups=None), []
