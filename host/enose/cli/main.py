@@ -1,5 +1,7 @@
 """The `enose` command: finds the subcommands and turns users' mistakes into exit status 2."""
 
+import atexit
+import gc
 import io
 import logging
 import pkgutil
@@ -111,3 +113,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # The libraries load millions of objects that live to the end, and need not be searched often.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
