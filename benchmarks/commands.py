@@ -1,10 +1,14 @@
-"""Each command's time as a user meets it, from a new process: cold, warm, small and large."""
+"""Each command's time as a user meets it, from a new process: cold, warm, small and large.
+
+ENOSE_OTHER may name the `enose` command of release 0.2.0, to time `train` beside it.
+"""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,11 +31,12 @@ TABLES = (
 )
 
 
-def run(*arguments):
+def run(*arguments, program=ENOSE, cache=None):
     """Seconds, and peak megabytes."""
     start_s = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([ENOSE, *map(str, arguments)], **quiet)
+    environment = os.environ | ({"NUMBA_CACHE_DIR": os.path.abspath(cache)} if cache else {})
+    process = subprocess.Popen([program, *map(str, arguments)], env=environment, **quiet)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"enose {' '.join(map(str, arguments))} failed")
@@ -59,15 +64,48 @@ def start_up():
 def public_data():
     for preset, most_s in (("wine", 15), ("drift", 90)):
         show("import", data_folder() / preset, "--preset", preset, "--out", preset)
-        show("train", preset, "--out", f"{preset}-first")
         targets.at_most(
             f"train {preset}", show("train", preset, "--out", f"{preset}-model")[0], most_s, " s"
         )
-        for engine in ("host", "onnx", "device"):
+        for engine in ("host", "onnx", "device", "c"):
             show("predict", f"{preset}-model", preset, "--engine", engine)
     show("features", "wine", "--out", "wine.csv")
-    show("plot", "wine")
+    for kind in "curves", "pca", "lda", "radar":
+        show("plot", "wine", "--kind", kind)
+    show("plot", "drift", "--kind", "lda")
+    show("export", "wine-model", "--format", "arduino", "--out", "Nose")
     show("recordings", "wine")
+
+
+def beside_release():
+    if "ENOSE_OTHER" not in os.environ:
+        return
+    programs = {"ours": ENOSE, "other": os.environ["ENOSE_OTHER"]}
+    for preset, least, repeats in ("wine", 1.4, 3), ("drift", 2, 1):
+        cold_s, warm_s = {}, {}
+        for name, program in programs.items():
+            run(
+                "import",
+                data_folder() / preset,
+                "--preset",
+                preset,
+                "--out",
+                name + preset,
+                program=program,
+            )
+            train = partial(
+                run, "train", name + preset, "--out", "m", "--force", program=program, cache=name
+            )
+            cold_s[name], warm_s[name] = train()[0], best_time_s(train, repeats)
+            print(f"     {name}, train {preset}: {warm_s[name]:.1f} s, first {cold_s[name]:.1f} s")
+        targets.at_least(
+            f"train {preset}", warm_s["other"] / warm_s["ours"], least, " times faster"
+        )
+        if preset == "wine":
+            ours_s, other_s = (cold_s[name] - warm_s[name] for name in programs)
+            targets.at_most(
+                f"compiling {ours_s:.1f} s against {other_s:.1f}", ours_s / other_s, 0.5
+            )
 
 
 def made_up_tables():
@@ -98,7 +136,10 @@ def simulated_recordings():
 
 
 if __name__ == "__main__":
-    parts = {f.__name__: f for f in (start_up, public_data, made_up_tables, simulated_recordings)}
+    parts = {
+        f.__name__: f
+        for f in (start_up, public_data, beside_release, made_up_tables, simulated_recordings)
+    }
     with tempfile.TemporaryDirectory() as folder:
         os.environ["NUMBA_CACHE_DIR"] = f"{folder}/kernels"  # so that the first run is cold
         os.environ["ENOSE_DATA"] = str(data_folder().resolve())
