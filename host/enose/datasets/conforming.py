@@ -118,7 +118,7 @@ def at_rate(
             raise EnoseError(
                 f"{each.name} is sampled at {own_hz:g} Hz, and {target} at {rate_hz:g} Hz. Faster "
                 "readings can be thinned, but slower ones cannot be filled in. Leave it out, or "
-                "import it into a new dataset and then add the faster recordings to that."
+                "train at its rate: import it into a new dataset, and add the faster ones to that."
             )
         if rate_hz and ratio > kept_ratio:
             notes.add(f"Thinned to the {rate_hz:g} Hz of {target}", each.name)
