@@ -14,6 +14,7 @@ stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_w
 stdout = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 _PARAMETER = re.compile(r"`(\w+)(?:=([^`]+))?`")
+_COMMANDS_BEFORE = ("import", "train")  # whose options the messages of any other may name
 
 
 def with_flags(text: str, command: click.Command | None = None) -> str:
@@ -22,21 +23,30 @@ def with_flags(text: str, command: click.Command | None = None) -> str:
     `window_s` becomes --window, `validation="forward"` --validation forward, and `force=True`
     --force. `command` is by default the one that is running. With none, the text is unchanged.
     """
-    if command is None and (context := click.get_current_context(silent=True)):
-        command = context.command
+    context = click.get_current_context(silent=True)
+    own = _spellings(command or (context and context.command))
+
+    def spell(match: re.Match[str]) -> str:
+        name, value = match.groups()
+        value = "" if value in (None, "True") else " " + value.strip("'\"")
+        if name in own:
+            return own[name] + value
+        if context and isinstance(group := context.find_root().command, click.Group):
+            for other in _COMMANDS_BEFORE:
+                if flag := _spellings(group.get_command(context, other)).get(name):
+                    return f"`enose {other} {flag}{value}`"
+        return match[0]
+
+    return _PARAMETER.sub(spell, text)
+
+
+def _spellings(command: click.Command | None) -> dict[str | None, str]:
     spellings = {}
     for parameter in command.params if command else ():
         flag = max(parameter.opts, key=len)
         spelling = flag if flag.startswith("-") else flag.upper()
         spellings[parameter.name] = spellings[flag.lstrip("-").replace("-", "_")] = spelling
-
-    def spell(match: re.Match[str]) -> str:
-        name, value = match.groups()
-        if name not in spellings:
-            return match[0]
-        return spellings[name] + ("" if value in (None, "True") else " " + value.strip("'\""))
-
-    return _PARAMETER.sub(spell, text)
+    return spellings
 
 
 def note(message: str) -> None:

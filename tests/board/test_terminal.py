@@ -6,6 +6,7 @@ import sys
 import click
 import pytest
 
+from enose.cli.main import main
 from enose.terminal import verdict_words, with_flags
 
 
@@ -30,6 +31,12 @@ def command(**_):
 def test_parameters_become_flags_only_on_the_command_line(written, shown):
     assert with_flags(written, command) == shown
     assert with_flags(written) == written
+
+
+def test_a_parameter_of_an_earlier_command_is_shown_with_it():
+    with click.Context(main):
+        shown = with_flags("Give `rate_hz=2`, or `unknown_share`.", command)
+    assert shown == "Give `enose import --rate 2`, or `enose train --unknown-share`."
 
 
 def test_only_a_named_smell_is_given_a_percentage():

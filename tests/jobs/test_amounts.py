@@ -93,6 +93,13 @@ def test_recalibration_tells_drift_from_a_stronger_sniff(model, tmp_path):
         api.recalibrate(model, today.drop(columns="ppm"), tmp_path / "newer")
 
 
+def test_one_reference_amount_is_enough_to_recalibrate(model, tmp_path):
+    today = table(1, seed=3, ppm=(50, 50), gain=1.3)[:15]
+    new = api.recalibrate(model, today, tmp_path / "new", amount_column="ppm")
+    assert not any("no better" in each["text"] for each in new["controls"])
+    assert np.nanmedian(errors_of(tmp_path / "new", table(10, seed=4, gain=1.3))[0]) < 0.1
+
+
 def test_a_board_gives_the_amount_of_a_sniff(tmp_path):
     def dosed(repeats, seed):
         dataset = sniffs(repeats, seed)

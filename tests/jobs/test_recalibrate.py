@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import enose as api
+from enose.datasets.table import join_tables
 from enose.datasets.table_file import write_table
 from support.models import sniffs
 from support.tables import planted
@@ -141,3 +142,31 @@ def test_a_smell_with_no_new_sniff_is_named_as_untested(model, tmp_path):
     today = planted(15, gap=10, seed=1)
     new = api.recalibrate(model, today.rows(today.labels != "c1"), tmp_path / "new")
     assert new["untested_labels"] == ["c1"]
+
+
+def test_sniffs_that_the_model_has_seen_are_not_their_own_test(tmp_path):
+    api.train(planted(30, gap=0), tmp_path / "old")
+    noise = planted(60, gap=0, seed=1)
+    first = api.recalibrate(tmp_path / "old", noise, tmp_path / "first", trust_labels=True)
+    again = api.recalibrate(first["path"], noise, tmp_path / "again", trust_labels=True)
+    assert again["vectors"] == first["vectors"] and again["accuracy"] < 0.65
+
+
+def test_the_training_data_may_come_again_with_a_new_day(model, tmp_path):
+    everything = join_tables([planted(gap=10, groups=4), planted(15, gap=10, groups=1, seed=1)])
+    api.recalibrate(model, everything, tmp_path / "new")
+    assert share_right(tmp_path / "new", planted(gap=10, seed=2)) > 0.85
+
+
+def test_a_second_recalibration_starts_from_the_first(model, tmp_path):
+    def aged(rows, seed):
+        """c0 has come to lie where c1 was."""
+        table = planted(rows, gap=10, seed=seed)
+        table.values[:, [0, 5]] += -10, 10
+        return table
+
+    first = api.recalibrate(model, aged(15, 1), tmp_path / "first", trust_labels=True)
+    one = aged(3, 3).rows(np.array([2]))
+    api.recalibrate(first["path"], one, tmp_path / "second")
+    later = aged(300, 2)
+    assert np.mean(api.predict(tmp_path / "second", later).nearest == later.labels) > 0.95

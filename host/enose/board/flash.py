@@ -117,7 +117,7 @@ def summary_text(flashed: dict[str, Any]) -> str:
     """The result of `flash`, for a person."""
     runs = (
         f"The {'simulated ' * flashed['simulated']}board on {flashed['port']} runs firmware "
-        f"{flashed['firmware']} as {flashed['board']}, with "
+        f'{flashed["firmware"]} for "{flashed["board"]}", with '
         + (f"model {flashed['model_id']}" if flashed["model_id"] else "no model")
         + " and your app" * flashed["app"]
         + f" ({counted(len(flashed['sent']), 'file')} sent)."

@@ -261,7 +261,7 @@ def board_summary_text(board: dict[str, Any]) -> str:
     """The result of `describe_board`, for a person."""
     model = board["model_id"] and f"{board['model_id']} ({', '.join(board['labels'])})"
     lines = [
-        f"{'Simulated board' if board['simulated'] else 'Board'} {board['board']} "
+        f'{"Simulated board" if board["simulated"] else "Board"} "{board["board"]}" '
         f"on {board['port']}, firmware {board['firmware']}",
         f"Channels: {', '.join(board['channels'])} at {board['rate_hz']:g} Hz",
         f"Model: {model or 'none'}",

@@ -120,8 +120,9 @@ def _explain(port: str, error: Exception) -> PortError:
             f"No permission to open {port}. Join the group that owns it "
             "(`sudo usermod -aG dialout $USER`), then log in again."
         )
+    cause = os.strerror(number) if (number := getattr(error, "errno", None)) else error
     return PortError(
-        f"Cannot open {port}: {error}. Plug the board in with a cable that carries data, "
+        f"Cannot open {port}: {cause}. Plug the board in with a cable that carries data, "
         "and see `enose ports` for its name."
     )
 

@@ -93,9 +93,9 @@ def command(
             facts = describe_dataset(out)
             show(as_json, facts, summary_text(facts), "the same command adds more recordings")
         sys.exit(INTERRUPTED)
-    next_step = (
-        f"enose train {quoted(out)} --out my-model"
-        if len(facts["labels"]) > 1 or "amounts" in facts
-        else "capture another --label into the same --out"
-    )
+    next_step = f"enose train {quoted(out)} --out my-model"
+    if len(facts["labels"]) < 2 and "amounts" not in facts:
+        next_step = "capture another --label into the same --out"
+    elif len(facts["groups"]) < 2:
+        next_step = f"for a new model, capture on other days too, and then {next_step}"
     show(as_json, facts, summary_text(facts), next_step)

@@ -50,6 +50,7 @@ def command(
         prediction = predict(stored, data, engine, no_unknown, **options)
     typed = quoted(model)
     verdicts = zip(prediction.labels, prediction.nearest, strict=True)
+    named = zip(prediction.labels, prediction.given_labels, strict=True)
     if any(prediction.faults):
         next_step = f"mend the sensor, or enose recalibrate {typed} --drop-sensor NAME --out NEW"
     elif any(nearest not in (label, None) for label, nearest in verdicts):
@@ -58,6 +59,8 @@ def command(
         )
     elif result_of(stored).no_better_than_chance:
         next_step = "record more sniffs and train again: this model is no better than chance"
+    elif any(label and given and label != given for label, given in named):
+        next_step = f"to mend the wrong ones, enose recalibrate {typed} DATA --out NEW"
     elif stored.deployed.plan:
         next_step = f"enose flash {typed}"
     else:

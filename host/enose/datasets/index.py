@@ -39,7 +39,7 @@ class Header(msgspec.Struct):
 
     def __post_init__(self) -> None:
         if len(self.units) not in (0, len(self.channels)):
-            raise ValueError("`units` must have one for each of the `channels`")
+            raise ValueError('"units" must have one for each of the "channels"')
 
 
 class Entry(msgspec.Struct):

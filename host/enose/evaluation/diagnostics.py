@@ -94,13 +94,13 @@ def _sessions(result: TrainingResult) -> Diagnostic:
             f"{lonely} The model may have learnt that session and not the smell. "
             "Record the class again on another day."
         )
+    elif result.recalibrated_from:
+        text = "These figures are of today's sniffs, and a later day is likely to be worse."
     elif result.groups > 1:
         text = (
             f"{lonely} So no group could be held out, and this accuracy can't tell the smell from "
             "the session. Record every class in each session."
         )
-    elif result.recalibrated_from:
-        text = "The new sniffs are of one session, so a later day is likely to be worse."
     else:
         text = (
             "The data has one group or none, so this accuracy is of the same session, and a new "

@@ -1,5 +1,7 @@
 """Plain scikit-learn classifiers on all the features, to set beside a model on the same folds."""
 
+import warnings
+
 import numpy as np
 from sklearn import config_context
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -20,7 +22,9 @@ TREES = 30
 
 
 def peer_accuracies(table: FeatureTable, folds: Folds, seed: int) -> dict[str, float]:
-    right = on_all_cores(lambda split: _count_right(table, split, seed), folds.splits)
+    # A forest swaps the warning filters for each tree, so forests in threads warn of one another.
+    with warnings.catch_warnings(record=True):
+        right = on_all_cores(lambda split: _count_right(table, split, seed), folds.splits)
     tested = sum(len(test) for _, test in folds.splits)
     return {name: sum(of[name] for of in right) / tested for name in right[0] if all(right)}
 

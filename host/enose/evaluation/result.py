@@ -1,5 +1,6 @@
 """What training or recalibration found out about a model. model.json keeps it as `details`."""
 
+from math import inf
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -60,7 +61,7 @@ class Metrics(Struct, kw_only=True):
 
     @property
     def amount_no_better_than_chance(self) -> bool:
-        return (self.amount_rmse or 0.0) > (self.amount_chance_rmse or 0.0)
+        return (self.amount_rmse or 0.0) > (self.amount_chance_rmse or inf)
 
 
 class SearchTrace(Struct, frozen=True):

@@ -32,8 +32,7 @@ from enose.model.folder import ROWS_FILE, StoredModel, check_writable, read_mode
 from enose.model.inner_validation import InnerVerdicts
 from enose.model.label_check import doubts
 from enose.model.method import calibrated
-from enose.model.pipeline import Pipeline
-from enose.model.recalibration import adapt, joined
+from enose.model.recalibration import adapt, joined, not_among
 from enose.model.stages import Hyperparameters
 from enose.model.training_set import Indices, TrainingSet
 from enose.terminal import note
@@ -90,13 +89,11 @@ def recalibrate(
 @threadpool_limits.wrap(1, "blas")
 def _refit(stored: StoredModel, old: TrainingSet, prepared: Prepared, replaced: Indices) -> Outcome:
     model, before, table = stored.deployed, result_of(stored), prepared.table
+    old = not_among(old, table.values)
     rows = joined(old, TrainingSet.of(table), replaced)
     budget = Budget(before.budget_bytes, prepared.plan, before.budget_flash_bytes)
     seed, share = before.options["seed"], before.options["unknown_share"]
     hyperparameters = Hyperparameters.of(rows, model.kind, budget, seed)
-
-    def finished(part: TrainingSet, held: InnerVerdicts) -> Pipeline:
-        return calibrated(adapt(part, len(old), hyperparameters), held, share, 1)
 
     held, metrics = InnerVerdicts(), Metrics()
     try:
@@ -105,13 +102,15 @@ def _refit(stored: StoredModel, old: TrainingSet, prepared: Prepared, replaced: 
         pass  # one sniff a class is enough to adapt, though not to validate
     else:
         parts = [joined(old, TrainingSet.of(table.rows(of)), replaced) for of, _ in folds.splits]
-        free = hold_out(table, folds.splits, [adapt(of, len(old), hyperparameters) for of in parts])
+        pipelines = [adapt(part, len(old), hyperparameters).pipeline for part in parts]
+        free = hold_out(table, folds.splits, pipelines)
         held = InnerVerdicts(free.right, free.margin, free.novelty, free.amount_error)
-        metrics = measure(
-            table, folds, hold_out(table, folds.splits, [finished(of, held) for of in parts])
-        )
+        pipelines = [calibrated(each, held, share, 1) for each in pipelines]
+        metrics = measure(table, folds, hold_out(table, folds.splits, pipelines))
 
-    outcome = conclude(prepared, rows, finished(rows, held), metrics, model.device.amount_unit)
+    final, rows = adapt(rows, len(old), hyperparameters)
+    final = calibrated(final, held, share, 1)
+    outcome = conclude(prepared, rows, final, metrics, model.device.amount_unit)
     result = outcome.result
     result.options, result.budget_bytes = before.options, before.budget_bytes
     result.heater_mw, result.budget_flash_bytes = before.heater_mw, before.budget_flash_bytes

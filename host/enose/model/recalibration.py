@@ -1,10 +1,11 @@
 """Adapting a model to today's sensors with a few labelled sniffs. The mask stays."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from enose.model.embedding import fit_scaling
+from enose.model.embedding import Embedding, fit_scaling
 from enose.model.pipeline import Pipeline
 from enose.model.scatter import ClassScatter
 from enose.model.stages import Hyperparameters, fit_heads
@@ -13,14 +14,19 @@ from enose.model.training_set import Indices, TrainingSet, Values
 _NEW_WEIGHT = 3  # of all new rows against all old ones, and of each new row's vote
 
 
-def adapt(rows: TrainingSet, n_old: int, hyperparameters: Hyperparameters) -> Pipeline:
+class Adapted(NamedTuple):
+    pipeline: Pipeline
+    rows: TrainingSet  # where they lie today, for the next recalibration to start from
+
+
+def adapt(rows: TrainingSet, n_old: int, hyperparameters: Hyperparameters) -> Adapted:
     """Move each class's first `n_old` rows to where its later ones are, and refit on both.
 
     The old rows know a class's shape, such as how it changes with concentration; the new ones
     know its place. A class with no new row moves as the others do on average.
     """
     old, new = np.arange(n_old), np.arange(n_old, len(rows))
-    scaling = fit_scaling(rows.take(old))
+    scaling = fit_scaling(rows.take(old) if n_old >= len(new) else rows)
     scaled = scaling.apply(rows.X)
     moves, counts = np.zeros((len(rows.labels), scaled.shape[1])), np.zeros(len(rows.labels))
     for number in np.intersect1d(rows.y[old], rows.y[new]):
@@ -29,12 +35,27 @@ def adapt(rows: TrainingSet, n_old: int, hyperparameters: Hyperparameters) -> Pi
         moves[number], counts[number] = (scaled[today] - expected).mean(axis=0), len(today)
     usual = moves.sum(axis=0) / max(np.count_nonzero(counts), 1)
     scaled[old] += (usual + (counts / (counts + 0.5))[:, None] * (moves - usual))[rows.y[old]]
+    if counts.any():
+        rows = replace(rows, X=np.r_[_unscaled(scaled[old], scaling), rows.X[new]])
 
     weighted = np.r_[old, np.repeat(new, max(1, round(_NEW_WEIGHT * n_old / max(len(new), 1))))]
     scatter = ClassScatter.of(scaled[weighted], rows.y[weighted], hyperparameters.drift)
     embedding = replace(scaling, projection=scatter.projection(rows.features))
     voters = np.r_[np.repeat(new, _NEW_WEIGHT if len(new) < n_old else 1), old]
-    return fit_heads(rows.take(voters), scaled[voters], embedding, hyperparameters)
+    return Adapted(fit_heads(rows.take(voters), scaled[voters], embedding, hyperparameters), rows)
+
+
+def _unscaled(scaled: Values, scaling: Embedding) -> Values:
+    values, logged = scaled * scaling.scale + scaling.centre, scaling.log_knee > 0
+    logs = values[:, logged]
+    values[:, logged] = np.sign(logs) * np.expm1(np.abs(logs)) * scaling.log_knee[logged]
+    return values
+
+
+def not_among(old: TrainingSet, X: Values) -> TrainingSet:
+    """Without the rows that come again in `X`, which would count twice, and be their own test."""
+    again = {row.tobytes() for row in X}
+    return old.take(np.flatnonzero([row.tobytes() not in again for row in old.X]))
 
 
 def _expected(scaled: Values, amounts: Values, at: Values) -> Values:
@@ -61,7 +82,7 @@ def joined(old: TrainingSet, new: TrainingSet, replaced: Indices) -> TrainingSet
         X[np.ix_(borrowers, replaced)] = lenders[np.arange(len(borrowers)) % len(lenders)][
             :, replaced
         ]
-    groups = np.r_[old.groups, np.full(len(new), old.n_groups)]
+    groups = np.r_[old.groups, np.full(len(new), old.groups.max(initial=-1) + 1)]
     return TrainingSet.from_arrays(
         X, new.features, labels, groups, None, np.r_[old.amounts, new.amounts]
     )
