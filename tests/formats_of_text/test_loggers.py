@@ -53,6 +53,11 @@ def test_records_inherit_the_label_of_their_object(tmp_path):
     assert [(r.label, len(r.values)) for r in dataset.recordings] == [("tea", 12), ("rum", 12)]
 
 
+def test_a_json_list_that_a_logger_left_open(tmp_path):
+    text = "[\n" + "".join(json.dumps(record) + ",\n" for record in RECORDS)
+    assert_array_equal(imported(tmp_path, text)[0].recordings[0].values, VALUES)
+
+
 def test_json_that_was_cut_is_refused_with_its_line(tmp_path):
     with pytest.raises(EnoseError, match=r"line \d+: the JSON is cut"):
         imported(tmp_path, json.dumps(RECORDS, indent=1)[:-200])
@@ -145,7 +150,7 @@ def test_line_breaks_within_quotes(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["{sensor}_run{run}", "Trial {run} {sensor}", "{sensor}_P0{run}01"]
+    "name", ["{sensor}_run{run}", "Trial {run} {sensor}", "{sensor}_P0{run}01", "{sensor}"]
 )
 def test_runs_side_by_side(tmp_path, name):
     runs = [sniff(seed=seed, length_s=50 + seed)[1] for seed in range(3)]

@@ -112,7 +112,9 @@ def _is_key(sheet: Sheet, column: int, codes: NDArray, scan: NDArray, keys: list
     regular = _regularity(codes, scan) > 0.8
     if is_code and regular and len(readings) == 1 and codes.max() < (8 if levels else 64):
         return True  # though the sensors read alike
-    return bool(readings) and (named or (differ and (regular or not sheet.numeric[column])))
+    return bool(readings) and (
+        named or (differ and (regular or (not levels and len(readings) == 1)))
+    )
 
 
 def _overlap_in_time(sheet: Sheet, column: int) -> bool:

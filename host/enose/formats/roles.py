@@ -210,8 +210,9 @@ def _label(sheet: Sheet) -> dict[int, Role]:
         return {}
     name, words = " ".join(words_of(sheet.given_names[texts[0]])), sheet.coded(texts[0])[0]
     changes = len(words) > 1 and "" not in words and not _REMARKS.search(name)
-    # What a sketch says beside its named readings is its own verdict, such as `Gas detected`.
+    # A phrase beside a sketch's named readings is its own verdict, such as `Gas detected`.
     verdict = not name and any(sheet.given_names) and not sheet.header_line
+    verdict &= any(" " in word or "!" in word for word in words)
     return {texts[0]: Role.LABEL} if (changes and not verdict) or name in _LABEL_IF_TEXT else {}
 
 

@@ -23,17 +23,8 @@ _NAMINGS = (
 
 def with_runs(sheet: Sheet) -> Sheet:
     """The sheet with a `run` for each field, if it holds several runs of the same sensors."""
-    gas, names = sheet.having(Role.GAS), sheet.given_names
-    found: dict[int, tuple[str, str]] = {}
-    if any(names.count(names[column]) > 1 and names[column] for column in sheet.having(Role.TIME)):
-        starts = np.cumsum([name == names[0] for name in names])  # a header that starts again
-        found = {c: (name, f"run{starts[c]}") for c, name in enumerate(names) if name}
-    for number, naming in enumerate(_NAMINGS if not found else ()):
-        parts = {c: m for c, name in enumerate(names) if (m := re.fullmatch(naming, name))}
-        own = {c: (part["name"] or "value", part["run"]) for c, part in parts.items()}
-        if gas and {*gas} <= {*own} and (number < 2 or _are_alike(sheet, [own[c] for c in gas])):
-            found = own
-            break
+    gas = sheet.having(Role.GAS)
+    found = _repeated(sheet) or _named(sheet)
     sensors, runs = ({found[c][at] for c in gas if c in found} for at in (0, 1))
     if len(runs) < 2 or len({found.get(c) for c in gas}) != len(sensors) * len(runs):
         return sheet
@@ -45,6 +36,32 @@ def with_runs(sheet: Sheet) -> Sheet:
             for c, each in enumerate(sheet.fields)
         ]
     )
+
+
+def _repeated(sheet: Sheet) -> dict[int, tuple[str, str]]:
+    """The name and run of each column, where the header repeats itself for each run."""
+    names, gas = sheet.given_names, sheet.having(Role.GAS)
+    found = {
+        column: (name, f"run{names[: column + 1].count(name)}")
+        for column, name in enumerate(names)
+        if name and names.count(name) > 1
+    }
+    if not gas or not {*gas} <= {*found}:
+        return {}
+    titled = any(len(re.findall(_RUN, a.text)) > 1 for a in sheet.asides if a.line < sheet.lines[0])
+    timed = {*found} & {*sheet.having(Role.TIME)}
+    return found if titled or timed or _are_alike(sheet, [found[c] for c in gas]) else {}
+
+
+def _named(sheet: Sheet) -> dict[int, tuple[str, str]]:
+    """Likewise, where each name has a part for the sensor and one for the run."""
+    names, gas = sheet.given_names, sheet.having(Role.GAS)
+    for number, naming in enumerate(_NAMINGS if gas else ()):
+        parts = {c: part for c, name in enumerate(names) if (part := re.fullmatch(naming, name))}
+        found = {c: (part["name"] or "value", part["run"]) for c, part in parts.items()}
+        if {*gas} <= {*found} and (number < 2 or _are_alike(sheet, [found[c] for c in gas])):
+            return found
+    return {}
 
 
 def _are_alike(sheet: Sheet, parts: list[tuple[str, str]]) -> bool:

@@ -79,7 +79,12 @@ def _candidates(text: str) -> dict[str, list[tuple[dict, Named, Any]]] | None:
     except RecursionError:
         raise EnoseError(" is JSON that is nested too deeply. Save it as CSV.") from None
     except json.JSONDecodeError as error:
-        if error.msg == "Extra data" or not re.match(r"\s*(\{.*[\[{]|[\[{]+) *\n", text):
+        is_open_list = re.match(r"\s*\[ *\n\s*\{.*\},? *\n", text)  # a logger adds a line at a time
+        if (
+            is_open_list
+            or error.msg == "Extra data"
+            or not re.match(r"\s*(\{.*[\[{]|[\[{]+) *\n", text)
+        ):
             return None
         raise EnoseError(
             f", line {error.lineno}: the JSON is cut or damaged ({error.msg}). Mend it there."
