@@ -47,6 +47,8 @@ SKETCHES = [
     ("", "gas,host=n1 mq2={a},mq3={b} 17000000{i:02}000000000", "ab"),
     ("", "--- Reading {i} ---\nMQ2: {a}\nMQ3: {b}", "ab"),
     ("", "MQ-2: raw={a} ppm={x}\nMQ-3: raw={b} ppm={y}", "axby"),
+    ("", "Raw {a} of 1023 at 5.0 V", "a"),
+    ("", "|{a}| v = ADC*5.00/1023.00 | {x} | Ratio = RS/R0| {y} |", "axy"),
     ("", "Min:0,Max:1023,MQ2:{a}", "a"),
     ("", "温度\uff1a21.{i} 酒精\uff1a{a} 烟雾\uff1a{b}", "ab"),
     ("", "PM2.5: {a} ug/m3, PM10: {b} ug/m3", "ab"),

@@ -28,7 +28,9 @@ SLOT_TIME = rf"(?:{TIME}|{DATE})"
 SLOT_UNIT = rf" ?(?![Csh] +-?\d)(?:{UNIT})(?![\w/]|\s*[:=](?!\s*$))"
 _WORD = r"[^\W\d][\w()/%°#\[\].-]*+"
 _NAMES = (rf"{_WORD}(?: [\w(\[#][\w()/%°#\[\].-]*+){{0,6}}", rf"{_WORD}(?: {_WORD}){{0,6}}")
-_NAME_BEFORE = re.compile(rf"({_NAMES[1]})[\s,;|]+$|^\W*([A-Za-z]+)$")
+_NAME_BEFORE = re.compile(
+    rf"({_NAMES[1]})\s+$|(?:^|[,;|\t]) *({_NAMES[1]}) *[,;|] *$|^\W*([A-Za-z]+)$"
+)
 _MARK = r"""["']*\s*(?:[-=]>|[:=\uff1a])\s*["']*"""
 
 
@@ -103,7 +105,7 @@ def _tokenised(text: str, token: re.Pattern[str]) -> _Line:
 
 def _word_before(gap: str) -> str:
     found = _NAME_BEFORE.search(gap[-80:])
-    return found[1] or found[2] if found else ""
+    return found[found.lastindex or 0] if found else ""
 
 
 def _find_block(lines: list[_Line]) -> list[list[_Line]]:

@@ -40,7 +40,8 @@ MAX_CLASS_NUMBER = 50
 # Such a name tells only with the values: NO is also a gas, and T also a time.
 _COUNTER_NAME = re.compile(r"(?i)(?:no|num|number|n|i|count)\.?")
 _TIME_OR_TEMPERATURE = re.compile(r"(?i)t(?: ?[(\[].*)?")
-_CONSTANT = re.compile(r"(?i)min|max|threshold|limit|r[o0l]|v ?ref")  # if it never changes
+# No reading, if it never changes: `Ro: 10.0`, or the 1023 in `412 of 1023`.
+_CONSTANT = re.compile(r"(?i)min|max|threshold|limit|r[o0l]|v ?ref|(?:out )?of|at|to|with")
 _REMARKS = re.compile("comment|note|remark|event|message|level|quality|alarm|unit")
 _LABEL_IF_TEXT = {"gas", "sample", "name", "type", "sample name", "sample type"}
 

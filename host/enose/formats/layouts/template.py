@@ -73,8 +73,9 @@ def _compiled(line: str, decimal: Decimal | None) -> re.Pattern[str]:
             slot = SLOT_TIME if kind == "time" else rf"{_TEXT}{stop}]{{0,200}}?"
         between_numbers = after.isspace() and "text" not in kinds
         pattern += f"({slot})" + (r"\s+" if between_numbers else _spaced(after))
-    # Sketches add words such as ALARM! to the end of a line.
-    return re.compile(pattern + (rf"(?:[\s,;|]{_TEXT}\d]*)?" if kinds and worded else ""))
+    if worded and kinds and (kinds[-1] != "text" or fixed[-1]):
+        pattern += rf"(?:[\s,;|]{_TEXT}\d]*)?"  # sketches add words such as ALARM! at the end
+    return re.compile(pattern)
 
 
 def _spaced(fixed: str) -> str:
