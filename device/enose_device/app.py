@@ -42,6 +42,8 @@ class App:
     def start(self, board: dict) -> None:
         """Import the module and call `on_start`. The pump is off, so they may take their time."""
         sys.path.insert(1, self._folder)
+        if sys.implementation.name == "micropython":
+            __import__("micropython").opt_level(0)  # it gets its line numbers and its assertions
         try:
             self._module = __import__(MODULE)
             if hasattr(self._module, "on_start"):

@@ -14,7 +14,6 @@ from enose_shared.board_json import channel_units
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
 HEARTBEAT_MS = 1000
@@ -59,12 +58,12 @@ class Firmware:
         self._recording = 0
         self._heartbeat_ms = clock.ticks_ms()
 
-    def set_up(self, slot: str, make_sampler: "Callable[[dict, Firmware], Any]") -> None:
+    def set_up(self, slot: str, hardware: "Any") -> None:
         """A board that cannot be set up still runs, so that it can say why."""
         try:
             with open(slot + "/board.json", "rb") as file:
                 self._config = json.loads(file.read())
-            self._sampler = make_sampler(self._config, self)
+            self._sampler = hardware.sampler(self._config, self)
         except Exception as error:
             self._setup_faults.append(_fault("board", error))
         if "model.bin" in os.listdir(slot):
@@ -77,6 +76,7 @@ class Firmware:
                 self._classifier.model.features.clear()  # their names have served, and take 3 kB
             except Exception as error:
                 self._setup_faults.append(_fault("model", error))
+        self._config = _without_wiring(self._config)
         if APP_FOLDER in os.listdir(slot) and os.listdir(slot + "/" + APP_FOLDER):
             self._start_app(slot + "/" + APP_FOLDER)
         self._take_job(protocol.CLASSIFY, {})
@@ -283,6 +283,14 @@ class Firmware:
             "faults": faults + (list(self._app.faults.values()) if self._app else []),
             "app": bool(self._app and self._app.is_running),
         }
+
+
+def _without_wiring(config: dict) -> dict:
+    """What is read of board.json once the board is set up."""
+    kept = {key: config.get(key, _NO_BOARD[key]) for key in _NO_BOARD}
+    named = zip(kept["channels"], channel_units(kept))
+    kept["channels"] = [{"name": channel["name"], "unit": unit} for channel, unit in named]
+    return kept
 
 
 def _fault(code: str, error: Exception) -> "dict[str, Any]":

@@ -32,7 +32,10 @@ class _Input:
 
 
 class Rig:
-    """Drivers use its `config`, `machine`, `i2c` and `clock`, and `pause(ms)` for a long wait."""
+    """Drivers use its `machine`, `i2c` and `clock`, and `pause(ms)` for a long wait.
+
+    Its `config` is there only while they are being made, since it takes 4 kB.
+    """
 
     def __init__(self, config: dict, machine: "Any" = None, clock: "Any" = time) -> None:
         self.config = config
@@ -54,6 +57,7 @@ class Rig:
         monitor = config["supply_monitor"]
         self._monitor = _Input(monitor, chips) if monitor else None
         self._plan(())
+        self.config = {}
 
     def _driver(self, settings: dict) -> "SensorChip":
         module = __import__("enose_device.sensors." + settings["kind"], None, None, ("Driver",))

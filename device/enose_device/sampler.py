@@ -40,27 +40,21 @@ class Sampler:
         self._clock = clock
         self._report = listener.report
         self._rate_hz = config["rate_hz"]
-        self._channels = config["channels"]
+        self._names = [channel["name"] for channel in config["channels"]]
+        self._circuits = [_circuit(channel) for channel in config["channels"]]
         self._warmup_ms = round(config["cycle"]["warmup_s"] * 1000)
         self._started_ms = clock.ticks_ms()
 
     def probe(self) -> None:
         """Read every sensor once, so that a fault shows while the board is idle."""
-        self._read(list(range(len(self._channels))))
+        self._read(list(range(len(self._names))))
         self._resting[:] = self.values
 
     def levels(self) -> "list[list[float | None] | None]":
         """For each channel that has a load resistor, the fields of the host's `advice.Level`."""
         return [
-            [
-                ohm if ohm == ohm else None,
-                each["load_ohm"],
-                each["supply_steps"],
-                each["divider_ohm"],
-            ]
-            if each.get("load_ohm") and "supply_steps" in each
-            else None
-            for each, ohm in zip(self._channels, self._resting)
+            circuit and [ohm if ohm == ohm else None] + circuit
+            for circuit, ohm in zip(self._circuits, self._resting)
         ]
 
     def start(self, job: "Job") -> None:
@@ -68,7 +62,7 @@ class Sampler:
         self._job = job
         # The trigger must be the one that the training data had, so it watches every sensor.
         watches_all = job.mode == "onset" or not job.indices
-        self._watched = list(range(len(self._channels))) if watches_all else job.indices
+        self._watched = list(range(len(self._names))) if watches_all else job.indices
         warmup_ms = self._warmup_left_ms() if job.settle else 0
         self._cycle = cycles.new_cycle(
             job.mode, self._rate_hz, job.lengths_ms, self._watched[:], job.settle, warmup_ms
@@ -128,7 +122,7 @@ class Sampler:
             self._resting[:] = self.values
         except SensorFault as fault:
             for index in self._watched:
-                if self._channels[index]["name"] == fault.channel:
+                if self._names[index] == fault.channel:
                     if index in self._job.indices:
                         break
                     self._watched.remove(index)
@@ -171,9 +165,15 @@ class Sampler:
     def _read(self, indices: "list[int]") -> None:
         values = self.values
         self.rig.read(indices, values)
-        if len(values) > len(self._channels):
+        if len(values) > len(self._names):
             values[-2], values[-1] = self.rig.climate() or (NAN, NAN)
 
     def _set_phase(self, phase: int) -> None:
         self.rig.set_phase(phase)
         self.rig.led(phase == EXPOSURE)
+
+
+def _circuit(channel: dict) -> "list[float | None] | None":
+    if channel.get("load_ohm") and "supply_steps" in channel:
+        return [channel["load_ohm"], channel["supply_steps"], channel["divider_ohm"]]
+    return None

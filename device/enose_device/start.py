@@ -3,11 +3,13 @@
 import sys
 import time
 
-from enose_device.firmware import Firmware
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from enose_device.firmware import Firmware
+
+FREE_BOOT_CODE = "free_boot_code"  # a function that `enose flash` adds to a module
 
 
 class Hardware:
@@ -25,7 +27,7 @@ class Hardware:
             self.watchdog = Watchdog(machine, time, sys.implementation._machine)
             self.timer = machine.Timer(-1 if sys.platform == "rp2" else 0)
 
-    def sampler(self, config: dict, listener: Firmware) -> "Any":
+    def sampler(self, config: dict, listener: "Firmware") -> "Any":
         from enose_device.rig import Rig
         from enose_device.sampler import Sampler
 
@@ -33,6 +35,10 @@ class Hardware:
 
 
 def start(slot: str, version: str) -> None:
+    if sys.implementation.name == "micropython":
+        __import__("micropython").opt_level(3)  # compiles without line numbers, which take 2 kB
+    from enose_device.firmware import Firmware
+
     try:
         hardware = __import__("enose_hardware").Hardware()
     except ImportError:
@@ -40,5 +46,8 @@ def start(slot: str, version: str) -> None:
     firmware = Firmware(
         version, hardware.console, hardware.clock, hardware.watchdog, hardware.timer
     )
-    firmware.set_up(slot, hardware.sampler)
+    firmware.set_up(slot, hardware)
+    for name, module in sys.modules.items():
+        if name.startswith("enose_") and (free := getattr(module, FREE_BOOT_CODE, None)):
+            free()
     firmware.run()

@@ -42,7 +42,7 @@ class StateSpec:
         self.kinds: "list[int]" = []
         self.state: "Any" = None  # the latest that was made to it
 
-    def serve(self, kind: int) -> None:
+    def include(self, kind: int) -> None:
         feature: "Feature" = self.family.FEATURES[kind]
         self.kinds.append(kind)
         self.slots = max(self.slots, feature.slots)
@@ -79,9 +79,9 @@ class Layout:
                 self.tracks.append((channel, logged))
                 self.states.append([])
             track = self.tracks.index((channel, logged))
-            self.outputs.append((track, family, kind, self._state(track, family, kind)))
+            self.outputs.append((track, family, kind, self._spec(track, family, kind)))
 
-    def _state(self, track: int, family: "Any", kind: int) -> "StateSpec | None":
+    def _spec(self, track: int, family: "Any", kind: int) -> "StateSpec | None":
         if not hasattr(family, "State"):
             return None
         setting = family.FEATURES[kind].setting
@@ -89,5 +89,5 @@ class Layout:
         if not specs:
             specs.append(StateSpec(family, setting))
             self.states[track] += specs
-        specs[0].serve(kind)
+        specs[0].include(kind)
         return specs[0]

@@ -25,7 +25,10 @@ class ScriptedBoard:
         self._on_frame = lambda frame: None
         self.clock = Clock(self._pass, start_ms)
         self.firmware = Firmware("test", self, self.clock, timer=self)
-        self.firmware.set_up(slot, lambda config, owner: Sampler(config, self, self.clock, owner))
+        self.firmware.set_up(slot, self)
+
+    def sampler(self, config, listener):
+        return Sampler(config, self, self.clock, listener)
 
     def run(self, seconds, on_frame):
         """Run until Ctrl-C comes, after so many seconds."""

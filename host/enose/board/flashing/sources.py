@@ -9,7 +9,9 @@ from typing import Any
 
 import enose_device
 import enose_shared
-from enose.board.flashing.stripping import stripped
+import enose_sim
+from enose.board.flashing.linking import linked
+from enose.board.flashing.stripping import source_of, stripped
 from enose.hardware.sensor_chips import unused_files
 
 BOARD_FILE = "board.json"
@@ -19,6 +21,18 @@ MAIN_FILE = "main.py"
 _DEVICE = Path(enose_device.__file__).parent
 _LAUNCHER = _DEVICE / "launcher.py"
 _INSTALLER = _DEVICE / "installer.py"
+# What the manual has users import, in a program or a feature file.
+_PUBLIC = (
+    "model",
+    "sniff",
+    "phases",
+    "health",
+    "features",
+    "response",
+    "window",
+    "timing",
+    "portable",
+)
 
 
 def sha256(content: bytes) -> str:
@@ -34,12 +48,23 @@ def package_sources(package: ModuleType) -> dict[str, Path]:
 def firmware_files(config: dict[str, Any]) -> dict[str, bytes]:
     """The firmware for a board.json, which has the drivers of its own sensor chips alone."""
     unused = unused_files(config)
-    sources = package_sources(enose_device) | package_sources(enose_shared)
-    return {
-        name: _stripped(path)
-        for name, path in sources.items()
-        if path not in (_LAUNCHER, _INSTALLER) and name not in unused
-    }
+    return {name: source for name, source in _whole_firmware().items() if name not in unused}
+
+
+@cache
+def _whole_firmware() -> dict[str, bytes]:
+    paths = package_sources(enose_device) | package_sources(enose_shared)
+    return linked(
+        {
+            name: path.read_bytes()
+            for name, path in paths.items()
+            if path not in (_LAUNCHER, _INSTALLER)
+        },
+        entry="enose_device.start.start",
+        loop="run",
+        public=[f"enose_shared.{name}" for name in _PUBLIC],
+        callers=[path.read_bytes() for path in package_sources(enose_sim).values()],
+    )
 
 
 def firmware_version(files: dict[str, bytes]) -> str:
@@ -57,6 +82,5 @@ def installer_source() -> bytes:
     return b"__name__ = 'installer'\n" + _stripped(_LAUNCHER) + _stripped(_INSTALLER)
 
 
-@cache
 def _stripped(path: Path) -> bytes:
-    return stripped(path.read_bytes())
+    return source_of(stripped(path.read_bytes()))

@@ -1,0 +1,104 @@
+"""Short names for what only one module or one function knows, so that all share a few.
+
+MicroPython keeps each name that it has parsed, at about 20 bytes of heap apiece.
+"""
+
+import ast
+import builtins
+from collections.abc import Collection, Iterable, Iterator
+from itertools import count
+
+_BUILT_IN = set(dir(builtins))
+
+
+def bound_names(tree: ast.AST) -> set[str]:
+    """The names that are given a value anywhere in a tree, less those declared `global`."""
+    nodes = list(ast.walk(tree))
+    declared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+    return set(filter(None, map(_bound_by, nodes))) - declared
+
+
+def global_names(tree: ast.Module) -> set[str]:
+    """A module's functions and classes, and what it assigns or imports outside any block."""
+    names = set()
+    for top in tree.body:
+        if isinstance(top, ast.FunctionDef | ast.ClassDef):
+            names.add(top.name)
+        for node in getattr(top, "targets", None) or getattr(top, "names", ()):
+            names |= bound_names(node)
+    return names
+
+
+def shorten_names(trees: Collection[ast.Module], callers: Collection[ast.Module]) -> None:
+    """Rename private names, local variables and arguments. `callers` must go on working."""
+    nodes = [node for tree in trees for node in ast.walk(tree)]
+    theirs = [node for tree in callers for node in ast.walk(tree)]
+    classes = {node.name for node in nodes if isinstance(node, ast.ClassDef)}
+    fixed = {node.attr for node in theirs if isinstance(node, ast.Attribute)}
+    fixed |= {node.name for node in theirs if isinstance(node, ast.FunctionDef)}
+    for node in nodes + theirs:
+        match node:
+            case ast.Attribute(ast.Name(owner)) if owner == "self" or owner in classes:
+                pass
+            case ast.Attribute(attr=name) | ast.alias(name) | ast.keyword(str(name)):
+                fixed.add(name)
+    bases = {ast.unparse(base) for node in nodes for base in getattr(node, "bases", ())}
+    attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    for tree in trees:
+        # A subclass in another module might be given the same short names as its base.
+        if not any(isinstance(top, ast.ClassDef) and top.name in bases for top in tree.body):
+            _shorten_private_names(tree, fixed)
+        outer = global_names(tree) | _BUILT_IN
+        for top in tree.body:
+            for node in top.body if isinstance(top, ast.ClassDef) else [top]:
+                if isinstance(node, ast.FunctionDef):
+                    _shorten_locals(node, outer, fixed | attributes)
+
+
+def _shorten_private_names(tree: ast.Module, fixed: set[str]) -> None:
+    nodes = list(ast.walk(tree))
+    own = global_names(tree) | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    private = {name for name in own - fixed if name[0] == "_" and name[-1] != "_"}
+    _rename(nodes, dict(zip(sorted(private), _short_names(()), strict=False)), attributes=True)
+
+
+def _shorten_locals(function: ast.FunctionDef, outer: set[str], kept: set[str]) -> None:
+    """An argument whose name is `kept` anyway costs nothing, and can still be given by keyword."""
+    nodes = list(ast.walk(function))
+    arguments = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    imported = {node.name for node in nodes if isinstance(node, ast.alias)}
+    own = bound_names(function) - outer - imported - (arguments & kept) - {function.name, "self"}
+    taken = {node.id for node in nodes if isinstance(node, ast.Name)} | {function.name}
+    _rename(nodes, dict(zip(sorted(own), _short_names(taken), strict=False)), attributes=False)
+
+
+def _short_names(taken: Collection[str]) -> Iterator[str]:
+    return (name for name in (f"_{number}" for number in count()) if name not in taken)
+
+
+def _rename(nodes: Iterable[ast.AST], short: dict[str, str], attributes: bool) -> None:
+    for node in nodes:
+        match node:
+            case ast.Name(name):
+                node.id = short.get(name, name)
+            case ast.arg(name):
+                node.arg = short.get(name, name)
+            case ast.FunctionDef(name) | ast.ClassDef(name) | ast.ExceptHandler(name=str(name)):
+                node.name = short.get(name, name)
+            case ast.Global(names) | ast.Nonlocal(names):
+                node.names = [short.get(name, name) for name in names]
+            case ast.alias(asname=str(name)):
+                node.asname = short.get(name, name)
+            case ast.Attribute(attr=name) if attributes:
+                node.attr = short.get(name, name)
+
+
+def _bound_by(node: ast.AST) -> str | None:
+    match node:
+        case ast.alias(name, asname):
+            return asname or name.partition(".")[0]
+        case ast.Name(name, ast.Store()) | ast.arg(name):
+            return name
+        case ast.FunctionDef() | ast.ClassDef() | ast.ExceptHandler():
+            return node.name
+    return None
