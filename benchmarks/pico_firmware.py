@@ -100,10 +100,10 @@ def largest_model(board):
     features = [f"{c}.{feature}" for c in plan.channels for feature in channel_features(plan)]
     names = rng.choice(features, MOST_FEATURES, replace=False).tolist()
     budget = Budget(memory_budget().ram_bytes, plan)
-    while (rows := max_vectors("knn", names, len(names), list("012345"), budget)) < 60:
+    while (rows := max_vectors("knn", names, 5, list("012345"), budget)) < 60:
         names.pop()
     values = rng.normal(size=(rows, len(names)))
-    return deploy(fit(values, np.arange(rows) % 6, names=names), plan)
+    return deploy(fit(values, np.arange(rows) % 6, names=names, project=True), plan)
 
 
 def check_heap(targets, name, running, deployed):

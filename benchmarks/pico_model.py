@@ -8,12 +8,14 @@ import struct
 import sys
 import tempfile
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import m2cgen
 import numpy as np
 from sklearn.svm import SVC
 
+from enose.board.flashing.sources import firmware_files
 from enose.features.catalogue import channel_features
 from enose.features.costs import sample_cost_us
 from enose.features.extraction import extract_features, samples_of
@@ -23,15 +25,16 @@ from enose_shared.embedding import MIDDLE
 from enose_shared.phases import EXPOSURE
 from harness import Targets
 from peers import emlearn_knn
+from pico_firmware import default_model
 from public_data import imported
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.models import fit
-from support.pico import Pico, cross_compile, package_files
+from support.pico import Pico, cross_compile
 
 QUERIES = 20
 PRELUDE = """
-import gc, json, struct, time
+import gc, json, struct, sys, time
 from array import array
 from enose_shared.model import load
 from enose_shared.sniff import Sniff
@@ -53,14 +56,17 @@ def records(layout):
 """
 CLASSIFY = """
 m = load("model")
+name, head = m.heads[0]
+judge = sys.modules["enose_shared.heads." + name].judge
+scaled, point = array("i", range(10)), array("H", range(m.embedding.dimensions))
 items = open("items", "rb").read()
 out = {"labels": [], "whole": [], "vote": [], "peer": [], "peer_classes": []}
 for row in records("<10f"):
     out["labels"].append(timed(out["whole"], m.classify, row)[1])
-    judge, head = m._judges[0]
-    timed(out["vote"], judge, head, m._scaled, m._point, m.verdict)
+    m.embed(m.embedding, array("i", struct.pack("<10f", *row)), scaled, point)
+    timed(out["vote"], judge, head, scaled, point, m.verdict)
     if items:
-        query = array("h", [step - 32768 for step in m._point])
+        query = array("h", [step - 32768 for step in point])
         out["peer_classes"].append(timed(out["peer"], emlearn, items, query))
 print(json.dumps(out))
 """
@@ -76,20 +82,42 @@ for number, sample in enumerate(records("<6fiB")):
     sniff.add(sample[6], sample[7], sample)
     times[number] = time.ticks_diff(time.ticks_us(), start)
 heap = used_bytes() - before
-out = {"times": list(times), "features": sniff.features(), "heap": heap, "code": with_code - heap}
+out = {"times": list(times), "heap": heap, "code": with_code - heap, "verdict": [], "classify": []}
+out["features"] = sniff.features()
+timed(out["verdict"], sniff.verdict)
+timed(out["classify"], sniff.model.classify, out["features"])
 print(json.dumps(out))
 """
 
 
+@cache
+def shared_code():
+    """As `enose flash` sends it, but compiled here, since that is slow to emulate."""
+    files = {}
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "module.py")
+        for name, text in firmware_files({}).items():
+            if name.startswith("enose_shared"):
+                source.write_bytes(text)
+                files[name.removesuffix("py") + "mpy"] = cross_compile(source, "armv6m")
+    return files
+
+
 def boot(deployed, data, **files):
-    package = package_files("enose_shared", compiled=True)
-    pico = Pico(package | {"model": deployed.device_bytes, "data": data, **files})
+    pico = Pico(shared_code() | {"model": deployed.device_bytes, "data": data, **files})
     pico.run(PRELUDE)
     return pico
 
 
 def mean_ms(times_us):
     return float(np.mean(times_us)) / 1000
+
+
+def report_ms(targets, name, times_us, target_ms):
+    if target_ms:
+        targets.at_most(name, mean_ms(times_us), target_ms, " ms")
+    else:
+        print(f"     {name}: {mean_ms(times_us):.3g} ms")
 
 
 def classify(targets, name, fitted, queries, target_ms=None):
@@ -105,10 +133,7 @@ def classify(targets, name, fitted, queries, target_ms=None):
     same = sum(deployed.labels[of] == label for of, label in zip(host, out["labels"], strict=True))
     name = f"{name}, {deployed.n_vectors} x {deployed.dimensions}"
     whole = f"{name}, from raw features to label and confidence"
-    if target_ms:
-        targets.at_most(whole, mean_ms(out["whole"]), target_ms, " ms")
-    else:
-        print(f"     {whole}: {mean_ms(out['whole']):.3g} ms")
+    report_ms(targets, whole, out["whole"], target_ms)
     print(
         f"     search and vote {mean_ms(out['vote']):.3g} ms, slowest {max(out['vote']) / 1000:.3g}"
     )
@@ -150,22 +175,30 @@ def classifiers(targets, drift):
     print(f"     m2cgen: {m2cgen_ms(svm, values[:rows], labels[:rows], queries):.3g} ms")
 
 
-def features(targets, name, wine, plan, names, target_ms=2.5):
+def model_of(wine, plan, names):
     table = extract_features(wine, plan, names)
-    deployed = deploy(fit(table.values, table.labels, names=names), plan)
+    return deploy(fit(table.values, table.labels, names=names), plan)
+
+
+def sniff(targets, name, wine, deployed, target_ms=None):
+    plan, names = deployed.plan, deployed.features
+    table = extract_features(wine, plan, names)
     first = samples_of(wine.recordings[0], plan)
     count = round(plan.rate_hz * (plan.baseline_s + plan.exposure_s + plan.recovery_s)) or 74
     samples = list(zip(*first, strict=True))[:count]
+    count = len(samples)
     data = b"".join(struct.pack("<6fiB", *values, time, phase) for time, phase, values in samples)
     out = json.loads(boot(deployed, data).run(SNIFF % count))
     times_us = np.array(out["times"])[first.phases[:count] > 0]
     exposed_us = np.array(out["times"])[first.phases[:count] == EXPOSURE]
-    targets.at_most(f"{name}, a sample during exposure", mean_ms(exposed_us), target_ms, " ms")
+    report_ms(targets, f"{name}, a sample during exposure", exposed_us, target_ms)
     print(f"     the search's estimate {sample_cost_us(names, plan) / 1000:.3g} ms", end="; ")
     print(f"from gas-on to the end {mean_ms(times_us):.3g} ms")
     gap = np.abs(out["features"] - table.values[0]) / table.values.std(axis=0)
     print(f"     slowest {times_us.max() / 1000:.3g} ms, garbage collection included", end="; ")
     print(f"single floats move a feature by up to {gap.max():.1g} of its deviation")
+    print(f"     a verdict from raw features {mean_ms(out['classify']):.3g} ms", end="; ")
+    print(f"with the features and the sensors' checks {mean_ms(out['verdict']):.3g} ms")
     targets.at_most("heap of model and sniff, against its bound", out["heap"], deployed.heap_bytes)
     print(f"     and {out['code']} bytes for the code that it loads")
 
@@ -187,15 +220,19 @@ def main():
     rng = np.random.default_rng(0)
     cycle = SniffPlan("cycle", wine.channels, 1.85, 10, 80, 90)
     window = SniffPlan("window", wine.channels, 1.85, window_s=40)
-    for name, plan in ("12 features of wine", cycle), ("12 window features", window):
+    for name, plan, ms in ("12 features of wine", cycle, 2.5), ("12 window features", window, 1.9):
         names = [
             f"{each}.{feature}" for each in wine.channels for feature in channel_features(plan)
         ]
-        features(targets, name, wine, plan, rng.choice(names, 12, replace=False).tolist())
+        chosen = rng.choice(names, 12, replace=False).tolist()
+        sniff(targets, name, wine, model_of(wine, plan, chosen), ms)
     costly = [
         f"{each}.{feature}" for each in wine.channels for feature in ("t90", "log_ema_fall_10")
     ]
-    features(targets, "12 costly features that share nothing", wine, cycle, costly, 2)
+    sniff(targets, "12 costly features that share nothing", wine, model_of(wine, cycle, costly), 2)
+    default = default_model()
+    name = f"the default wine model, {len(default.features)} features"
+    sniff(targets, name, wine, default)
     targets.exit()
 
 

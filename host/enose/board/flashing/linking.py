@@ -149,14 +149,17 @@ class _Part:
 
 def _parts(module: str, tree: ast.Module) -> Iterator[_Part]:
     at_import: list[ast.AST] = []
+    bases: set[str] = set()
+    outer = global_names(tree)
     for top in tree.body:
         owner = top.name if isinstance(top, ast.ClassDef) else ""
         if isinstance(top, ast.ClassDef):
-            yield _Part(module, owner, _uses(top.bases)[0], set())
-            at_import += top.bases
+            own_bases, _ = _uses(top.bases)
+            bases |= own_bases
+            yield _Part(module, owner, own_bases, set())
         for node in top.body if isinstance(top, ast.ClassDef) else [top]:
             if isinstance(node, ast.FunctionDef):
-                local = bound_names(node) - {node.name} - _imported(ast.walk(node))
+                local = bound_names(node) - outer - _imported(ast.walk(node))
                 uses, passes_on = _uses([node])
                 if node.name.startswith("__") and node.name != "__init__":
                     passes_on.add("." + node.name)  # Python calls it unnamed
@@ -164,7 +167,8 @@ def _parts(module: str, tree: ast.Module) -> Iterator[_Part]:
                 at_import += [node.args, *node.decorator_list]
             else:
                 at_import.append(node)
-    yield _Part(module, module, *_uses(at_import))
+    uses, passes_on = _uses(at_import)
+    yield _Part(module, module, uses | bases, passes_on)
 
 
 def _uses(code: Collection[ast.AST]) -> tuple[set[str], set[str]]:
