@@ -19,6 +19,7 @@ SKETCHES = [
     (BANNER, "Sensor 1: {a}\nSensor 2: {b}\nSensor 3: {c}", "abc"),
     ("", "Sensor 1\nRaw: {a}\nSensor 2\nRaw: {b}\n=====", "ab"),
     ("", "Sensor 1\nRaw: {a}\nSensor 2\nRaw: {b}", "ab"),
+    ("", "MQ2 sensor\nvalue -> {a}\nTGS 2600 sensor\nvalue -> {c}", "ac"),
     ("", "Alcohol sensor:\n{a}\nSmoke sensor:\n{b}", "ab"),
     ("", "Alcohol value is {a}\nSmoke value is {b}\nTemperature is 21.{i}", "ab"),
     ("", "MQ2,{a}\nMQ3,{b}", "ab"),

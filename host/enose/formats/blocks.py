@@ -260,6 +260,7 @@ def _slots(own: list[_Line]) -> list[tuple[str, str, float]]:
             before = {line.gaps[at] for line in own}
             name = _word_before(min(before)) if len(before) == 1 else ""
             name = "" if re.fullmatch(UNIT, name) and len(name) > 1 and at else name
+            worth = merit_of(values, bool(name))
         slots.append((name.strip(" ."), kind, worth))
     return slots
 
