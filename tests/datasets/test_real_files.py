@@ -31,7 +31,25 @@ def json_in_csv(path):
     return pd.DataFrame(rows).iloc[:, 3:]
 
 
+def bosch(rows):
+    """A row for each whole scan, and a column for each sensor and heater step."""
+    keys = ["sensor_index", "heater_profile_step_index"]
+    rows = rows.assign(scan=rows.groupby(keys).cumcount())
+    table = rows.pivot(index="scan", columns=keys, values="resistance_gassensor")
+    return table.sort_index(axis=1).dropna()
+
+
+def bosch_json(path):
+    if path.suffix != ".bmerawdata" or not path.stat().st_size:
+        return np.empty((0, 80))
+    body = json.loads(path.read_text())["rawDataBody"]
+    return bosch(pd.DataFrame(body["dataBlock"], columns=[c["key"] for c in body["dataColumns"]]))
+
+
 FOLDERS = {
+    "logs/bme688_csv": ({}, lambda p: bosch(frame(p))),
+    "logs/bme688_ai_studio": ({"label": "^([^/]+)"}, bosch_json),
+    "logs/edge_impulse_json": ({}, lambda p: json.loads(p.read_text())["payload"]["values"]),
     "logs/drinks": ({"time_unit": "s"}, lambda p: frame(p, header=None).iloc[:, 1:]),
     "logs/quoted_serial": ({}, quoted_serial),
     "logs/spices": ({"label": "(.+)-"}, lambda p: frame(p).filter(like="sensor")),
