@@ -40,7 +40,7 @@ def command(
     Example:
       enose predict model new-sniffs --engine device
     """
-    from enose.jobs.describing import result_of
+    from enose.jobs.describing import command_to_use, describe_model, result_of
     from enose.jobs.prediction import predict, prediction_text
     from enose.model.folder import read_model
     from enose.terminal import progress
@@ -62,7 +62,7 @@ def command(
     elif any(label and given and label != given for label, given in named):
         next_step = f"to mend the wrong ones, enose recalibrate {typed} DATA --out NEW"
     elif stored.deployed.plan:
-        next_step = f"enose flash {typed}"
+        next_step = command_to_use(describe_model(model))
     else:
         next_step = "a board needs a model trained on recordings: enose train DATASET --out NEW"
     show(as_json, vars(prediction), prediction_text(prediction), next_step)

@@ -24,7 +24,7 @@ def headline(result: TrainingResult) -> str:
     # Folders of versions 1 and 2 did not count right and wrong apart from unknown.
     shares = result.shown or f"{result.unknown_share:.1%} unknown (train again to count the rest)"
     if result.chance is None:
-        return f"{amount_headline(result)} {result.unknown_share:.1%} were unknown, and got none."
+        return f"{amount_headline(result)} {result.unknown_share:.1%} were unknown."
     low, high = result.accuracy_interval
     return (
         f"{shares} on {_HELD_OUT[result.held_out]}. The nearest class was the true one for "

@@ -65,9 +65,10 @@ def _measure_amounts(metrics: Metrics, amounts: Values, held: HeldOut, y: Indice
     if true.any():
         metrics.amount_error = float(np.median(np.abs(given[true != 0] / true[true != 0] - 1)))
     metrics.amount_rmse = float(np.sqrt(np.mean((given - true) ** 2)))
-    means = (np.bincount(y, true) / np.bincount(y))[y]
-    if not np.allclose(true, means, 1e-9, 0):  # nothing beats the mean of one reference amount
-        metrics.amount_chance_rmse = float(np.std(true - means))
+    if len(np.unique(np.c_[y, true], axis=0)) > y.max() + 1:  # else each class has one amount
+        named = numbered(held.nearest[both])
+        means = np.bincount(named, true) / np.bincount(named)
+        metrics.amount_chance_rmse = float(np.std(true - means[named]))
     singles = true.astype(np.float32)  # as the interval's ends are
     metrics.amount_coverage = float(np.mean((low <= singles) & (singles <= high)))
     pairs = zip(true.tolist(), given.tolist(), strict=True)

@@ -50,7 +50,7 @@ class Metrics(Struct, kw_only=True):
     amount_error: float | None = None  # the median, as a share of the true amount
     amount_rmse: float | None = None
     amount_coverage: float | None = None  # of the 90% interval
-    amount_chance_rmse: float | None = None  # of always giving the class's mean amount
+    amount_chance_rmse: float | None = None  # of always giving the named class's mean amount
     amount_pairs: list[tuple[float, float]] = []  # true and given, of an even sample
 
     @property
@@ -92,6 +92,7 @@ class TrainingResult(Metrics, kw_only=True):
     budget_bytes: int = 0
     budget_flash_bytes: int | None = None  # of a chip that runs the model as C
     logged_features: list[str] = []
+    novelty_limit: float | None = None  # in embedded units
     search: SearchTrace | None = None
     times_chosen: dict[str, int] = {}  # by the folds, of each of the model's features
     cut_short: bool = False

@@ -85,25 +85,33 @@ def info_text(summary: Mapping[str, Any]) -> str:
 
 
 def next_step(summary: Mapping[str, Any]) -> str:
-    path = quoted(summary["path"])
     if "model_id" not in summary:
-        return f"enose train {path} --out my-model"
+        return f"enose train {quoted(summary['path'])} --out my-model"
     report = Path(summary["path"], REPORT_FILE)
     if summary["no_better_than_chance"]:
         return f"read {report}. Record more sniffs, in more sessions, before you use this model"
-    use = f"enose flash {path}" if summary["plan"] else f"enose predict {path} TABLE"
-    if plan := summary["plan"]:
-        export = f"enose export {path} --format arduino --out Nose"
-        if summary["budget_flash_bytes"]:
-            use = export
-        elif plan["text_format"] or "ohm" not in plan["units"]:  # not from enose's own firmware
-            use = f"{export} for an Arduino, or {use} for MicroPython"
-    return f"read {report}, then run {use}"
+    return f"read {report}, then run {command_to_use(summary)}"
+
+
+def command_to_use(summary: Mapping[str, Any]) -> str:
+    """How this model gets onto the kind of board that it was made for."""
+    path, plan = quoted(summary["path"]), summary["plan"]
+    flash, export = f"enose flash {path}", f"enose export {path} --format arduino --out Nose"
+    if not plan:
+        return f"enose predict {path} TABLE"
+    if summary["budget_flash_bytes"]:
+        return export
+    if plan["text_format"] or "ohm" not in plan["units"]:  # not from enose's own firmware
+        return f"{export} for an Arduino, or {flash} for MicroPython"
+    return flash
 
 
 def _model_text(summary: Mapping[str, Any]) -> str:
     kind = {"knn": "prototype", "svm": "support vector"}[summary["classifier"]]
-    features = summary["features"]
+    features, heap = (
+        summary["features"],
+        f", {summary['heap_bytes'] / 1000:.1f} kB under MicroPython",
+    )
     if len(features) > _MOST_FEATURES_NAMED and len(summary["sensors"]) < len(features):
         features = [f"{n} of {sensor}" for sensor, n in Counter(map(sensor_of, features)).items()]
     fields = {
@@ -112,8 +120,8 @@ def _model_text(summary: Mapping[str, Any]) -> str:
         "labels": listed(summary["labels"]),
         "features": f"{len(summary['features'])}: {listed(features, 32)}",
         "sensors": f"{len(summary['sensors'])}: {listed(summary['sensors'], 32)}",
-        "size": f"{summary['classifier'].upper()} of {counted(summary['vectors'], kind)}, "
-        f"{summary['heap_bytes'] / 1000:.1f} kB under MicroPython",
+        "size": f"{summary['classifier'].upper()} of {counted(summary['vectors'], kind)}"
+        + ("" if summary["budget_flash_bytes"] else heap),
     }
     lines = [(name, text) for name, text in fields.items() if text]
     lines += [("mind", with_flags(each["text"])) for each in summary["controls"] if each["warning"]]

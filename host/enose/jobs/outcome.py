@@ -55,6 +55,7 @@ def conclude(
         ],
         simulated=bool(prepared.dataset and prepared.dataset.simulated),
         left_out=list(prepared.left_out),
+        novelty_limit=pipeline.novelty.limit,
         logged_features=np.array(pipeline.features)[pipeline.embedding.log_knee > 0].tolist(),
     )
     return Outcome(deploy(pipeline, prepared.plan), result, data, prepared)

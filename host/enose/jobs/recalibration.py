@@ -29,9 +29,11 @@ from enose.jobs.prediction import load_in_terms_of
 from enose.jobs.preparation import Prepared, from_recordings, missing_values, without_rows
 from enose.model.budget import Budget
 from enose.model.folder import ROWS_FILE, StoredModel, check_writable, read_model
+from enose.model.heads.novelty import Novelty
 from enose.model.inner_validation import InnerVerdicts
 from enose.model.label_check import doubts
 from enose.model.method import calibrated
+from enose.model.pipeline import Pipeline
 from enose.model.recalibration import adapt, joined, not_among
 from enose.model.stages import Hyperparameters
 from enose.model.training_set import Indices, TrainingSet
@@ -95,6 +97,15 @@ def _refit(stored: StoredModel, old: TrainingSet, prepared: Prepared, replaced: 
     seed, share = before.options["seed"], before.options["unknown_share"]
     hyperparameters = Hyperparameters.of(rows, model.kind, budget, seed)
 
+    def finished(pipeline: Pipeline, held: InnerVerdicts) -> Pipeline:
+        """One session shows no drift, but the days of training did, and so set a closer limit."""
+        pipeline = calibrated(pipeline, held, share, 1)
+        if not len(held.novelty):
+            return pipeline  # nothing shows that the old limit still suits
+        needed = Novelty.fit(held.novelty, share, len(rows.labels), np.inf).limit
+        limit = min(pipeline.novelty.limit, max(needed, before.novelty_limit or np.inf))
+        return replace(pipeline, novelty=Novelty(limit))
+
     held, metrics = InnerVerdicts(), Metrics()
     try:
         folds = make_folds(table, False, seed, len(rows.labels))
@@ -105,12 +116,11 @@ def _refit(stored: StoredModel, old: TrainingSet, prepared: Prepared, replaced: 
         pipelines = [adapt(part, len(old), hyperparameters).pipeline for part in parts]
         free = hold_out(table, folds.splits, pipelines)
         held = InnerVerdicts(free.right, free.margin, free.novelty, free.amount_error)
-        pipelines = [calibrated(each, held, share, 1) for each in pipelines]
+        pipelines = [finished(each, held) for each in pipelines]
         metrics = measure(table, folds, hold_out(table, folds.splits, pipelines))
 
     final, rows = adapt(rows, len(old), hyperparameters)
-    final = calibrated(final, held, share, 1)
-    outcome = conclude(prepared, rows, final, metrics, model.device.amount_unit)
+    outcome = conclude(prepared, rows, finished(final, held), metrics, model.device.amount_unit)
     result = outcome.result
     result.options, result.budget_bytes = before.options, before.budget_bytes
     result.heater_mw, result.budget_flash_bytes = before.heater_mw, before.budget_flash_bytes
