@@ -113,7 +113,8 @@ def test_a_flashed_pico_shows_the_hosts_verdicts_with_no_host(
     assert shown[1:] == [label for label, _ in expected[:2]]
     assert not pico.output
 
-    pico.plug_into_host()
+    pico.reset()
+    Listener(pico).next(Hello)
     live = pico.enose("live", "--cycles", 1, "--json")
     assert live.returncode == 0, live.stderr
     verdict = json.loads(live.stdout)

@@ -99,9 +99,6 @@ class Pico:
         self.mcu.pio = []
         self.mcu.leave_reset()
 
-    def plug_into_host(self):
-        self.mcu.usb_ctrl.reset_device()
-
     def send(self, data):
         self._unsent += data
         self._deliver()
@@ -193,7 +190,7 @@ class Pico:
         self._usb.on_serial_data = self.output.extend
         self._room_for_bytes, self._on_charger = 0, False
         other_endpoints = controller.on_endpoint_read
-        controller.on_usb_enabled = lambda: None if self._on_charger else self.plug_into_host()
+        controller.on_usb_enabled = lambda: None if self._on_charger else controller.reset_device()
 
         def on_endpoint_read(endpoint, size):
             if endpoint == 0:
