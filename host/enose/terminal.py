@@ -24,7 +24,7 @@ def with_flags(text: str, command: click.Command | None = None) -> str:
     --force. `command` is by default the one that is running. With none, the text is unchanged.
     """
     context = click.get_current_context(silent=True)
-    own = _spellings(command or (context and context.command))
+    own = _spellings(command or (context.command if context else None))
 
     def spell(match: re.Match[str]) -> str:
         name, value = match.groups()
@@ -41,7 +41,7 @@ def with_flags(text: str, command: click.Command | None = None) -> str:
 
 
 def _spellings(command: click.Command | None) -> dict[str | None, str]:
-    spellings = {}
+    spellings: dict[str | None, str] = {}
     for parameter in command.params if command else ():
         flag = max(parameter.opts, key=len)
         spelling = flag if flag.startswith("-") else flag.upper()
