@@ -133,8 +133,9 @@ def add_baseline(track: Track, step: Step, plan: Plan, reading: float, scaled: f
 
 def add_response(track: Track, step: Step, plan: Plan, scaled: float) -> bool:
     """Take a reading from gas-on onward, and describe it in `step`. False if it is of no use."""
-    if track.stage == _STEADY and step.tick_us > 0 and isfinite(scaled):
-        step.step_us = step.tick_us
+    tick_us = step.tick_us
+    if track.stage == _STEADY and tick_us > 0 and isfinite(scaled):
+        step.step_us = tick_us
     elif not _catch_up(track, step, plan, scaled):
         return False
     step.response = response = scaled - track.zero

@@ -56,13 +56,16 @@ class StreamMeter(Meter):
         opened = window.tick(self.steps[0], self.steps[1], plan, tick_us, self.overlap)
         if opened != window.NO_LANE:
             self._open(opened)
+        add_to_level, add_reading = following.add_to_level, window.add_reading
         for sensor in range(follower.sensors):
             channel, watch, stuck_samples = self.watched[sensor]
-            watch_reading(watch, values[channel], stuck_samples)
-            following.add_to_level(follower, sensor, values[channel])
-        add_reading, gains = window.add_reading, follower.gains
+            reading = values[channel]
+            watch_reading(watch, reading, stuck_samples)
+            add_to_level(follower, sensor, reading)
+        # With no clean air to follow the gains stay 1, and a product of floats is slow.
+        gains = None if follower.clean_class == following.NO_CLEAN_AIR else follower.gains
         for channel, sensor, offset, lanes in self.stepped:
-            scaled = values[channel] * gains[sensor]
+            scaled = values[channel] * gains[sensor] if gains else values[channel]
             if offset is not None:
                 scaled = log_of(scaled, offset)
             for track, step, adds in lanes:

@@ -64,15 +64,16 @@ def start_track(track: Track) -> None:
 
 def add_reading(track: Track, step: Step, plan: Plan, scaled: float) -> bool:
     """Take a reading or its log, and describe it in `step`. False if it is of no use."""
-    if step.time_us >= plan.window_us or not isfinite(scaled):
+    time_us = step.time_us
+    if time_us >= plan.window_us or not isfinite(scaled):
         return False
-    step_us = step.time_us - track.last_us
+    step_us = time_us - track.last_us
     if track.count == 0:
         track.first = scaled
         step_us = plan.period_us
     track.count += 1
     track.covered_us += step_us if step_us <= plan.hole_us else plan.period_us
-    track.last_us = step.time_us
+    track.last_us = time_us
     step.response = response = scaled - track.first
     track.sum += response
     return True

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from enose.board.flashing.naming import bound_names, global_names, shorten_names
+from enose.board.flashing.naming import bound_names, global_names, own_names, shorten_names
 from enose.board.flashing.stripping import source_of, stripped
 from enose_device.start import FREE_BOOT_CODE
 
@@ -56,7 +56,11 @@ def linked(
     needed = _reached({"." + loop} | passed_on & callables, later)
     for tree in trees.values():
         tree.body += _freeing(tree, needed)
-    shorten_names(trees.values(), others)
+    own = {
+        tree: set() if module in public else own_names(source)
+        for (module, tree), source in zip(trees.items(), sources.values(), strict=True)
+    }
+    shorten_names(own, others)
     return {path: source_of(trees[_module_name(path)]) for path in sources}
 
 
@@ -205,7 +209,7 @@ def _imported(nodes: Iterable[ast.AST]) -> set[str]:
 
 def _reached(names: set[str], parts: Iterable[_Part]) -> set[str]:
     """These names, and all that the parts which answer to them use, and so on."""
-    uses = defaultdict(set)
+    uses: dict[str, set[str]] = defaultdict(set)
     for part in parts:
         for name in part.answers_to():
             uses[name] |= part.uses

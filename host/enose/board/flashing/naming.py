@@ -5,7 +5,8 @@ MicroPython keeps each name that it has parsed, at about 20 bytes of heap apiece
 
 import ast
 import builtins
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import count
 
 _BUILT_IN = set(dir(builtins))
@@ -29,8 +30,28 @@ def global_names(tree: ast.Module) -> set[str]:
     return names
 
 
-def shorten_names(trees: Collection[ast.Module], callers: Collection[ast.Module]) -> None:
-    """Rename private names, local variables and arguments. `callers` must go on working."""
+def own_names(source: bytes) -> set[str]:
+    """A module's functions, and the fields that it both declares and sets.
+
+    A field that it does not set may be filled by name, from a model file.
+    """
+    tree = ast.parse(source)
+    attributes = [node for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
+    stored = {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
+    members = [node for top in tree.body if isinstance(top, ast.ClassDef) for node in top.body]
+    fields = {ast.unparse(node.target) for node in members if isinstance(node, ast.AnnAssign)}
+    functions = {top.name for top in tree.body if isinstance(top, ast.FunctionDef)}
+    others = {node.name for node in ast.walk(tree) if isinstance(node, ast.alias)} | _BUILT_IN
+    others |= {node.arg for node in ast.walk(tree) if isinstance(node, ast.keyword) and node.arg}
+    return ((fields & stored) | (functions - {node.attr for node in attributes})) - others
+
+
+def shorten_names(trees: Mapping[ast.Module, set[str]], callers: Collection[ast.Module]) -> None:
+    """Rename private names, local variables and arguments. `callers` must go on working.
+
+    Each tree comes with further names that count as private if no other module mentions them.
+    """
+    mentions = Counter(name for tree in [*trees, *callers] for name in _mentioned(tree))
     nodes = [node for tree in trees for node in ast.walk(tree)]
     theirs = [node for tree in callers for node in ast.walk(tree)]
     classes = {node.name for node in nodes if isinstance(node, ast.ClassDef)}
@@ -44,10 +65,10 @@ def shorten_names(trees: Collection[ast.Module], callers: Collection[ast.Module]
                 fixed.add(name)
     bases = {ast.unparse(base) for node in nodes for base in getattr(node, "bases", ())}
     attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-    for tree in trees:
+    for tree, own in trees.items():
         # A subclass in another module might be given the same short names as its base.
         if not any(isinstance(top, ast.ClassDef) and top.name in bases for top in tree.body):
-            _shorten_private_names(tree, fixed)
+            _shorten_private_names(tree, fixed, {name for name in own if mentions[name] == 1})
         outer = global_names(tree) | _BUILT_IN
         for top in tree.body:
             for node in top.body if isinstance(top, ast.ClassDef) else [top]:
@@ -55,10 +76,22 @@ def shorten_names(trees: Collection[ast.Module], callers: Collection[ast.Module]
                     _shorten_locals(node, outer, fixed | attributes)
 
 
-def _shorten_private_names(tree: ast.Module, fixed: set[str]) -> None:
+def _mentioned(tree: ast.Module) -> set[str]:
+    """The names by which a module may reach into another."""
+    names = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Attribute(attr=name) | ast.alias(name) | ast.Constant(str(name)):
+                names.add(name)
+            case ast.FunctionDef(name) | ast.keyword(str(name)):
+                names.add(name)
+    return names
+
+
+def _shorten_private_names(tree: ast.Module, fixed: set[str], unshared: set[str]) -> None:
     nodes = list(ast.walk(tree))
     own = global_names(tree) | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-    private = {name for name in own - fixed if name[0] == "_" and name[-1] != "_"}
+    private = unshared | {name for name in own - fixed if name[0] == "_" and name[-1] != "_"}
     _rename(nodes, dict(zip(sorted(private), _short_names(()), strict=False)), attributes=True)
 
 
