@@ -31,6 +31,7 @@ from public_data import imported
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.models import fit
 from support.pico import Pico, cross_compile
+from support.pico_firmware import precompiled
 
 QUERIES = 20
 PRELUDE = """
@@ -91,20 +92,13 @@ print(json.dumps(out))
 
 
 @cache
-def shared_code():
+def firmware():
     """As `enose flash` sends it, but compiled here, since that is slow to emulate."""
-    files = {}
-    with tempfile.TemporaryDirectory() as folder:
-        source = Path(folder, "module.py")
-        for name, text in firmware_files({}).items():
-            if name.startswith("enose_shared"):
-                source.write_bytes(text)
-                files[name.removesuffix("py") + "mpy"] = cross_compile(source, "armv6m")
-    return files
+    return precompiled(firmware_files({}))
 
 
 def boot(deployed, data, **files):
-    pico = Pico(shared_code() | {"model": deployed.device_bytes, "data": data, **files})
+    pico = Pico(firmware() | {"model": deployed.device_bytes, "data": data, **files})
     pico.run(PRELUDE)
     return pico
 

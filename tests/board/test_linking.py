@@ -101,7 +101,7 @@ class Twin(main.Machine):
         return for_a_caller()
 main.start(Twin())
 """
-USER = "from kit.offered import FOR_USERS; print(FOR_USERS, main.set_up is None)"
+USER = "from kit.offered import FOR_USERS; print(FOR_USERS, Twin.__init__ is None)"
 PRINTED = "((2, 10, 8, 3, 4), (14, 1), 8, 'b', False)\n7 "
 
 

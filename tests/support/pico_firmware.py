@@ -1,23 +1,34 @@
 """The enose firmware on an emulated Pico: installing it at no cost, and following its messages."""
 
 import json
+import tempfile
 from collections import deque
+from pathlib import Path
 
 from enose.board.decoder import Decoder
 from enose.board.flashing import slots, sources
 from enose.board.flashing.app_files import app_files
 from enose_device.launcher import SEAL, SLOTS
 from enose_shared import protocol
-from support.pico import package_files
+from support.pico import cross_compile
+
+
+def precompiled(modules):
+    """Sources, by their paths, as the files that mpy-cross makes of them for a Pico."""
+    files = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in modules.items():
+            source = Path(folder, Path(name).name)
+            source.write_bytes(text)
+            files[name.removesuffix(".py") + ".mpy"] = cross_compile(source, "armv6m")
+    return files
 
 
 def installed_files(board, deployed=None, compiled=False, app=None):
     """The files that `enose flash` leaves on a new board. Compiled, they boot far sooner."""
     files = {sources.BOARD_FILE: board.to_device_json()}
-    if compiled:
-        files |= package_files("enose_device", "enose_shared", compiled=True)
-    else:
-        files |= sources.firmware_files(json.loads(board.to_device_json()))
+    firmware = sources.firmware_files(json.loads(board.to_device_json()))
+    files |= precompiled(firmware) if compiled else firmware
     if app:
         files |= app_files(app)
     if deployed:
