@@ -89,8 +89,16 @@ def test_recalibration_tells_drift_from_a_stronger_sniff(model, tmp_path):
     api.recalibrate(model, today, tmp_path / "new", amount_column="ppm")
     before, after = (np.nanmedian(errors_of(of, later)[0]) for of in (model, tmp_path / "new"))
     assert after < 0.1 < 0.3 < before
-    with pytest.raises(api.EnoseError, match="15 new rows came with none"):
-        api.recalibrate(model, today.drop(columns="ppm"), tmp_path / "newer")
+    with pytest.raises(api.EnoseError, match="5 new rows came with none"):
+        partly = today.assign(ppm=today["ppm"][:10])
+        api.recalibrate(model, partly, tmp_path / "newer", amount_column="ppm")
+
+
+def test_sniffs_with_no_amounts_adapt_only_the_labels(model, tmp_path):
+    today, later = (table(days, seed=days, gain=1.3).drop(columns="ppm") for days in (1, 5))
+    api.recalibrate(model, today[:15], tmp_path / "new")
+    found = api.predict(tmp_path / "new", later)
+    assert np.mean(found.nearest == later["label"]) > 0.9 and set(found.amounts) == {None}
 
 
 def test_one_reference_amount_is_enough_to_recalibrate(model, tmp_path):

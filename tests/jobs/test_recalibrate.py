@@ -180,3 +180,11 @@ def test_a_new_smell_that_was_unknown_stays_so(tmp_path):
     before, after = (api.predict(of["path"], stranger).labels.count("unknown") for of in (old, new))
     assert after > 0.7 * before > 20
     assert share_right(new["path"], planted(300, seed=3)) > 0.85
+
+
+def test_predict_advises_it_for_more_wrong_labels_than_validation_found(enose, model, tmp_path):
+    seen = planted(gap=10, groups=4)
+    for name, table in {"same": seen, "other": relabelled(seen, {"c0": "c1"})}.items():
+        write_table(table, tmp_path / f"{name}.csv")
+        advice = enose("predict", model, tmp_path / f"{name}.csv").stderr
+        assert ("enose recalibrate" in advice) == (name == "other")

@@ -79,7 +79,7 @@ def live_verdicts(
                     yield line
             else:
                 view.warn(line["reason"])
-            if line.get("baseline_moved"):
+            if line.get("baseline_moved") and not line.get("fault"):
                 view.warn(BASELINE_MOVED)
 
 

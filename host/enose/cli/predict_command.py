@@ -51,15 +51,17 @@ def command(
     typed = quoted(model)
     verdicts = zip(prediction.labels, prediction.nearest, strict=True)
     named = zip(prediction.labels, prediction.given_labels, strict=True)
+    wrong = sum(label != given for label, given in named if label and given)
+    result = result_of(stored)
     if any(prediction.faults):
         next_step = f"mend the sensor, or enose recalibrate {typed} --drop-sensor NAME --out NEW"
     elif any(nearest not in (label, None) for label, nearest in verdicts):
         next_step = (
             f"if the unknown ones are known smells, enose recalibrate {typed} DATA --out NEW"
         )
-    elif result_of(stored).no_better_than_chance:
+    elif result.no_better_than_chance:
         next_step = "record more sniffs and train again: this model is no better than chance"
-    elif any(label and given and label != given for label, given in named):
+    elif wrong > (result.shown.wrong if result.shown else 0) * len(prediction.labels):
         next_step = f"to mend the wrong ones, enose recalibrate {typed} DATA --out NEW"
     elif stored.deployed.plan:
         next_step = command_to_use(describe_model(model))

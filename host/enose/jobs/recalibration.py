@@ -85,6 +85,7 @@ def recalibrate(
         loaded = load_in_terms_of(plan, old.features, data, **reading_options)
         prepared = _prepare(stored, old, plan, loaded)
         _check_new_rows(old, prepared, replaced, trust_labels)
+        old = _with_amounts_of_use(old, TrainingSet.of(prepared.table))
     return save(_refit(stored, old, prepared, replaced), out, force)
 
 
@@ -197,6 +198,21 @@ def _prepare(
     return without_rows(prepared, missing_values(table).sum(axis=1) > 0)
 
 
+def _with_amounts_of_use(old: TrainingSet, new: TrainingSet) -> TrainingSet:
+    """A stronger sniff would pass for drift, so sniffs with no amount can adapt only the labels."""
+    measured = {old.labels[number] for number in old.y[np.isfinite(old.amounts)]}
+    lacking = np.isnan(new.amounts) & np.array([label in measured for label in new.labels])[new.y]
+    if not lacking.any():
+        return old
+    if new.has_amounts or len(old.labels) == 1:
+        raise EnoseError(
+            f"The model gives amounts; {counted(int(lacking.sum()), 'new row')} came with none. "
+            "Give each its amount."
+        )
+    note("The new sniffs have no amounts, so the new model gives none. Add them to keep that.")
+    return replace(old, amounts=np.full(len(old), np.nan))
+
+
 def _check_new_rows(
     old: TrainingSet, prepared: Prepared, replaced: Indices, trust_labels: bool
 ) -> None:
@@ -204,13 +220,6 @@ def _check_new_rows(
     given = np.unique(table.labels).tolist()
     if len(replaced) and (absent := [label for label in old.labels if label not in given]):
         raise EnoseError(f"A new sensor must sniff every smell. Add some of {listed(absent)}.")
-    measured = {old.labels[number] for number in old.y[np.isfinite(old.amounts)]}
-    lacking = np.isnan(TrainingSet.of(table).amounts) & np.isin(table.labels, [*measured])
-    if lacking.any():
-        raise EnoseError(
-            f"The model gives amounts; {counted(int(lacking.sum()), 'new row')} came with none. "
-            "Without them a stronger sniff would pass for drift. Give each its amount."
-        )
     added = [label for label in given if label not in old.labels]
     for label in added:
         if not trust_labels and (alike := get_close_matches(label, old.labels, 1, cutoff=0.85)):
