@@ -19,6 +19,7 @@ from enose.datasets.recording import Recording
 from enose.datasets.store import DatasetWriter, describe_dataset
 from enose.errors import EnoseError
 from enose.formats.csv_text import as_text, from_text
+from enose_shared.phases import STREAM
 from support.made_up_logs import snapshot, write
 
 CHANNELS = ("MQ-3", "=A1, \u00e9")
@@ -84,6 +85,19 @@ def test_samples_are_on_the_disk_as_they_arrive(folder):
         assert describe_dataset(folder)["cut"] == 1
         part.finish()
         assert describe_dataset(folder)["labels"] == {SNIFF.label: 1, "tea": 1}
+
+
+def test_a_long_capture_is_checked_when_it_is_opened(tmp_path):
+    noise = np.random.default_rng(0).integers(100, 200, (2000, 127))
+    with DatasetWriter(tmp_path, [f"S{number}" for number in range(128)]) as writer:
+        part = writer.begin("air")
+        for sample, values in enumerate(noise.tolist()):
+            part.append(sample / 4, STREAM, [7, *values])
+        part.finish()
+    unread = describe_dataset(tmp_path, read_long=False)
+    assert (unread["faults"], unread["rate_hz"]) == ({}, 4)
+    assert describe_dataset(tmp_path)["faults"] == {"S0": 1}
+    assert list(load_data(tmp_path).recordings[0].faults) == ["S0"]
 
 
 @pytest.mark.parametrize(("missed", "status"), [(1, "ok"), (9, "gaps")])

@@ -12,7 +12,7 @@ import enose
 from enose.model.deployed import DeployedModel
 
 VERSIONS = sorted(Path(__file__).parent.glob("v*"))
-DATASET = VERSIONS[0] / "dataset"  # what every stored model was trained on
+DATASET = VERSIONS[0] / "dataset"  # what every stored model gave its verdicts on
 
 
 def expected_in(folder):
@@ -32,6 +32,17 @@ def test_a_stored_dataset_opens_whole(folder):
     assert [each.values.sum() for each in recordings] == pytest.approx(expected["sums"], rel=1e-12)
 
 
+def test_a_stored_dataset_keeps_what_version_2_added():
+    folder = Path(__file__).with_name("v3")
+    dataset, expected = enose.load_data(folder / "dataset"), expected_in(folder)
+    assert (dataset.units, dataset.amount_unit) == (("ohm",) * 3, "ppm")
+    recordings = dataset.recordings
+    assert [each.amount for each in recordings] == expected["amounts"]
+    assert [sorted(each.faults) for each in recordings] == expected["faults"]
+    assert [each.made.isoformat() for each in recordings] == expected["made"]
+    assert [each.climate.sum() for each in recordings] == pytest.approx(expected["climate_sums"])
+
+
 @versions_of("knn")
 @pytest.mark.parametrize("engine", ["host", "onnx", "device"])
 @pytest.mark.parametrize("model", ["knn", "svm"])
@@ -40,6 +51,8 @@ def test_a_stored_model_gives_the_verdicts_it_gave(folder, model, engine):
     assert prediction.model_id == expected[model]["model_id"]
     assert prediction.labels == expected[model]["labels"]
     assert prediction.confidence == pytest.approx(expected[model]["confidence"], abs=0.002)
+    if "amounts" in expected[model]:
+        assert prediction.amounts == pytest.approx(expected[model]["amounts"], rel=0.001)
 
 
 @versions_of("unknown.json")
@@ -53,8 +66,9 @@ def test_a_stored_model_measures_the_distances_it_did(folder, model):
 
 @versions_of("knn")
 def test_a_stored_model_can_be_recalibrated(folder, tmp_path):
-    facts = enose.recalibrate(folder / "knn", DATASET, tmp_path / "new")
-    assert facts["recalibrated_from"] == expected_in(folder)["knn"]["model_id"]
+    trained_on = folder / "dataset" if (folder / "dataset").exists() else DATASET
+    summary = enose.recalibrate(folder / "knn", trained_on, tmp_path / "new")
+    assert summary["recalibrated_from"] == expected_in(folder)["knn"]["model_id"]
 
 
 @versions_of("knn")

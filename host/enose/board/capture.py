@@ -103,7 +103,7 @@ def capture(
             for number, label in enumerate(order, 1)
         ]
     facts = _facts_of_session(destination.writer.folder, {entry.file for entry in taken})
-    return describe_dataset(out) | facts | {"warnings": list(view.warnings)}
+    return describe_dataset(out, read_long=False) | facts | {"warnings": list(view.warnings)}
 
 
 def _facts_of_session(folder: DatasetFolder, files: set[str]) -> dict[str, Any]:

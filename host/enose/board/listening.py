@@ -11,8 +11,8 @@ from collections.abc import Callable
 import serial
 
 from enose.board.decoder import Decoder
-from enose.board.foreign.inflow import Inflow
 from enose.board.foreign.lines import MAX_LINE_BYTES, LineReader, noise_share
+from enose.board.foreign.reader_thread import ReaderThread
 from enose.board.foreign.survey import LONGEST_S, Heard, Survey, Surveyor
 from enose.board.serial_port import PortError
 from enose.errors import EnoseError
@@ -30,7 +30,7 @@ SLOWEST_SURVEY_S = 45.0  # a few rows at 0.1 Hz
 
 
 def listen(
-    inflow: Inflow,
+    port_reader: ReaderThread,
     surveyor: Surveyor,
     wait_s: float,
     warmup_s: float,
@@ -45,7 +45,7 @@ def listen(
     heard: deque[Heard] = deque(maxlen=MAX_HEARD_LINES)
     try:
         survey = _survey(
-            inflow, surveyor, reader, heard, start_s, wait_s, warmup_s, seconds, on_survey
+            port_reader, surveyor, reader, heard, start_s, wait_s, warmup_s, seconds, on_survey
         )
     except (KeyboardInterrupt, PortError) as stop:
         # The rows so far begin a stream. It stores them, and then meets the same stop.
@@ -53,12 +53,12 @@ def listen(
             raise
         survey.cut_short = True
         if isinstance(stop, KeyboardInterrupt):
-            inflow.interrupt()
+            port_reader.interrupt()
     return (reader, survey) if survey else None
 
 
 def _survey(
-    inflow: Inflow,
+    port_reader: ReaderThread,
     surveyor: Surveyor,
     reader: LineReader,
     heard: deque[Heard],
@@ -68,13 +68,13 @@ def _survey(
     seconds: float | None,
     on_survey: Callable[[Survey], None],
 ) -> Survey | None:
-    connection = inflow.connection
+    connection = port_reader.connection
     decoder, trouble = Decoder(), _Trouble(connection)
     survey, survey_at_s, noted = None, start_s, False
     doubt: EnoseError | None = None
     doubted: tuple[float, int] | None = None  # when that began, and how many lines had come
     while True:
-        now_s, data = inflow.read()
+        now_s, data = port_reader.read()
         decoder.feed(data)
         if decoder.counts.frames:
             return None

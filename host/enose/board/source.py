@@ -11,8 +11,8 @@ from typing import Any, Protocol, Self
 import serial
 
 from enose.board.foreign.board import ForeignBoard
-from enose.board.foreign.inflow import Inflow
 from enose.board.foreign.lines import LineReader
+from enose.board.foreign.reader_thread import ReaderThread
 from enose.board.foreign.survey import Survey, Surveyor
 from enose.board.link import BoardLink, NoAnswer
 from enose.board.listening import listen
@@ -127,25 +127,29 @@ class Connection:
         surveyor = Surveyor(self.port, given, stored_format(known_format), options.channels)
         self._serial_number = usb_serial_number(self.port)
         self._serial = open_port(self.port, options.baud)
-        inflow = Inflow(self._serial)
+        port_reader = ReaderThread(self._serial)
 
         def on_survey(survey: Survey) -> None:
             if on_first_rows:
                 with suppress(EnoseError):  # raised again if it holds once the board is known
-                    on_first_rows(self._foreign(inflow, LineReader(), survey, expected, timing))
+                    on_first_rows(
+                        self._foreign(port_reader, LineReader(), survey, expected, timing)
+                    )
 
         try:
-            heard = listen(inflow, surveyor, options.wait_s, options.warmup_s, seconds, on_survey)
+            heard = listen(
+                port_reader, surveyor, options.wait_s, options.warmup_s, seconds, on_survey
+            )
             self._hardly_heard = bool(heard and heard[1].cut_short)
             if heard and options.save_format:
                 save_format(heard[1].sheet.format, options.save_format)
             if heard:
-                self.source = self._announced(self._foreign(inflow, *heard, expected, timing))
+                self.source = self._announced(self._foreign(port_reader, *heard, expected, timing))
             else:
-                inflow.stop()
+                port_reader.stop()
                 self.source = self._own()
         except BaseException:
-            inflow.stop()
+            port_reader.stop()
             close_port(self._serial)
             raise
 
@@ -194,7 +198,7 @@ class Connection:
 
     def _foreign(
         self,
-        inflow: Inflow,
+        port_reader: ReaderThread,
         reader: LineReader,
         survey: Survey,
         expected: Sequence[str],
@@ -207,7 +211,7 @@ class Connection:
         fields: dict[str, Any] = {name: getattr(planned, name) for name in Cycle.__struct_fields__}
         fields.update(timing or {})
         return ForeignBoard(
-            inflow,
+            port_reader,
             reader,
             survey,
             columns,

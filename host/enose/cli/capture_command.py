@@ -90,7 +90,7 @@ def command(
         facts = capture(out=out, labels=labels, guided=guided, **options)
     except KeyboardInterrupt:
         if is_dataset(out):
-            facts = describe_dataset(out)
+            facts = describe_dataset(out, read_long=False)
             show(as_json, facts, summary_text(facts), "the same command adds more recordings")
         sys.exit(INTERRUPTED)
     next_step = f"enose train {quoted(out)} --out my-model"

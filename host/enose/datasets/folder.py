@@ -30,6 +30,7 @@ NO_FAULTS = "none"
 OVERRULED = "overruled"
 _KIND_TEXT = {"cycles": "sniffs with phases", "streams": "plain streams", "table": "a table"}
 _EXAMPLES = 15  # recordings that show what is usual in a dataset
+_LONG_VALUES = 200_000  # readings in a recording that capture, whose memory is flat, does not read
 
 _log = logging.getLogger(__name__)
 
@@ -129,16 +130,22 @@ class DatasetFolder:
         if count_samples(self._existing(entry)) < entry.samples:
             (self.table if self.header.kind == "table" else self.recording)(entry)
 
-    def check(self, entries: Sequence[Entry], read: Mapping[str, Recording]) -> None:
-        """Set the faults and status of these entries. `read` has recordings at hand, by file."""
+    def check(
+        self, entries: Sequence[Entry], read: Mapping[str, Recording], read_long: bool = True
+    ) -> None:
+        """Set the faults and status of these entries. `read` has recordings at hand, by file.
+
+        Without `read_long`, a long one that is not at hand waits until the dataset is opened.
+        """
         if not entries or self.header.kind == "table":
             return
         files = {entry.file for entry in entries}
         others = self.examples([entry for entry in self.whole_entries if entry.file not in files])
         at_hand = dict(read)
         for entry in (*entries, *others):
-            with suppress(EnoseError):  # opening the dataset names the damage
-                at_hand[entry.file] = at_hand.get(entry.file) or self.recording(entry)
+            if read_long or entry.samples * len(self.header.channels) < _LONG_VALUES:
+                with suppress(EnoseError):  # opening the dataset names the damage
+                    at_hand[entry.file] = at_hand.get(entry.file) or self.recording(entry)
         entries = [entry for entry in entries if entry.file in at_hand]
         found = find_faults(
             [at_hand[entry.file] for entry in entries],

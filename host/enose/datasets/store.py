@@ -41,13 +41,16 @@ def _table_of(folder: DatasetFolder) -> FeatureTable:
     return spelled_alike(join_tables(list(map(folder.table, folder.whole_entries))), folder.notes)
 
 
-def describe_dataset(path: str | Path) -> dict[str, Any]:
-    """The facts that `enose info` prints. The counts are of the whole recordings."""
+def describe_dataset(path: str | Path, read_long: bool = True) -> dict[str, Any]:
+    """What `enose info` prints. The counts are of the whole recordings.
+
+    Without `read_long`, a long recording that is yet to be checked adds no faults.
+    """
     folder = DatasetFolder(path)
     header, entries, whole = folder.header, folder.entries, folder.whole_entries
     for entry in whole:
         folder.require_file(entry)
-    folder.check([entry for entry in whole if not entry.faults], {})
+    folder.check([entry for entry in whole if not entry.faults], {}, read_long)
     grouped = any(entry.group for entry in whole)
     facts: dict[str, Any] = {
         "path": str(folder.path),

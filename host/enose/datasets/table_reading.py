@@ -99,7 +99,7 @@ def table_of(
     if not features:
         raise EnoseError(f"{sheet.source} has no column of features. Check that it is the table.")
     sheet.require_whole(features if amount is None else [*features, amount])
-    notes.add_lines("Skipped lines that are not rows", sheet.source, sheet.asides)
+    notes.add_lines("Skipped lines that are not rows", sheet.source, sheet.non_data)
     table = _table(sheet, features, label, group, recording, amount)
     if amount is not None:
         notes.add("Amounts from the column", sheet.names[amount])

@@ -223,7 +223,7 @@ class DatasetWriter:
             for entry in index.updated(folder.entries, self._incoming)
             if entry.status == "fault" or (entry.status == "ok" and not entry.faults)
         ]
-        folder.check(doubtful, self._recordings)
+        folder.check(doubtful, self._recordings, read_long=False)
         self._lay_out()
         try:
             for entry in self._incoming:

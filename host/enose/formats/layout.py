@@ -29,7 +29,7 @@ COMPLAINT = re.compile(r"(?i)fail|fault|error|\berr\b|warn|time ?out|invalid|che
 NOISE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffd]")
 
 
-class Aside(NamedTuple):
+class NonDataLine(NamedTuple):
     """A line that is no record: a remark, or a record that was damaged."""
 
     line: int
@@ -39,7 +39,7 @@ class Aside(NamedTuple):
 
 Record = tuple[int, Sequence[str]]  # the number of its first line, and its cells
 # Takes numbered lines. It may be called again with the lines that follow.
-Cutter = Callable[[Iterable[tuple[int, str]]], Iterator[Record | Aside]]
+Cutter = Callable[[Iterable[tuple[int, str]]], Iterator[Record | NonDataLine]]
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Grid:
     names: list[str]  # empty where the text gives a column none
     columns: list[Cells]
     lines: Sequence[int]
-    asides: list[Aside] = field(default_factory=list)
+    non_data: list[NonDataLine] = field(default_factory=list)
     units: dict[int, str] = field(default_factory=dict)
     header_line: int = 0
     misfit: str = ""  # about a line that looks like the header, but does not fit the records
@@ -60,16 +60,16 @@ class Grid:
     def cut(
         cls, text: str, names: list[str], new_cutter: Callable[[], Cutter], first_line: int = 1
     ) -> "Grid":
-        lines, asides = [], []
+        lines, non_data = [], []
         cells: list[str] = []
         for each in new_cutter()(enumerate(text.split("\n"), first_line)):
-            if isinstance(each, Aside):
-                asides.append(each)
+            if isinstance(each, NonDataLine):
+                non_data.append(each)
             else:
                 lines.append(each[0])
                 cells += each[1]
         columns: list[Cells] = [cells[at :: len(names)] for at in range(len(names)) if lines]
-        return cls(names, columns, lines, asides, new_cutter=new_cutter)
+        return cls(names, columns, lines, non_data, new_cutter=new_cutter)
 
 
 class Text(NamedTuple):

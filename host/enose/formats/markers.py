@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from enose.errors import EnoseError
 from enose.formats.description import Meaning
-from enose.formats.layout import COMPLAINT, DATE, TIME, Aside
+from enose.formats.layout import COMPLAINT, DATE, TIME, NonDataLine
 from enose.formats.names import Role, words_of
 from enose.formats.sheet import Sheet
 from enose_shared.phases import BASELINE, EXPOSURE, NAMES, RECOVERY, STREAM
@@ -45,7 +45,7 @@ MIN_ROWS_BETWEEN_MARKERS = 3
 class Markers(NamedTuple):
     starts: dict[int, str]  # the text above each row that starts a recording
     phase: Phases | None
-    others: list[Aside]
+    others: list[NonDataLine]
 
 
 def _phase_named(text: str, vocabulary: dict[int, str]) -> int | None:
@@ -90,7 +90,7 @@ def find_switches(sheet: Sheet) -> dict[str, Meaning]:
 
     A switch shares a word with its opposite, or comes again in each of the numbered cycles.
     """
-    remarks = [each for each in sheet.asides if not each.damaged]
+    remarks = [each for each in sheet.non_data if not each.damaged]
     markers = read_markers(sheet, remarks)
     if markers.phase is not None or any(labels_in(markers)):
         return {}
@@ -136,7 +136,7 @@ def _are_opposites(kind: str, other: str) -> bool:
     return alike and len([word for word in words if word != "#"]) > 1
 
 
-def read_markers(sheet: Sheet, remarks: list[Aside]) -> Markers:
+def read_markers(sheet: Sheet, remarks: list[NonDataLine]) -> Markers:
     """What the lines between the rows say."""
     told = {_kind(words): meaning for words, meaning in sheet.format.markers.items()}
     remarks = [each for each in remarks if not told or told.get(_kind(each.text)) != "ignore"]

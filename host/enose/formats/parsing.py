@@ -13,7 +13,7 @@ from msgspec import structs
 from enose.errors import EnoseError
 from enose.formats.csv_text import from_text
 from enose.formats.description import Field, Format
-from enose.formats.layout import COMPLAINT, Aside, Grid, Text
+from enose.formats.layout import COMPLAINT, Grid, NonDataLine, Text
 from enose.formats.layouts import guess_layout
 from enose.formats.limits import MAX_LINE_BYTES
 from enose.formats.names import Role, distinct_names, role_of_name
@@ -114,7 +114,7 @@ def _parsed(text: str, source: str, given: Format, heard: list[str] | None) -> S
         raise nothing
     return replace(
         sheet,
-        asides=sorted([*grid.asides, *(each for each in remarks.values() if each.text)]),
+        non_data=sorted([*grid.non_data, *(each for each in remarks.values() if each.text)]),
         header_line=grid.header_line,
         new_cutter=grid.new_cutter,
         readers=numbers.readers,
@@ -147,7 +147,7 @@ def is_remark(cells: Sequence[str], values: Sequence[float | None], readings: li
     return titled or sparse or words > numbers
 
 
-def _remarks(sheet: Sheet, separator: str) -> dict[int, Aside]:
+def _remarks(sheet: Sheet, separator: str) -> dict[int, NonDataLine]:
     # Labels such as 10, 20 and air are mostly numbers, and the words among them are no remarks.
     keys = (Role.LABEL, Role.GROUP, Role.BATCH, Role.PHASE, Role.FLAG)
     is_reading = sheet.numeric.copy()
@@ -161,7 +161,9 @@ def _remarks(sheet: Sheet, separator: str) -> dict[int, Aside]:
     for row, cells in zip(odd.tolist(), zip(*columns, strict=True), strict=True):
         pairs = zip(sheet.values[row].tolist(), sheet.is_text[row], strict=True)
         if is_remark(cells, [None if text else value for value, text in pairs], readings):
-            remarks[row] = Aside(int(sheet.lines[row]), separator.join(cells).strip(separator))
+            remarks[row] = NonDataLine(
+                int(sheet.lines[row]), separator.join(cells).strip(separator)
+            )
     return remarks
 
 
@@ -197,7 +199,7 @@ def _by_fields(sheet: Sheet, fields: tuple[Field, ...], strict: bool) -> Sheet:
 
 def _fits(sheet: Sheet) -> bool:
     """Whether a stored format reads most of a text, with clocks that run and sensors that read."""
-    unread = sum(a.line > sheet.lines[0] and bool(re.search(r"\d", a.text)) for a in sheet.asides)
+    unread = sum(a.line > sheet.lines[0] and bool(re.search(r"\d", a.text)) for a in sheet.non_data)
     steps = np.diff(sheet.values, axis=0)
     falls, rises = (steps < 0).sum(axis=0), (steps > 0).sum(axis=0)
     orderly = sheet.having(Role.TIME, Role.LABEL, Role.GROUP, Role.PHASE)

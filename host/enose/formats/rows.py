@@ -12,7 +12,7 @@ from msgspec import structs
 from enose.errors import EnoseError
 from enose.formats.description import Field, Format
 from enose.formats.keys import Pivot, spread
-from enose.formats.layout import Aside
+from enose.formats.layout import NonDataLine
 from enose.formats.names import Role
 from enose.formats.parsing import is_remark
 from enose.formats.runs import split_runs
@@ -34,13 +34,13 @@ def is_garbled(cell: str) -> bool:
 
 
 def samples_of(sheet: Sheet, described: Format, note: Note) -> dict[str, Sheet]:
-    """The sheet with a sound row for each sample, by run. Its asides are remarks only."""
+    """The sheet with a sound row for each sample, by run. Its non-data lines are remarks only."""
     # Files with the same columns may still state other units.
     pairs = zip(described.fields, sheet.fields, strict=True)
     fields = [structs.replace(shared, unit=own.unit) for shared, own in pairs]
     sheet = replace(sheet, format=described).with_fields(fields)
     name = PurePath(sheet.source).name
-    damaged = [aside for aside in sheet.asides if aside.damaged]
+    damaged = [each for each in sheet.non_data if each.damaged]
     if len(damaged) > max(
         MAX_DAMAGED_SHARE * (len(sheet.lines) + len(damaged)), ALWAYS_TOLERATED_LINES
     ):
@@ -58,7 +58,7 @@ def samples_of(sheet: Sheet, described: Format, note: Note) -> dict[str, Sheet]:
             cell = sheet.cell(column, row)
             if is_garbled(cell):
                 garbled.add(row)
-                damaged.append(Aside(int(sheet.lines[row]), cell))
+                damaged.append(NonDataLine(int(sheet.lines[row]), cell))
             else:
                 note("Read as missing", f"{name}:{sheet.lines[row]} {cell[:30]!r}")
     for line, text, _ in sorted(damaged):
@@ -69,7 +69,7 @@ def samples_of(sheet: Sheet, described: Format, note: Note) -> dict[str, Sheet]:
         if marked.any():
             note(f"Read {marker:g} as missing", f"{int(marked.sum()):,} in {name}")
             values = np.where(marked, np.nan, values)
-    sheet = replace(sheet, values=values, asides=[a for a in sheet.asides if not a.damaged])
+    sheet = replace(sheet, values=values, non_data=[a for a in sheet.non_data if not a.damaged])
     if garbled:
         sheet = replace(sheet, lost_lines=sheet.lines[sorted(garbled)].tolist())
         sheet = sheet.rows(np.delete(np.arange(len(values)), list(garbled)))
@@ -145,7 +145,7 @@ class RowReader:
         rows: list[Row | None] = []
         for line in lines:
             for record in self._cut([(0, line)]):
-                if isinstance(record, Aside):
+                if isinstance(record, NonDataLine):
                     rows += self._pass_over(record.text, record.damaged)
                 else:
                     rows += self._rows_of(record[1], line)

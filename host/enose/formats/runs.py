@@ -48,7 +48,9 @@ def _repeated(sheet: Sheet) -> dict[int, tuple[str, str]]:
     }
     if not gas or not {*gas} <= {*found}:
         return {}
-    titled = any(len(re.findall(_RUN, a.text)) > 1 for a in sheet.asides if a.line < sheet.lines[0])
+    titled = any(
+        len(re.findall(_RUN, a.text)) > 1 for a in sheet.non_data if a.line < sheet.lines[0]
+    )
     timed = {*found} & {*sheet.having(Role.TIME)}
     return found if titled or timed or _are_alike(sheet, [found[c] for c in gas]) else {}
 

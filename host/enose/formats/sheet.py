@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from enose.errors import EnoseError
 from enose.formats.csv_text import from_text
 from enose.formats.description import Field, Format
-from enose.formats.layout import Aside, Cutter
+from enose.formats.layout import Cutter, NonDataLine
 from enose.formats.names import Role, distinct_names
 from enose.formats.numbers import CellReader, Cells, distinct, picked
 from enose.formats.text import Question, listed, tidy
@@ -29,7 +29,7 @@ class Sheet:
     values: NDArray[np.float64]  # rows x columns; NaN where a cell is no number
     is_text: NDArray[np.bool_]  # rows x columns: neither a number nor a missing one
     lines: NDArray[np.int64]
-    asides: list[Aside] = field(default_factory=list)
+    non_data: list[NonDataLine] = field(default_factory=list)
     lost_lines: Sequence[int] = ()  # of rows that were garbled, and still took their time
     header_line: int = 0
     has_roles: bool = False  # from a format that was given
@@ -103,7 +103,7 @@ class Sheet:
     def require_whole(self, columns: list[int]) -> None:
         """Stop at text in these columns, and at a row of another width."""
         self.refuse_text(columns)
-        for line, text, damaged in self.asides:
+        for line, text, damaged in self.non_data:
             cells = [cell.strip() for cell in re.split(r"[,;|\t]", text) if cell.strip()]
             wide = len(cells) > max(1, len(self.names) / 2) and cells != self.given_names
             below = line > (self.header_line or self.lines[0]) and text[0] != "#"

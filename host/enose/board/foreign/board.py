@@ -11,8 +11,8 @@ import serial
 from msgspec import structs
 
 from enose.board.foreign.host_cycle import HostCycle
-from enose.board.foreign.inflow import Inflow
 from enose.board.foreign.lines import LineReader
+from enose.board.foreign.reader_thread import ReaderThread
 from enose.board.foreign.row_clock import Timed
 from enose.board.foreign.survey import Survey
 from enose.board.messages import Begin, Cycle, End, Message, Reading, Sample, Status
@@ -37,7 +37,7 @@ class ForeignBoard:
 
     def __init__(
         self,
-        inflow: Inflow,
+        port_reader: ReaderThread,
         reader: LineReader,
         survey: Survey,
         columns: dict[str, int],
@@ -54,7 +54,7 @@ class ForeignBoard:
         spare = [c for c in survey.having(Role.CLIMATE) if c not in columns.values()]
         titles = [f"{each.name} {each.unit}" for each in survey.fields]
         self._climate = find_climate(titles, spare, survey.values)
-        self._inflow = inflow
+        self._port_reader = port_reader
         self._reader = reader
         self.survey = survey
         self._columns = list(columns.values())
@@ -71,12 +71,12 @@ class ForeignBoard:
         return 1 / self._clock.period_s
 
     def attach(self, connection: serial.Serial) -> None:
-        self._inflow = Inflow(connection)
+        self._port_reader = ReaderThread(connection)
         self._reader = LineReader()
         self._rows = RowReader(self.survey.sheet)
         warm_at_s = time.monotonic() + self._warmup_s
         while time.monotonic() < warm_at_s:
-            self._reader.feed(self._inflow.read()[1])
+            self._reader.feed(self._port_reader.read()[1])
         self._start_afresh()
         self._await_row(math.inf)
 
@@ -97,7 +97,7 @@ class ForeignBoard:
         return list(map(self._with_climate_apart, readings))
 
     def close(self) -> None:
-        self._inflow.stop()
+        self._port_reader.stop()
 
     @property
     def _silence_s(self) -> float:
@@ -144,15 +144,15 @@ class ForeignBoard:
     def _await_row(self, within_s: float) -> bool:
         """Whether a row comes within this time of the last."""
         while not self._queue:
-            if self._inflow.read_until_s - self._last_row_s > within_s:
+            if self._port_reader.read_until_s - self._last_row_s > within_s:
                 return False
             self._read()
         return True
 
     def _read(self) -> None:
         """Queue the rows of the next read."""
-        port = self._inflow.connection.port
-        now_s, data = self._inflow.read()
+        port = self._port_reader.connection.port
+        now_s, data = self._port_reader.read()
         self._queue_rows(self._rows.rows(self._reader.feed(data), now_s), now_s)
         if len(others := self._rows.unread) > MAX_OTHER_LINES:
             raise EnoseError(

@@ -26,7 +26,7 @@ def recordings_in(
 ) -> list[Recording]:
     """The recordings in a sheet of samples, as streams where it gives no phases."""
     _refuse_another_order(sheet)
-    markers = read_markers(sheet, sheet.asides)
+    markers = read_markers(sheet, sheet.non_data)
     notes.add_lines("Skipped lines of text", sheet.source, markers.others)
     time_s = _times(sheet, options, notes)
     rows = in_order(time_s)
@@ -147,7 +147,7 @@ def _labels(sheet: Sheet, source: Source, options: ImportOptions) -> NDArray[np.
 
 
 def _refuse_another_order(sheet: Sheet) -> None:
-    for line, text, _ in sheet.asides:
+    for line, text, _ in sheet.non_data:
         cells = [cell.strip() for cell in text.split(sheet.separator or ",")]
         if cells != sheet.given_names and sorted(cells) == sorted(sheet.given_names):
             raise EnoseError(

@@ -9,7 +9,7 @@ from functools import partial
 from typing import ClassVar
 
 from enose.errors import EnoseError
-from enose.formats.layout import CERTAIN, Aside, Grid, Guess, Layout, Record, Text, merit_of
+from enose.formats.layout import CERTAIN, Grid, Guess, Layout, NonDataLine, Record, Text, merit_of
 from enose.formats.limits import MAX_COLUMNS, MAX_TABLE_CELLS
 from enose.formats.numbers import is_number
 
@@ -111,9 +111,9 @@ def _cut(
     usual: set[str | int],
     parse: Callable[[str], Named],
     lines: Iterable[tuple[int, str]],
-) -> Iterator[Record | Aside]:
+) -> Iterator[Record | NonDataLine]:
     for number, line in lines:
         if _is_whole(record := parse(line), usual):
             yield number, [record.get(key, "") for key in keys]
         elif line.strip():
-            yield Aside(number, line, not record and bool(re.search(r'"\s*:|[{}]', line)))
+            yield NonDataLine(number, line, not record and bool(re.search(r'"\s*:|[{}]', line)))

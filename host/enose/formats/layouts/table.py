@@ -20,10 +20,10 @@ from enose.formats.layout import (
     DATE,
     NOISE,
     TIME,
-    Aside,
     Grid,
     Guess,
     Layout,
+    NonDataLine,
     Record,
     Text,
     looks_like_time,
@@ -100,7 +100,7 @@ class Table(Layout, tag="table", frozen=True):
             body, heading.names, lambda: cut, heading.rows_from
         )
         titles = [
-            cut.aside(number, self.plain(line))
+            cut.non_data_line(number, self.plain(line))
             for number, line in enumerate(top, 1)
             if number not in heading.lines and line.strip(',;|\t "')
         ]
@@ -109,7 +109,7 @@ class Table(Layout, tag="table", frozen=True):
             names=heading.names,
             units=heading.units,
             misfit=heading.misfit,
-            asides=titles + grid.asides,
+            non_data=titles + grid.non_data,
             header_line=max(heading.lines, default=0),
             new_cutter=lambda: cut,
         )
@@ -143,7 +143,7 @@ class _Cutter:
     used_width: int  # without the columns at the end that are always empty
     starts_with_number: bool
 
-    def __call__(self, lines: Iterable[tuple[int, str]]) -> Iterator[Record | Aside]:
+    def __call__(self, lines: Iterable[tuple[int, str]]) -> Iterator[Record | NonDataLine]:
         taken: list[tuple[int, str]] = []
 
         def texts() -> Iterator[str]:
@@ -160,7 +160,7 @@ class _Cutter:
                 if self._fits(cells):
                     yield number, (cells + [""] * (self.width - len(cells)))[: self.width]
                 elif line.strip(',;|\t "'):
-                    yield self.aside(number, line)
+                    yield self.non_data_line(number, line)
         except csv.Error as error:
             raise EnoseError(
                 f", line {taken[0][0]} opens a quote and does not close it. Remove the quote."
@@ -174,17 +174,17 @@ class _Cutter:
         cells = split_line(line, self.table.separator)
         return self._fits(cells) and any(map(is_number, cells))
 
-    def aside(self, number: int, line: str) -> Aside:
+    def non_data_line(self, number: int, line: str) -> NonDataLine:
         """A line that does not fit is a damaged row if it is mostly numbers, or else a remark."""
         text = re.sub(f"{TIME}|{DATE}", "", line).lstrip(',;|\t "')
         if re.match(r"[#=*%<]|--|//", text) or (
             self.starts_with_number and re.match(r"[^\W\d]{3,}\b", text)
         ):
-            return Aside(number, line)
+            return NonDataLine(number, line)
         cells = [cell for cell in re.split(r'[,;|\s"]+', NOISE.sub(" ", text)) if cell]
         numbers, separator = sum(map(is_number, cells)), self.table.separator
         separated = separator != " " and separator in text and ":" not in text
-        return Aside(number, line, 2 * numbers > len(cells) or (numbers > 1 and separated))
+        return NonDataLine(number, line, 2 * numbers > len(cells) or (numbers > 1 and separated))
 
     def by_arrow(self, text: str, first_line: int) -> Grid | None:
         """The same records ten times as fast, for a long text whose rows are a line each."""
@@ -213,9 +213,11 @@ class _Cutter:
         count = table.num_rows + len(others)
         if count != text.count("\n") + 1 or any(map(self._is_row, others.values())):
             return None
-        asides = [self.aside(first_line + at, line) for at, line in others.items() if line.strip()]
+        non_data = [
+            self.non_data_line(first_line + at, line) for at, line in others.items() if line.strip()
+        ]
         lines = first_line + np.delete(np.arange(count), list(others))
-        return Grid([], [column.combine_chunks() for column in table.columns], lines, asides)
+        return Grid([], [column.combine_chunks() for column in table.columns], lines, non_data)
 
 
 def _some(sample: list[str]) -> list[str]:

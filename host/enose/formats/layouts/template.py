@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import ClassVar, NamedTuple
 
 from enose.formats.blocks import NUMBERS, SLOT_TIME, SLOT_UNIT, infer_template, trimmed
-from enose.formats.layout import Aside, Grid, Guess, Layout, Record, Text
+from enose.formats.layout import Grid, Guess, Layout, NonDataLine, Record, Text
 from enose.formats.numbers import Decimal
 
 _SLOT = re.compile(r"""\{([^{}:"']*)(?::(text|time))?\}""")
@@ -102,7 +102,7 @@ class _Cutter:
         self._seen: dict[int, tuple[int, str]] = {}
         self._cells = [""] * self._width
 
-    def __call__(self, lines: Iterable[tuple[int, str]]) -> Iterator[Record | Aside]:
+    def __call__(self, lines: Iterable[tuple[int, str]]) -> Iterator[Record | NonDataLine]:
         for number, line in lines:
             line = trimmed(line)
             for form in self._tried_from[self._next]:
@@ -111,13 +111,13 @@ class _Cutter:
             else:
                 alone = len(self._needed) == 1
                 if line:
-                    yield Aside(number, line, alone and bool(self._was_a_record.search(line)))
+                    yield NonDataLine(number, line, alone and bool(self._was_a_record.search(line)))
                 continue
             if form.to == self._whole:  # the usual case, spared the steps below
                 yield number, found.groups()
                 continue
             if self._seen and form.place < self._next:
-                yield Aside(*min(self._seen.values()), damaged=True)
+                yield NonDataLine(*min(self._seen.values()), damaged=True)
                 self._seen, self._cells = {}, [""] * self._width
             self._next = form.place + 1
             if form.to:

@@ -18,9 +18,8 @@ from enose_shared.heads.amount import LARGEST_FEATURE, LINEAR, LOG, NO_AMOUNT, H
 
 COVERAGE = 0.9
 
-# The ridge, as a variance on each standardised feature. Held-out groups choose among these.
-_FEATURE_NOISES = (0.01, 0.1, 1.0)
-_UNIT_NOISE = 1e-5
+# The ridge, as a variance on each standardised feature and RBF unit. Held-out groups choose.
+_NOISES = [(feature, unit) for unit in (1e-5, 1.0) for feature in (0.01, 0.1, 1.0)]
 _PER_SD = 1024  # the least that a feature's 15 bits count in one deviation
 
 
@@ -52,7 +51,7 @@ class Regression:
         gamma = 0.5 / (float(points.var(axis=0).sum()) or 1.0)
         terms = np.c_[scaled, np.exp(-gamma * cdist(points, centres, "sqeuclidean"))]
         counts, folds = [scaled.shape[1], len(centres)], numbered(groups) % 5
-        ridges = [np.repeat([noise, _UNIT_NOISE], counts) for noise in _FEATURE_NOISES]
+        ridges = [np.repeat(noises, counts) for noises in _NOISES]
         errors = np.zeros(len(ridges))
         for held in (folds == fold for fold in range(folds.max() + 1) if folds.any()):
             slopes, intercepts = _solved(terms[~held], target[~held], ridges)

@@ -12,7 +12,7 @@ MAX_WAITING_BYTES = 1_000_000
 _BYTES_PER_READ = 100  # what a read takes in memory beside its data
 
 
-class Inflow:
+class ReaderThread:
     def __init__(self, connection: serial.Serial) -> None:
         self.connection = connection
         self._reads: queue.SimpleQueue[tuple[float, bytes] | BaseException] = queue.SimpleQueue()
