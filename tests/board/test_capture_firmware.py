@@ -164,10 +164,10 @@ def test_a_fault_in_mid_sniff_is_named_and_the_sniff_is_taken_again(board, tmp_p
 
     def spoil(sample, frame):
         sequence, recording = map(int, frame.split(b",")[1:3])
-        end = {"recording": recording, "samples": 20, "complete": False}
+        end = {"recording": recording, "samples": 15, "complete": False}
         return {
-            20: protocol.encode(protocol.END, sequence, end),
-            21: protocol.encode(protocol.FAULT, sequence, {"code": "zero", "channel": channel}),
+            15: protocol.encode(protocol.END, sequence, end),
+            16: protocol.encode(protocol.FAULT, sequence, {"code": "zero", "channel": channel}),
         }.get(sample, frame)
 
     with Cable(tmp_path / "tty", board, spoil) as cable:
