@@ -36,7 +36,7 @@ class Hardware:
 
 def start(slot: str, version: str) -> None:
     if sys.implementation.name == "micropython":
-        __import__("micropython").opt_level(3)  # compiles without line numbers, which take 2 kB
+        __import__("micropython").opt_level(3)  # compiles without line numbers, which take 1 kB
     from enose_device.firmware import Firmware
 
     try:
