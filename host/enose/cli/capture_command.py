@@ -97,5 +97,5 @@ def command(
     if len(facts["labels"]) < 2 and "amounts" not in facts:
         next_step = "capture another --label into the same --out"
     elif len(facts["groups"]) < 2:
-        next_step = f"for a new model, capture on other days too, and then {next_step}"
+        next_step += ", best after capturing on other days too"
     show(as_json, facts, summary_text(facts), next_step)
