@@ -48,7 +48,8 @@ def test_next_month(enose, board):
         api.capture(board.port, "smells", ["coffee", "orange", "air"], 3)
     api.train("smells", "model")
     results = {words[0]: enose(*words) for words in commands_of("next-month.md", board.port)}
-    assert "mint" in api.info("model-3")["labels"] and "mint (" in results["live"].stdout
+    assert results["live"].stdout.count(api.info("model-3")["model_id"]) == 4
+    assert "mint" in api.predict("model-3", "mended").labels
     assert "TGS2600" not in api.info("model-4")["sensors"]
     assert api.info("model-5")["shown"]["right"] > 0.8
 
