@@ -160,7 +160,7 @@ def unknown(seeds):
 
 
 def recalibrated(seeds):
-    drift, shares = prepared("drift").table, []
+    drift, shares, doubted = prepared("drift").table, [], 0
     for seed in seeds:
         rng = np.random.default_rng(seed)
         with tempfile.TemporaryDirectory() as folder:
@@ -171,12 +171,17 @@ def recalibrated(seeds):
                 labelled = np.zeros(len(batch.labels), np.bool_)
                 for gas in np.unique(batch.labels):
                     labelled[rng.permutation(np.flatnonzero(batch.labels == gas))[:5]] = True
-                enose.recalibrate(old, batch.rows(labelled), new, force=True)
+                adapt = partial(enose.recalibrate, old, batch.rows(labelled), new, force=True)
+                try:
+                    adapt()
+                except enose.EnoseError:
+                    doubted += 1
+                    adapt(trust_labels=True)
                 true, found = judged(enose.read_model(new).deployed, batch.rows(~labelled))
                 shares.append([true.mean(), found.unknown.mean()])
     accuracy, withheld = 100 * np.mean(shares, axis=0)
     targets.at_least("drift, batch 1 and 5 labels a gas from K", accuracy, 94, "%")
-    print(f"     unknown {withheld:.1f}%")
+    print(f"     unknown {withheld:.1f}%; true labels were doubted in {doubted} of {len(shares)}")
 
 
 if __name__ == "__main__":
