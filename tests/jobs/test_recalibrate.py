@@ -188,3 +188,12 @@ def test_predict_advises_it_for_more_wrong_labels_than_validation_found(enose, m
         write_table(table, tmp_path / f"{name}.csv")
         advice = enose("predict", model, tmp_path / f"{name}.csv").stderr
         assert ("enose recalibrate" in advice) == (name == "other")
+
+
+def test_a_sensor_that_the_model_does_not_read_may_be_dropped_too(tmp_path):
+    old = api.train(sniffs(), tmp_path / "old", max_sensors=2)
+    spare = next(name for name in sniffs(1).channels if name not in old["sensors"])
+    new = api.recalibrate(old["path"], None, tmp_path / "new", drop_sensors=[spare])
+    assert new["features"] == old["features"]
+    with pytest.raises(api.EnoseError, match="no sensor MQ-9"):
+        api.recalibrate(old["path"], None, tmp_path / "other", drop_sensors=["MQ-9"])

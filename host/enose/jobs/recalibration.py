@@ -142,11 +142,12 @@ def _with_sensors_changed(
     stored: StoredModel, dropped: Sequence[str], replacements: Mapping[str, str]
 ) -> tuple[TrainingSet, SniffPlan | None, Indices]:
     """The training rows and the plan under the new names, and the columns that were replaced."""
-    old, plan, sensors = stored_training_set(stored), stored.deployed.plan, stored.deployed.sensors
+    old, plan = stored_training_set(stored), stored.deployed.plan
+    sensors = plan.channels if plan else stored.deployed.sensors  # with those that it does not read
     dropped = respelled(dropped, sensors)
     successor = dict(zip(respelled([*replacements], sensors), replacements.values(), strict=True))
     if strays := [name for name in (*dropped, *successor) if name not in sensors]:
-        raise EnoseError(f"The model does not read {listed(strays)}. It reads {listed(sensors)}.")
+        raise EnoseError(f"The model has no sensor {listed(strays)}. It has {listed(sensors)}.")
     kept = [n for n, name in enumerate(old.features) if sensor_of(name) not in dropped]
     if not kept:
         raise EnoseError("That would leave the model no sensor. Make a new one with `enose train`.")
@@ -156,11 +157,7 @@ def _with_sensors_changed(
         successor.get(sensor, sensor) + name.removeprefix(sensor)
         for name, sensor in zip(old.features, owners, strict=True)
     )
-    if taken := [
-        new
-        for name, new in successor.items()
-        if new != name and new in (plan.channels if plan else sensors)
-    ]:
+    if taken := [new for name, new in successor.items() if new != name and new in sensors]:
         raise EnoseError(f"The model already has a sensor {listed(taken)}. Give another name.")
     if plan:
         channels = tuple(successor.get(name, name) for name in plan.channels)
