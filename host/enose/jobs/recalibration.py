@@ -130,7 +130,7 @@ def _refit(stored: StoredModel, old: TrainingSet, prepared: Prepared, replaced: 
     if result.held_out:
         unsniffed = {*old.labels} - {*table.labels.tolist()}
         result.untested_labels = sorted({*result.untested_labels, *unsniffed})
-    if table.names == model.features:
+    if len(table.labels) and table.names == model.features:
         verdicts = model.classify(table.values)
         right = np.array(model.labels)[verdicts.nearest] == table.labels
         result.shown_before = shown(right, verdicts.unknown)
