@@ -102,11 +102,11 @@ def capture(
             session.take(label, f"{label} ({number} of {len(order)})")
             for number, label in enumerate(order, 1)
         ]
-    facts = _facts_of_session(destination.writer.folder, {entry.file for entry in taken})
-    return describe_dataset(out, read_long=False) | facts | {"warnings": list(view.warnings)}
+    summary = _session_summary(destination.writer.folder, {entry.file for entry in taken})
+    return describe_dataset(out, read_long=False) | summary | {"warnings": list(view.warnings)}
 
 
-def _facts_of_session(folder: DatasetFolder, files: set[str]) -> dict[str, Any]:
+def _session_summary(folder: DatasetFolder, files: set[str]) -> dict[str, Any]:
     folder.notes.tell()
     own = {number: entry for number, entry in enumerate(folder.entries, 1) if entry.file in files}
     sensors = {number: list(folder.faults_of(entry)) for number, entry in own.items()}

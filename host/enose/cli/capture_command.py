@@ -87,15 +87,15 @@ def command(
     if guided is None:
         guided = len(set(labels)) > 1 and sys.stdin.isatty()
     try:
-        facts = capture(out=out, labels=labels, guided=guided, **options)
+        summary = capture(out=out, labels=labels, guided=guided, **options)
     except KeyboardInterrupt:
         if is_dataset(out):
-            facts = describe_dataset(out, read_long=False)
-            show(as_json, facts, summary_text(facts), "the same command adds more recordings")
+            summary = describe_dataset(out, read_long=False)
+            show(as_json, summary, summary_text(summary), "the same command adds more recordings")
         sys.exit(INTERRUPTED)
     next_step = f"enose train {quoted(out)} --out my-model"
-    if len(facts["labels"]) < 2 and "amounts" not in facts:
+    if len(summary["labels"]) < 2 and "amounts" not in summary:
         next_step = "capture another --label into the same --out"
-    elif len(facts["groups"]) < 2:
+    elif len(summary["groups"]) < 2:
         next_step += ", best after capturing on other days too"
-    show(as_json, facts, summary_text(facts), next_step)
+    show(as_json, summary, summary_text(summary), next_step)

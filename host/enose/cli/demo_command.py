@@ -24,12 +24,12 @@ def command(out: Path | None, seed: int, as_json: bool) -> None:
     """
     from enose.jobs.demo import demo
 
-    facts = demo(out, seed)
-    verdicts = facts["verdicts"]
+    summary = demo(out, seed)
+    verdicts = summary["verdicts"]
     right = sum(verdict["label"] == verdict["truth"] for verdict in verdicts)
     show(
         as_json,
-        facts,
+        summary,
         f"The simulated board named {right} of {len(verdicts)} new simulated sniffs rightly.",
-        f"open {Path(facts['model'], 'report.html')}, or run `enose ports` with a board plugged in",
+        f"open {Path(summary['model'], 'report.html')}, or run `enose ports` with a board plugged in",
     )

@@ -34,10 +34,10 @@ def command(
     from enose.terminal import progress
 
     with progress("Measuring features", None):
-        facts = write_features(dataset, out, window_s, paper, force)
-    text = f"Wrote {facts['rows']} rows of {len(facts['features'])} features to {out}."
-    if facts["incomplete_rows"]:
-        text += f" {facts['incomplete_rows']} have empty cells, where readings were too few."
+        summary = write_features(dataset, out, window_s, paper, force)
+    text = f"Wrote {summary['rows']} rows of {len(summary['features'])} features to {out}."
+    if summary["incomplete_rows"]:
+        text += f" {summary['incomplete_rows']} have empty cells, where readings were too few."
     table, source = quoted(out), quoted(dataset)
     next_step = f"enose compare {table}, or for a board: enose train {source} --out MODEL"
-    show(as_json, facts, text, next_step)
+    show(as_json, summary, text, next_step)

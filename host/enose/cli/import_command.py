@@ -79,11 +79,11 @@ def command(sources: tuple[Path, ...], out: Path, as_json: bool, **options: Any)
     from enose.datasets.store import summary_text
     from enose.terminal import note, with_flags
 
-    facts = import_files(sources, out, **options)
-    lines = [*map(with_flags, facts["notes"]), f"Added {facts['added']:,}."]
+    summary = import_files(sources, out, **options)
+    lines = [*map(with_flags, summary["notes"]), f"Added {summary['added']:,}."]
     if as_json:
         note("\n".join(lines))
     dataset = quoted(out)
-    look = "" if facts["kind"] == "table" else f"enose plot {dataset}, then "
-    text = "\n".join([*lines, summary_text(facts)])
-    show(as_json, facts, text, f"{look}enose train {dataset} --out model")
+    look = "" if summary["kind"] == "table" else f"enose plot {dataset}, then "
+    text = "\n".join([*lines, summary_text(summary)])
+    show(as_json, summary, text, f"{look}enose train {dataset} --out model")

@@ -64,8 +64,8 @@ def command(data: Path, as_json: bool, **options: Any) -> None:
     """
     from enose.jobs.plotting import plot
 
-    facts = plot(data, **options)
-    del facts["figure"]
+    summary = plot(data, **options)
+    del summary["figure"]
     weeding = f"open it, and leave out bad curves with enose recordings {quoted(data)}"
-    has_curves = facts["kind"] == "curves" and data.is_dir()
-    show(as_json, facts, f"Wrote {facts['path']}", weeding if has_curves else None)
+    has_curves = summary["kind"] == "curves" and data.is_dir()
+    show(as_json, summary, f"Wrote {summary['path']}", weeding if has_curves else None)

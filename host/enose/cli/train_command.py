@@ -105,5 +105,5 @@ def command(data: Path, out: Path, as_json: bool, **options: Any) -> None:
     from enose.jobs.describing import info_text, next_step
     from enose.jobs.training import train
 
-    facts = train(data, out, **options)
-    show(as_json, facts, info_text(facts), next_step(facts))
+    summary = train(data, out, **options)
+    show(as_json, summary, info_text(summary), next_step(summary))

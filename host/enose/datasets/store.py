@@ -52,7 +52,7 @@ def describe_dataset(path: str | Path, read_long: bool = True) -> dict[str, Any]
         folder.require_file(entry)
     folder.check([entry for entry in whole if not entry.faults], {}, read_long)
     grouped = any(entry.group for entry in whole)
-    facts: dict[str, Any] = {
+    summary: dict[str, Any] = {
         "path": str(folder.path),
         "version": header.version,
         "kind": header.kind,
@@ -66,17 +66,17 @@ def describe_dataset(path: str | Path, read_long: bool = True) -> dict[str, Any]
         "faults": _tally(name for entry in whole for name in folder.faults_of(entry)),
         "missed_samples": sum(entry.missed_samples for entry in entries),
         **{status: sum(entry.status == status for entry in entries) for status in _WHY_LEFT_OUT},
-        **_amount_facts([entry.amount for entry in whole], header.amount_unit),
+        **_amount_summary([entry.amount for entry in whole], header.amount_unit),
     }
     if header.kind == "table" and whole:
-        facts |= describe_table(_table_of(folder))
+        summary |= describe_table(_table_of(folder))
     elif rate_hz := folder.rate_hz():
-        facts["rate_hz"] = rate_hz
-    return facts
+        summary["rate_hz"] = rate_hz
+    return summary
 
 
 def describe_table(table: FeatureTable) -> dict[str, Any]:
-    """A table's share of those facts. Each row counts as a recording."""
+    """A table's share of those summary. Each row counts as a recording."""
     return {
         "kind": "table",
         "recordings": len(table.values),
@@ -85,11 +85,11 @@ def describe_table(table: FeatureTable) -> dict[str, Any]:
         "features": len(table.names),
         "labels": _tally(table.labels.tolist()),
         "groups": {} if table.groups is None else _tally(table.groups.tolist()),
-        **_amount_facts([] if table.amounts is None else table.amounts, table.amount_unit),
+        **_amount_summary([] if table.amounts is None else table.amounts, table.amount_unit),
     }
 
 
-def _amount_facts(
+def _amount_summary(
     amounts: Sequence[float | None] | NDArray[np.float64], unit: str
 ) -> dict[str, Any]:
     known = np.ma.masked_invalid(np.array(amounts, float)).compressed()
@@ -103,33 +103,35 @@ def _tally(names: Iterable[str]) -> dict[str, int]:
     return dict(natsorted(Counter(names).items()))
 
 
-def summary_text(facts: Mapping[str, Any]) -> str:
-    """The facts of `describe_dataset`, for a person."""
-    if "features" in facts:
-        size = f"{counted(facts['recordings'], 'row')} of {counted(facts['features'], 'feature')}"
+def summary_text(summary: Mapping[str, Any]) -> str:
+    """The summary of `describe_dataset`, for a person."""
+    if "features" in summary:
+        size = (
+            f"{counted(summary['recordings'], 'row')} of {counted(summary['features'], 'feature')}"
+        )
     else:
-        noun = {"cycles": "sniff", "streams": "stream"}.get(facts["kind"], "recording")
-        size = f"{counted(facts['recordings'], noun)}, {counted(facts['samples'], 'sample')}"
-    if "rate_hz" in facts:
-        size += f" at {facts['rate_hz']:g} Hz"
-    units = " and ".join(filter(None, dict.fromkeys(facts.get("units", ()))))
+        noun = {"cycles": "sniff", "streams": "stream"}.get(summary["kind"], "recording")
+        size = f"{counted(summary['recordings'], noun)}, {counted(summary['samples'], 'sample')}"
+    if "rate_hz" in summary:
+        size += f" at {summary['rate_hz']:g} Hz"
+    units = " and ".join(filter(None, dict.fromkeys(summary.get("units", ()))))
     lines = [
-        f"{facts['path']}: {size}{' (simulated)' if facts.get('simulated') else ''}",
-        f"Channels: {listed(facts['channels'], 24)}{units and f' (in {units})'}",
+        f"{summary['path']}: {size}{' (simulated)' if summary.get('simulated') else ''}",
+        f"Channels: {listed(summary['channels'], 24)}{units and f' (in {units})'}",
     ]
     for title in ("labels", "groups"):
-        if counts := [f"{name} ({count:,})" for name, count in facts[title].items()]:
+        if counts := [f"{name} ({count:,})" for name, count in summary[title].items()]:
             lines.append(f"{title.title()}: {listed(counts, 50 if title == 'labels' else 12)}")
-    if amounts := facts.get("amounts"):
-        span = f"{amounts['lowest']:g} to {amounts['highest']:g} {facts['amount_unit']}"
+    if amounts := summary.get("amounts"):
+        span = f"{amounts['lowest']:g} to {amounts['highest']:g} {summary['amount_unit']}"
         lines.append(f"Amounts: {span.strip()}, in {amounts['count']:,}")
-    if faults := [f"{name} ({count:,})" for name, count in facts.get("faults", {}).items()]:
+    if faults := [f"{name} ({count:,})" for name, count in summary.get("faults", {}).items()]:
         lines.append(
             f"Dead or stuck sensors, kept out of training: {listed(faults)}. "
             "`enose recordings` shows where."
         )
-    if left_out := [f"{facts[s]:,} {why}" for s, why in _WHY_LEFT_OUT.items() if facts.get(s)]:
+    if left_out := [f"{summary[s]:,} {why}" for s, why in _WHY_LEFT_OUT.items() if summary.get(s)]:
         lines.append(f"Not trained on: {', '.join(left_out)}")
-    if facts.get("missed_samples"):
-        lines.append(f"Lost in capture: {counted(facts['missed_samples'], 'sample')}")
+    if summary.get("missed_samples"):
+        lines.append(f"Lost in capture: {counted(summary['missed_samples'], 'sample')}")
     return "\n".join(lines)

@@ -31,8 +31,8 @@ def demo(out: str | Path | None = None, seed: int = 0) -> dict[str, Any]:
         for day in range(1, _DAYS + 1):
             capture(board.port, dataset, list(SMELLS), _SNIFFS_A_DAY, group=f"day{day}", seed=day)
         note("\n2. Training (a first run also compiles its kernels)")
-        facts = train(dataset, model, seed=seed)
-        note(info_text(facts))
+        summary = train(dataset, model, seed=seed)
+        note(info_text(summary))
         note("\n3. Flashing")
         flash(model, board.port)
         note("\n4. The board's own verdicts on new sniffs, on a new simulated day")
@@ -46,4 +46,4 @@ def demo(out: str | Path | None = None, seed: int = 0) -> dict[str, Any]:
         "dataset": str(dataset),
         "model": str(model),
         "verdicts": verdicts,
-    } | {name: facts[name] for name in shown}
+    } | {name: summary[name] for name in shown}

@@ -65,7 +65,7 @@ def plot(
     if out:
         check_picture_path(Path(out), force)
     path = Path(data) if isinstance(data, str | Path) else None
-    facts: dict[str, Any] = {}
+    summary: dict[str, Any] = {}
     if path and _is_model(path):
         kind, figure = _model_figure(path, kind)
     else:
@@ -80,10 +80,10 @@ def plot(
             figures.keep_sensors(channels)
         figure = getattr(figures, kind)()
         size = len(chosen.recordings if isinstance(chosen, Dataset) else chosen.values)
-        facts = {"recordings": size, **figures.facts}
+        summary = {"recordings": size, **figures.summary}
     name = (path.stem if path.is_file() else path.resolve().name) if path else "figure"
     out = out or unused_path(name if kind == "curves" else f"{name}-{kind}", ".png")
-    return {"path": str(save_figure(figure, out, force)), "kind": kind, "figure": figure, **facts}
+    return {"path": str(save_figure(figure, out, force)), "kind": kind, "figure": figure, **summary}
 
 
 def _require_kind(kind: str, kinds: Sequence[str], what: str) -> None:
@@ -124,17 +124,17 @@ def _is_model(path: Path) -> bool:
 def _model_figure(path: Path, kind: str | None) -> tuple[str, Figure]:
     from enose.jobs.describing import info
 
-    facts = info(path)
-    confusion, pairs = facts.get("confusion"), facts.get("amount_pairs")
+    summary = info(path)
+    confusion, pairs = summary.get("confusion"), summary.get("amount_pairs")
     has_classes = confusion and len(confusion["labels"]) > 1
     kind = kind or ("amounts" if pairs and not has_classes else "confusion")
     _require_kind(kind, MODEL_KINDS, "a model")
-    title = f"Held-out {facts.get('held_out') or 'data'}" + ", simulated" * bool(
-        facts.get("simulated")
+    title = f"Held-out {summary.get('held_out') or 'data'}" + ", simulated" * bool(
+        summary.get("simulated")
     )
     if kind == "confusion" and confusion:
         return kind, confusion_figure(confusion["labels"], confusion["counts"], title)
     if kind == "amounts" and pairs:
-        return kind, amounts_figure(pairs, facts.get("amount_unit") or "", title)
+        return kind, amounts_figure(pairs, summary.get("amount_unit") or "", title)
     cure = "data with amounts" if kind == "amounts" else "two recordings or more of each label"
     raise EnoseError(f"{path} has no held-out {kind} to draw. Train a model on {cure}.")

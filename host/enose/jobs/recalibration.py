@@ -227,16 +227,16 @@ def _check_new_rows(
     if trust_labels or not len(known) or not len(columns):
         return
     y = np.array([old.labels.index(label) for label in table.labels[known].tolist()])
-    findings = []
+    diagnostics = []
     for doubt in doubts(old.columns(columns), table.values[np.ix_(known, columns)], y):
         which = "The sniffs labelled"
         if len(doubt.rows) == 1:
             which = f"{_name_of(prepared, known[doubt.rows[0]])}, labelled"
-        findings.append(
+        diagnostics.append(
             f'{which} "{old.labels[doubt.given]}": more like "{old.labels[doubt.likely]}".'
         )
-    if findings:
-        lines = "\n  ".join(list(dict.fromkeys(findings))[:12])
+    if diagnostics:
+        lines = "\n  ".join(list(dict.fromkeys(diagnostics))[:12])
         raise EnoseError(f"Some labels seem to have changed places.\n  {lines}\n{_INSIST}")
 
 

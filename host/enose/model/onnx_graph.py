@@ -53,6 +53,6 @@ def build_onnx(deployed: DeployedModel) -> bytes:
         [numpy_helper.from_array(array, name) for name, array in graph.constants.items()],
     )
     model = helper.make_model_gen_version(proto, opset_imports=[helper.make_opsetid("", OPSET)])
-    facts = {"model_id": deployed.model_id, "features": json.dumps(deployed.features)}
-    helper.set_model_props(model, facts)
+    summary = {"model_id": deployed.model_id, "features": json.dumps(deployed.features)}
+    helper.set_model_props(model, summary)
     return model.SerializeToString()

@@ -51,7 +51,7 @@ class DataFigures:
     by: str | None = None
     raw: bool = False
     seed: int = 0
-    facts: dict[str, Any] = field(default_factory=dict)  # the numbers behind the figure
+    summary: dict[str, Any] = field(default_factory=dict)  # the numbers behind the figure
 
     @property
     def sensors(self) -> tuple[str, ...]:
@@ -80,7 +80,7 @@ class DataFigures:
         from enose.report.scores import pca_scores  # scikit-learn is slow to import
 
         scores = pca_scores(self._table.values)
-        self.facts["explained_variance"] = list(scores.shares)
+        self.summary["explained_variance"] = list(scores.shares)
         return self._score_figure(scores, f"PCA of {self._features}")
 
     def lda(self) -> Figure:
@@ -91,7 +91,7 @@ class DataFigures:
         if len(set(table.labels.tolist())) < 2:
             raise EnoseError('LDA needs two labels or more. Try `kind="pca"`.')
         folds = make_folds(table, forward=False, seed=self.seed)
-        self.facts["held_out"] = folds.held_out
+        self.summary["held_out"] = folds.held_out
         scores = lda_scores(table.values, table.labels, folds.splits)
         title = (
             f"LDA of {self._features}\nHeld-out points: each fit left out whole {folds.held_out}"

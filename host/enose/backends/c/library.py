@@ -58,10 +58,10 @@ def export_c(
     # The IDE finds a library by a header's name, so each model needs one of its own.
     stem = re.sub(r"[^A-Za-z0-9]+", "_", folder.resolve().name).strip("_")[:40]
     name, sensors = f"enose_{stem or 'model'}", _sensors(device.channels, device.units)
-    facts = {"model": device, "name": name, "start": start, "sensors": sensors}
+    summary = {"model": device, "name": name, "start": start, "sensors": sensors}
     files[f"src/{name}.h"] = '#include "enose.h"\n'
     files["library.properties"] = render("library.properties", name=name, version=version("enose"))
-    files["examples/Classify/Classify.ino"] = render("Classify.ino", **facts)
+    files["examples/Classify/Classify.ino"] = render("Classify.ino", **summary)
     if model.plan:
         capture = render("Capture.ino", sensors=sensors, period_us=device.times_us[0])
         files["examples/Capture/Capture.ino"] = capture

@@ -40,7 +40,7 @@ def sources(
         families_of(model.plan)  # refuses a user's own that has not been given
         sniff = Sniff(device, overlap)
         names += [*device.channels, *health.NAMES]
-    facts = {
+    summary = {
         "model": device,
         "features": model.features,
         "sniff": sniff,
@@ -51,15 +51,15 @@ def sources(
         "has_ohms": any(unit.endswith("ohm") for unit in device.units),
         "has_short_times": sum(device.times_us) < SHORT_TIMES_US,
     }
-    calls = _calls(unit := Unit(), facts)
+    calls = _calls(unit := Unit(), summary)
     if sniff:
-        calls = _calls(unit := Unit(unit.fixed_fields()), facts)
-    code = render("enose.c", **facts, translated=unit.text(), calls=calls)
+        calls = _calls(unit := Unit(unit.fixed_fields()), summary)
+    code = render("enose.c", **summary, translated=unit.text(), calls=calls)
     members = [unit.member_line(Verdict, field) for field in ANSWER_FIELDS]
-    return {"enose.h": render("enose.h", **facts, answer_members=members), "enose.c": code}
+    return {"enose.h": render("enose.h", **summary, answer_members=members), "enose.c": code}
 
 
-def _calls(unit: Unit, facts: dict[str, Any]) -> str:
+def _calls(unit: Unit, summary: dict[str, Any]) -> str:
     """The public functions. What they need is added to the unit."""
 
     def constant(module: ModuleType, name: str) -> str:
@@ -67,7 +67,7 @@ def _calls(unit: Unit, facts: dict[str, Any]) -> str:
 
     text = render(
         "calls.c",
-        **facts,
+        **summary,
         shared=lambda name: import_module(f"enose_shared.{name}"),
         call=partial(call, unit),
         constant=constant,

@@ -34,7 +34,7 @@ def import_files(
 ) -> dict[str, Any]:
     """Add files or folders to the dataset `out`, which is made if need be: all of them or none.
 
-    The options are the fields of `ImportOptions`. Returns the facts of `describe_dataset`, with
+    The options are the fields of `ImportOptions`. Returns the summary of `describe_dataset`, with
     `added` (how many recordings or rows are new) and `notes` (what was understood and skipped).
     """
     out, notes = Path(out), Notes()
@@ -62,10 +62,10 @@ def import_files(
     elif stored:
         found = _in_stored_terms(found, stored, settings)
     added = _write(found, out, notes)
-    facts = describe_dataset(out)
-    if not (settings.label or settings.set_label or "amounts" in facts):
+    summary = describe_dataset(out)
+    if not (settings.label or settings.set_label or "amounts" in summary):
         suggest_labels(found, notes)
-    return facts | {"added": added, "notes": notes.lines()}
+    return summary | {"added": added, "notes": notes.lines()}
 
 
 def _finished(
