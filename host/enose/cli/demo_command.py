@@ -31,5 +31,5 @@ def command(out: Path | None, seed: int, as_json: bool) -> None:
         as_json,
         summary,
         f"The simulated board named {right} of {len(verdicts)} new simulated sniffs rightly.",
-        f"open {Path(summary['model'], 'report.html')}, or run `enose ports` with a board plugged in",
+        f"open {Path(summary['model'], 'report.html')}, or plug in a board and run `enose ports`",
     )

@@ -76,7 +76,7 @@ def describe_dataset(path: str | Path, read_long: bool = True) -> dict[str, Any]
 
 
 def describe_table(table: FeatureTable) -> dict[str, Any]:
-    """A table's share of those summary. Each row counts as a recording."""
+    """A table's share of that summary. Each row counts as a recording."""
     return {
         "kind": "table",
         "recordings": len(table.values),
@@ -104,7 +104,7 @@ def _tally(names: Iterable[str]) -> dict[str, int]:
 
 
 def summary_text(summary: Mapping[str, Any]) -> str:
-    """The summary of `describe_dataset`, for a person."""
+    """The result of `describe_dataset`, for a person."""
     if "features" in summary:
         size = (
             f"{counted(summary['recordings'], 'row')} of {counted(summary['features'], 'feature')}"
