@@ -16,7 +16,7 @@ def test_the_python_page_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     exec("".join(blocks("python.md", "python")), names)
-    assert names["facts"]["accuracy"] > 0.85
+    assert names["summary"]["accuracy"] > 0.85
     assert names["search"].best_params_ == {"max_features": 6}
     assert len(names["prediction"].labels) == len(names["frame"])
 

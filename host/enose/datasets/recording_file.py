@@ -46,7 +46,10 @@ def write_recording(path: Path, channels: Sequence[str], recording: Recording) -
 
 def count_samples(path: Path) -> int:
     """The whole lines below the header."""
-    return max(path.read_bytes().count(b"\n") - 1, 0) if path.exists() else 0
+    if not path.exists():
+        return 0
+    with path.open("rb") as file:
+        return max(sum(block.count(b"\n") for block in iter(lambda: file.read(2**18), b"")) - 1, 0)
 
 
 def ends_in_a_cell(path: Path) -> bool:
