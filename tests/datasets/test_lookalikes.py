@@ -83,6 +83,13 @@ def test_labels_spelled_in_two_ways_are_one(tmp_path, capsys):
     assert '"tea" as "Tea"' in capsys.readouterr().err
 
 
+def test_a_label_in_another_case_does_not_cut_a_recording(tmp_path):
+    labels = ["TEA", "tea", "tea", "Tea", "tea", "tea"]
+    rows = [f"{row},{400 + row**2},{label}\n" for row, label in enumerate(labels)]
+    recording = only_recording(tmp_path, "time,MQ3,label\n" + "".join(rows))
+    assert (recording.label, len(recording.values)) == ("tea", 6)
+
+
 def test_a_model_knows_its_numbered_features_in_a_table_with_no_label(tmp_path):
     path = write(tmp_path / "table.csv", "1,2,3\n5,9,4\n7,1,8\n")
     table = load_for_model(path, None, features=["1", "3"])

@@ -10,7 +10,7 @@ from enose.datasets.importing.options import ImportOptions
 from enose.datasets.importing.sources import Source, captured
 from enose.datasets.recording import Recording
 from enose.datasets.table_reading import NO_TEXT
-from enose.datasets.wording import Notes
+from enose.datasets.wording import Notes, common_spellings
 from enose.errors import EnoseError
 from enose.formats.bosch import label_names
 from enose.formats.clock import from_zero, in_order, moment_of, read_clock
@@ -39,8 +39,10 @@ def recordings_in(
         phase = phases_in(sheet, column)
     elif phase is not None:
         notes.add("Phases from marker lines")
-    labels = _labels(sheet, source, options)
-    groups = None if (column := sheet.only(Role.GROUP)) is None else _filled_down(sheet, column)
+    labels = _labels(sheet, source, options, notes)
+    groups = (
+        None if (column := sheet.only(Role.GROUP)) is None else _filled_down(sheet, column, notes)
+    )
 
     # With phases, a label may change inside a cycle: air, coffee, air.
     marker_rows = sorted(markers.starts)
@@ -128,22 +130,28 @@ def _pieces(
     return pieces
 
 
-def _filled_down(sheet: Sheet, column: int) -> NDArray[np.str_]:
+def _filled_down(sheet: Sheet, column: int, notes: Notes) -> NDArray[np.str_]:
     """A name that stands only on the first row of its stretch holds for the rest."""
-    cells = sheet.texts(column)
+    words, codes = sheet.coded(column)
+    counts = dict(zip(words.tolist(), np.bincount(codes, minlength=len(words)), strict=True))
+    spellings = common_spellings(counts)  # or a stray `Tea` would cut a recording of `tea`
+    notes.add_respellings(spellings)
+    cells = np.array(list(spellings.values()), str)[codes]
     filled = cells != ""
     if not filled[0] or (filled[1:] & filled[:-1]).any():
         return cells
     return cells[np.flatnonzero(filled)[np.cumsum(filled) - 1]]
 
 
-def _labels(sheet: Sheet, source: Source, options: ImportOptions) -> NDArray[np.str_] | None:
+def _labels(
+    sheet: Sheet, source: Source, options: ImportOptions, notes: Notes
+) -> NDArray[np.str_] | None:
     by_option = (options.label or options.set_label) and not options.label_column
     if by_option or (column := sheet.only(Role.LABEL)) is None or not any(sheet.coded(column)[0]):
         return None
     if names := label_names(source.path, sheet.names[column]):
         return np.array([names.get(tag, tag) or source.folder_name for tag in sheet.texts(column)])
-    return _filled_down(sheet, column)
+    return _filled_down(sheet, column, notes)
 
 
 def _refuse_another_order(sheet: Sheet) -> None:
