@@ -84,7 +84,7 @@ def test_labels_spelled_in_two_ways_are_one(tmp_path, capsys):
 
 
 def test_a_label_in_another_case_does_not_cut_a_recording(tmp_path):
-    labels = ["TEA", "tea", "tea", "Tea", "tea", "tea"]
+    labels = ["TEA", "tea", "tea", "Tea", "\uff54ea", "tea"]
     rows = [f"{row},{400 + row**2},{label}\n" for row, label in enumerate(labels)]
     recording = only_recording(tmp_path, "time,MQ3,label\n" + "".join(rows))
     assert (recording.label, len(recording.values)) == ("tea", 6)

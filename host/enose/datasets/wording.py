@@ -1,5 +1,6 @@
 """Counts, tables and notes as they stand in messages."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
@@ -18,7 +19,8 @@ def common_spellings(names: Iterable[str]) -> dict[str, str]:
     Of equally common ones it is the first.
     """
     counts = Counter(names)
-    keys = {name: " ".join(name.casefold().split()).removesuffix(".0") for name in counts}
+    plain = {name: unicodedata.normalize("NFKC", name).casefold() for name in counts}
+    keys = {name: " ".join(text.split()).removesuffix(".0") for name, text in plain.items()}
     commonest = {keys[name]: name for name, _ in reversed(counts.most_common())}
     return {name: commonest[key] for name, key in keys.items()}
 
