@@ -50,7 +50,7 @@ def heap_bytes(
     if with_amounts:
         each_class = 2 * n_features + amount_units(n_classes) * (2 * dimensions + 4) + 26
         size += AMOUNT_BYTES + 2 * n_features + n_classes * each_class
-    return size + _sensing_bytes(features, plan)
+    return size + (_text_bytes(plan.channels) + state_bytes(features, plan) if plan else 0)
 
 
 def max_vectors(
@@ -62,24 +62,36 @@ def max_vectors(
     with_amounts: bool = False,
 ) -> int:
     """The most prototypes or support vectors that fit the budget. It may be 0."""
+    shape = kind, features, dimensions, labels, budget, with_amounts
+    empty, with_one = spare_bytes(*shape, 0), spare_bytes(*shape, 1)
+    if min(empty) < 0:
+        return 0
+    return min(
+        room // (room - less) for room, less in zip(empty, with_one, strict=True) if less < room
+    )
+
+
+def spare_bytes(
+    kind: str,
+    features: Sequence[str],
+    dimensions: int,
+    labels: Sequence[str],
+    budget: Budget,
+    with_amounts: bool,
+    vectors: int,
+) -> tuple[int, ...]:
+    """What a model leaves of each kind of memory in the budget. Below 0, it does not fit."""
     if budget.flash_bytes:
         units = amount_units(len(labels)) if with_amounts else None
         sketch = Sketch(kind, features, dimensions, labels, budget.plan, units)
-        return sketch.max_vectors(budget.ram_bytes, budget.flash_bytes)
-    empty, with_one = (
-        heap_bytes(kind, features, dimensions, labels, None, n, True, with_amounts) for n in (0, 1)
-    )
-    sensing = _sensing_bytes(features, budget.plan)
-    return max(0, (budget.ram_bytes - sensing - empty) // (with_one - empty))
+        return sketch.spare_bytes(vectors, budget.ram_bytes, budget.flash_bytes)
+    shape = kind, features, dimensions, labels, budget.plan
+    return (budget.ram_bytes - heap_bytes(*shape, vectors, True, with_amounts),)
 
 
 def amount_units(n_classes: int) -> int:
     """The most RBF units of each class in the amount head. Many share what six would have."""
     return 32 * 6 // max(n_classes, 6)
-
-
-def _sensing_bytes(features: Sequence[str], plan: SniffPlan | None) -> int:
-    return _text_bytes(plan.channels) + state_bytes(features, plan) if plan else 0
 
 
 def _text_bytes(names: Sequence[str]) -> int:

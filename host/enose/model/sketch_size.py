@@ -54,17 +54,17 @@ class Sketch(NamedTuple):
     plan: SniffPlan | None
     amount_units: int | None = None  # None if it gives no amounts
 
-    def max_vectors(self, ram_bytes: int, flash_bytes: int) -> int:
-        """The most prototypes or support vectors that leave a chip of this size room to spare."""
-        size, usable = self.size(0), 1 - _SPARE_SHARE
-        if size.ram_bytes > SHARE * ram_bytes or not size.fits(
-            int(usable * ram_bytes), flash_bytes
-        ):
-            return 0
+    def spare_bytes(self, vectors: int, ram_bytes: int, flash_bytes: int) -> tuple[int, ...]:
+        """What is left of its share of static RAM, of all RAM, of flash, and of an array."""
+        size, usable = self.size(vectors), 1 - _SPARE_SHARE
         bare_bytes = self._replace(features=()).size(0).flash_bytes
         allowed = max(SHARE * flash_bytes, bare_bytes + _LEAST_OWN_SHARE * flash_bytes)
-        room = min(allowed, usable * flash_bytes, _NEAR_FLASH_BYTES) - size.flash_bytes
-        return max(0, int(min(room, _LARGEST_ARRAY_BYTES)) // self._vector_bytes())
+        return (
+            int(SHARE * ram_bytes) - size.ram_bytes,
+            int(usable * ram_bytes) - size.ram_bytes - size.stack_bytes,
+            int(min(allowed, usable * flash_bytes, _NEAR_FLASH_BYTES)) - size.flash_bytes,
+            _LARGEST_ARRAY_BYTES - vectors * self._vector_bytes(),
+        )
 
     def size(self, vectors: int) -> Size:
         plan, features, dimensions = self.plan, len(self.features), self.dimensions
