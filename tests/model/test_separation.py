@@ -49,11 +49,6 @@ def test_each_step_forward_and_backward_is_the_best_by_brute_force(seed):
         assert smaller.tolist() == min(options, key=fitness.score).tolist()
 
 
-def test_growth_passes_over_what_the_board_cannot_afford():
-    kept = fitness_of(0).grown([], Limits(max_features=5), lambda columns: (columns % 2).all())
-    assert len(kept) == 5 and (kept % 2).all()
-
-
 def test_the_polish_mends_a_poor_mask():
     fitness, limits = fitness_of(0), Limits(max_features=4)
     masks = sorted(map(np.array, combinations(range(20), 4)), key=fitness.score)

@@ -1,12 +1,11 @@
 """The searches for a mask: by separation, which is the default, or by a classifier's errors."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from enose.datasets.table import sensor_of
+from enose.model.board_cut import Allowance, cut_to_board
 from enose.model.options import DEFAULT_SELECTOR, MOST_FEATURES, ModelOptions
 from enose.model.pools import Pool
 from enose.model.scatter import ClassScatter
@@ -62,7 +61,7 @@ class SeparationSearch:
         biases = np.diag(scatter.means @ weights) / 2
         return (scaled[:, self._columns[self._forward]] @ weights - biases).argmax(axis=1)
 
-    def run(self, affordable: Callable[[Sequence[str]], bool], time_limit_s: float | None) -> Mask:
+    def run(self, allowance: Allowance, time_limit_s: float | None) -> Mask:
         """ARGWO, a polish of its mask and of forward selection's, and a cut to suit the board."""
         fitness, limits = self._fitness, self._limits
         found = run_search(
@@ -72,13 +71,7 @@ class SeparationSearch:
         kept = min((fitness.polished(start, limits) for start in starts), key=fitness.score)
         if self._rows.has_amounts:
             fitness, kept = self._serving_amounts(kept)
-
-        def fits(columns: Indices) -> bool:
-            return len(columns) == 1 or affordable([self._rows.features[n] for n in columns])
-
-        if not fits(kept):
-            smaller = list(fitness.shrinking(kept))
-            kept = fitness.grown(smaller[bisect_left(smaller, True, key=fits)], limits, fits)
+        kept = cut_to_board(kept, fitness, limits, self._rows.features, allowance)
         convergence, score = tuple(found.convergence.tolist()), fitness.score(kept)
         return Mask(
             self._columns[np.sort(kept)], "separation", convergence, score, found.interrupted

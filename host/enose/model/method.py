@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import repeat
 
+from enose.model.board_cut import Allowance
 from enose.model.budget import Budget
 from enose.model.embedding import fit_scaling
 from enose.model.heads.confidence import Confidence
@@ -16,7 +17,7 @@ from enose.model.options import DEFAULT_SELECTOR, ModelOptions
 from enose.model.pipeline import Pipeline
 from enose.model.scatter import DRIFT_VARIANCE, drift_variance
 from enose.model.search_timer import SearchTimer
-from enose.model.stages import Hyperparameters, affordable, fit_stages
+from enose.model.stages import Hyperparameters, fit_stages
 from enose.model.training_set import Indices, TrainingSet
 
 log = logging.getLogger(__name__)
@@ -62,14 +63,14 @@ def fit_pipeline(
         mask = by_errors()
         return fit(mask, repeat(mask.columns))
     search = SeparationSearch(scaled, pool, drift_variance(rows), options)
-    fits_board = partial(affordable, rows=rows, classifier=classifier, budget=budget)
-    mask = timer.run(partial(search.run, fits_board))
+    allowance = Allowance(rows, classifier, budget)
+    mask = timer.run(partial(search.run, allowance))
     usual = fit(mask, inner.masks(pool, len(mask.columns)))
     if usual.held.errors <= _NEAR_CHANCE * inner.errors_by_chance:
         return usual
     log.info("the class means tell little, so searching by errors too")
     mask = by_errors()
-    if not fits_board(rows.columns(mask.columns).features):
+    if not allowance.fits(rows.columns(mask.columns).features):
         return usual
     other = fit(mask, repeat(mask.columns))
     # Its mask has seen the held-out rows, so only a wide lead counts.

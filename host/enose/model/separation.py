@@ -14,7 +14,6 @@ from enose.selection.fitness import Scores
 from enose.selection.limits import Limits
 
 _LEAST_GAIN = 0.002  # of the score, for a feature to be worth computing
-_MOST_REFUSALS = 16  # asking what a board can afford is slow
 _MOST_PAIRS = 200  # of many classes, the nearest pairs make the errors
 
 
@@ -53,30 +52,31 @@ class SeparationFitness:
         self,
         start: Sequence[int] | Indices,
         limits: Limits,
-        affordable: Callable[[Indices], bool] | None = None,
+        choose: Callable[[list[int], Indices, Values], int | None] | None = None,
     ) -> Indices:
         """Forward selection: `start`, then the features that lower the score, best first.
 
         Each step takes the last feature's part out of all the others, as Cholesky's method does,
-        so what every other would add is known at once.
+        so what every other would add is known at once. `choose` is given the features so
+        far, the options and their gains, and says the place of the one to take, or None to stop.
         """
         gaps, variances = self._gaps.copy(), np.diag(self._covariance).copy()
         factor = np.empty((self.n_features, self.n_features))
-        mask, refused = np.zeros((2, self.n_features), np.bool_)
+        mask = np.zeros(self.n_features, np.bool_)
         kept: list[int] = []
         squares, score = np.zeros((len(gaps), 1)), math.inf
-        while len(options := limits.addable(mask)) and refused.sum() < _MOST_REFUSALS:
+        while len(options := limits.addable(mask)):
             size = len(kept)
-            options = np.array([start[size]]) if size < len(start) else options[~refused[options]]
+            options = np.array([start[size]]) if size < len(start) else options
             with_each = squares + gaps[:, options] ** 2 / variances[options]
             scores = self._score_of(with_each, size + 1)
             if size >= len(start) and scores.min(initial=math.inf) >= score:
                 break
-            place = scores.argmin()
+            is_open = size >= len(start)
+            place = choose(kept, options, score - scores) if choose and is_open else scores.argmin()
+            if place is None:
+                break
             column = options[place]
-            if size >= len(start) and affordable and not affordable(np.array([*kept, column])):
-                refused[column] = True
-                continue
             spread = math.sqrt(variances[column])
             part = (self._covariance[column] - factor[:size, column] @ factor[:size]) / spread
             gaps -= gaps[:, column, None] / spread * part

@@ -1,13 +1,11 @@
 """Fitting the embedding and the classifier to the selected features, within a board's budget."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from enose.errors import EnoseError
-from enose.features.costs import sample_cost_us
 from enose.model.budget import Budget, max_vectors
 from enose.model.embedding import Embedding, fit_scaling
 from enose.model.heads.amount import Amount
@@ -16,8 +14,6 @@ from enose.model.heads.svm import Svm
 from enose.model.pipeline import Pipeline
 from enose.model.scatter import ClassScatter, count_axes, drift_variance
 from enose.model.training_set import TrainingSet, Values
-
-_LEAST_SAMPLE_US = 2_500  # data faster than a board can follow still gets a useful model
 
 
 @dataclass(frozen=True)
@@ -40,23 +36,6 @@ class Hyperparameters:
                 f"Give fewer classes or a smaller `max_features`{or_knn}."
             )
         return cls(classifier, drift_variance(rows), room, seed)
-
-
-def affordable(features: Sequence[str], rows: TrainingSet, classifier: str, budget: Budget) -> bool:
-    """Features may take half of a sample's period, and the memory that the vectors can spare.
-
-    Vectors need room for every row, or else a quarter of what they would have with no features.
-    """
-    if plan := budget.plan:
-        allowed_us = max(1e6 / plan.rate_hz / 2, _LEAST_SAMPLE_US)
-        if sample_cost_us(features, plan) > allowed_us:
-            return False
-    axes = count_axes(len(features), len(rows.labels))
-    room, whole = (
-        max_vectors(classifier, f, axes, rows.labels, budget, rows.has_amounts)
-        for f in (features, ())
-    )
-    return room >= max(len(rows.labels), min(len(rows), whole // 4))
 
 
 def fit_stages(rows: TrainingSet, hyperparameters: Hyperparameters) -> Pipeline:
