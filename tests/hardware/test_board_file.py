@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from enose.errors import EnoseError
 from enose.hardware.board_file import MAX_BYTES, load_board, shipped_boards
 from enose.hardware.budget import MemoryBudget, memory_budget
-from enose.hardware.chips import chips_that_suit
+from enose.hardware.chips import CHIPS, chips_that_suit
 from enose.hardware.sensor_chips import unused_files
 from enose.hardware.sensors import heater_mw
 from enose_shared import protocol
@@ -125,6 +125,7 @@ def test_the_wine_board_has_the_papers_loads():
         ("starter", '"pico"', '"other"', 'kind = "foreign"'),
         ("arduino", '"other"', '"pico"', 'Set chip = "other"'),
         ("starter", '"pico"', '"ESP32-S3"', "input is 26.*use 1 to 10"),
+        ("starter", '"pico"', '"ESP32-C6"', "input is 26.*use 0 to 6"),
         ("starter", '"pico"', '"esp32c3"', "input is 26.*use 0 to 4"),
         ("starter", "supply_v = 5.0", "", "MQ-3 has no supply_v"),
         ("starter", "input = 26", 'input = 26\nunit = "V"', "MQ-3 gives values in ohm"),
@@ -235,6 +236,10 @@ def test_the_budget_follows_the_chip(load_text, tmp_path):
         ("esp32", "Generic ESP32S3 module with Octal-SPIRAM with ESP32S3", ("esp32-s3",)),
         ("esp32", "Seeed XIAO ESP32S3 with ESP32-S3", ("esp32-s3",)),
         ("esp32", "ESP32C3 module with ESP32C3", ("esp32-c3",)),
+        ("esp32", "Generic ESP32S2 module with ESP32S2", ("esp32-s2",)),
+        ("esp32", "ESP32C6 module with ESP32C6", ("esp32-c6",)),
+        ("esp32", "TinyPICO with ESP32-PICO-D4", ("esp32",)),
+        ("esp32", "ESP32C2 module with ESP32C2", tuple(each for each in CHIPS if "esp" in each)),
         ("linux", "linux [GCC 12.2.0] version", ()),
     ],
 )

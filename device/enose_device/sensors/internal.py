@@ -20,7 +20,7 @@ _TOP_COUNT = const(65535)  # of `read_u16`
 _COUNTS_PER_STEP = const(16)
 _FULL_COUNTS = _TOP_COUNT - 4 * _COUNTS_PER_STEP
 _ZERO_V = 0.02  # a grounded pin reads some millivolts of offset
-_FIRST_ESP32_ZERO_V = 0.15  # where its range begins; that of the S3 and C3 begins at 0
+_FIRST_ESP32_ZERO_V = 0.15  # where its range begins; that of the later ones begins at 0
 
 
 class Driver(SensorChip):

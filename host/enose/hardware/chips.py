@@ -48,7 +48,14 @@ CHIPS = {
     "pico": _PICO,
     "pico2": replace(_PICO, part="RP2350", model_budget_bytes=100_000),  # it has 256 kB more RAM
     "esp32": _ESP32,
-    # Left out of both: the pins of the flash and PSRAM, of USB and of the console.
+    # Left out of these: the pins of the flash and PSRAM, of USB and of the console.
+    "esp32-s2": replace(
+        _ESP32,
+        part="ESP32S2",
+        pins=frozenset({*range(19), 21, *range(33, 43), 45}),
+        adc_pins=frozenset(range(1, 11)),
+        pins_active_at_boot=frozenset({0, 45}),
+    ),
     "esp32-s3": replace(
         _ESP32,
         part="ESP32S3",
@@ -63,6 +70,13 @@ CHIPS = {
         adc_pins=frozenset(range(5)),
         pins_active_at_boot=frozenset({2, 8, 9}),
     ),
+    "esp32-c6": replace(
+        _ESP32,
+        part="ESP32C6",
+        pins=frozenset({*range(12), 14, 15, *range(18, 24)}),
+        adc_pins=frozenset(range(7)),
+        pins_active_at_boot=frozenset({4, 5, 8, 9, 15}),
+    ),
 }
 ARDUINOS = {
     "uno": Arduino(ram_bytes=2048, flash_bytes=32_256),
@@ -71,6 +85,7 @@ ARDUINOS = {
 }
 OTHER = "other"  # any other board with a program of its own
 CHIP_NAMES = (*CHIPS, *ARDUINOS, OTHER)
+_PART = re.compile(r"RP\d+|ESP32([A-Z]\d+)?")  # some builds add the package, as in ESP32-S3-FN8
 
 
 def chips_that_suit(platform: str, machine: str) -> tuple[str, ...]:
@@ -81,16 +96,14 @@ def chips_that_suit(platform: str, machine: str) -> tuple[str, ...]:
         machine: Its `sys.implementation._machine`, such as "Generic ESP32S3 module with ESP32S3".
 
     Returns:
-        The board's own kind, then any that have its pins and no more memory. Nothing for a
-        platform that is not known.
+        The board's own kind, then any that have its pins and no more memory. For a part that
+        is not known, all of its platform, which may be none.
     """
-    part = re.sub(r"\W", "", machine.rpartition(" with ")[2]).upper()
     related = {name: chip for name, chip in CHIPS.items() if chip.platform == platform}
-    # Some builds add the package to the name, as in ESP32-S3-FN8.
-    found = [name for name, chip in related.items() if part.startswith(chip.part)]
-    if not found:
+    part = _PART.match(re.sub(r"\W", "", machine.rpartition(" with ")[2]).upper())
+    own = next((name for name, chip in related.items() if part and chip.part == part[0]), None)
+    if own is None:
         return tuple(related)
-    own = max(found, key=lambda name: len(CHIPS[name].part))
     alike = (
         name
         for name, chip in related.items()
