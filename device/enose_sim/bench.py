@@ -1,5 +1,7 @@
 """The firmware's sampler on simulated sensors, with the hand that brings them their smells."""
 
+from math import exp
+
 from enose_device.sampler import Sampler
 from enose_shared.phases import EXPOSURE, STREAM
 from enose_shared.protocol import hint_for
@@ -84,4 +86,18 @@ class BenchSampler(Sampler):
             self._coming = self._coming or self._order.shuffled(self._labels)
             hint = hint_for(self._coming.pop())
         self.truth = {hint_for(label): label for label in self._labels}.get(hint)
-        self.rig.present(hint)
+        self.rig.present(hint, self._amount())
+
+    def _amount(self) -> "float | None":
+        """The amount that the host gave, or else any that the model was trained on."""
+        model = self._job.model
+        head = model and dict(model.heads).get("amount")
+        if not head or self.truth is None:
+            return self._job.fields.get("amount")
+        from enose_shared.heads.amount import LOG, NO_AMOUNT  # which only such a model loads
+
+        label = self._labels.index(self.truth)
+        if head.scales[label] == NO_AMOUNT:
+            return None
+        amount = self._order.uniform(head.lowest[label], head.highest[label])
+        return exp(amount) if head.scales[label] == LOG else amount

@@ -24,6 +24,7 @@ DRIFT_PER_HOUR = 0.03
 DRIFT_HOURS = 6  # after which it has run its course
 HUMIDITY_SWING_PERCENT = 10  # on a board that measures it
 WEATHER_STEP_S = 10
+USUAL_AMOUNT = 100  # of a smell at its usual strength, in any unit
 MODULE_LOAD_OHM = 22e3  # inside a module that gives volts
 
 
@@ -103,11 +104,13 @@ class SimulatedRig(IdleRig):
     def climate(self) -> "tuple[float, float] | None":
         return self._climate if self._has_climate else None
 
-    def present(self, hint: "int | None") -> None:
+    def present(self, hint: "int | None", amount: "float | None" = None) -> None:
         """Bring a smell to the sensors, or with None clean air."""
         mixture = [0.0] * FAMILIES
         if hint is not None:
             strength = exp(SNIFF_STRENGTH * self._dice.bell())
+            if amount is not None:
+                strength = max(amount, 0) / USUAL_AMOUNT
             mixture = [
                 share * strength * exp(SNIFF_MIXTURE * self._dice.bell())
                 for share in mixture_of(hint)

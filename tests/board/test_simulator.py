@@ -40,6 +40,13 @@ def values_of(board, label="coffee"):
         return recordings_in(link.record(1, label))[0].values
 
 
+def test_a_smell_is_as_strong_as_its_amount():
+    with SimulatedBoard() as board, BoardLink(board.port) as link:
+        sniffs = [recordings_in(link.record(1, "mint", amount=n))[0] for n in (0, 10, 30, 300)]
+    falls = [1 - (each.values.min(axis=0) / each.values[0]).mean() for each in sniffs]
+    assert falls[0] < 0.02 and np.diff(falls).min() > 0.02
+
+
 def test_a_seed_gives_the_same_data_on_either_interpreter_and_port(micropython):
     with SimulatedBoard(3) as board:
         assert board.interpreter == "MicroPython"

@@ -83,7 +83,11 @@ class BoardLink:
         return self._decoder.counts
 
     def record(
-        self, cycles: int = 1, label: str | None = None, settle: bool = True
+        self,
+        cycles: int = 1,
+        label: str | None = None,
+        settle: bool = True,
+        amount: float | None = None,
     ) -> Iterator[Message]:
         """Record sniffs of every channel.
 
@@ -91,19 +95,25 @@ class BoardLink:
             cycles: How many.
             label: The smell that a simulated board is to present.
             settle: Whether to wait for warm-up and settling. `Reading`s come meanwhile.
+            amount: How much of the smell a simulated board is to present.
 
         Returns:
             Messages, with a `Begin`, the `Sample`s and an `End` for each sniff. They end when the
             board is done, or with a `Restart`. After a `Fault` the board tries again.
         """
-        return self._record({"cycles": cycles, "settle": settle}, label)
+        return self._record({"cycles": cycles, "settle": settle, "amount": amount}, label)
 
     def stream(
-        self, seconds: float | None = None, label: str | None = None, settle: bool = True
+        self,
+        seconds: float | None = None,
+        label: str | None = None,
+        settle: bool = True,
+        amount: float | None = None,
     ) -> Iterator[Message]:
         """As `record`, but one recording with no phases, endless unless `seconds` is given."""
         stream_ms = 0 if seconds is None else max(1, round(seconds * 1000))
-        return self._record({"cycles": 1, "stream_ms": stream_ms, "settle": settle}, label)
+        fields = {"cycles": 1, "stream_ms": stream_ms, "settle": settle, "amount": amount}
+        return self._record(fields, label)
 
     def classify(self, cycles: int | None = None, label: str | None = None) -> Iterator[Message]:
         """Start the board's own sniffing afresh. It goes on by itself afterwards.

@@ -42,8 +42,13 @@ class Source(Protocol):
     @property
     def rate_hz(self) -> float: ...
 
-    def record(self, label: str | None, seconds: float | None, settle: bool) -> Iterator[Message]:
-        """One sniff, or a stream of `seconds`: `Begin`, the `Sample`s and `End`, among others."""
+    def record(
+        self, label: str | None, seconds: float | None, settle: bool, amount: float | None = None
+    ) -> Iterator[Message]:
+        """One sniff, or a stream of `seconds`: `Begin`, the `Sample`s and `End`, among others.
+
+        Only a simulated board has a use for the `label` and the `amount`.
+        """
 
     def idle(self) -> list[Message]:
         """What comes in a moment between recordings."""
@@ -66,10 +71,12 @@ class OwnBoard:
         self.rate_hz = hello.rate_hz
         self.units = hello.units or ("ohm",) * len(hello.channels)
 
-    def record(self, label: str | None, seconds: float | None, settle: bool) -> Iterator[Message]:
+    def record(
+        self, label: str | None, seconds: float | None, settle: bool, amount: float | None = None
+    ) -> Iterator[Message]:
         if seconds is None:
-            return self.link.record(1, label, settle)
-        return self.link.stream(None if math.isinf(seconds) else seconds, label, settle)
+            return self.link.record(1, label, settle, amount)
+        return self.link.stream(None if math.isinf(seconds) else seconds, label, settle, amount)
 
     def idle(self) -> list[Message]:
         time.sleep(READ_TIMEOUT_S)

@@ -31,7 +31,7 @@ def command(replay: Path | None, seed: int, as_json: bool, **options: Any) -> No
     """Run a simulated board on a serial port, until Ctrl-C.
 
     It runs the real firmware, so capture, flash and live work on it. Each label that you
-    capture gets a made-up smell of its own, of the same strength whatever its --amount.
+    capture gets a made-up smell of its own, as strong as its --amount: 100 is the usual.
 
     \b
     Example:
