@@ -23,8 +23,11 @@ SEEDS = range(3)
 
 def shown_right(deployed, plan, month, labels):
     """For each sample, whether the label on show is its own: that of the last whole window."""
-    verdicts = deployed.classify(measure(month, plan, deployed.features).table.values)
-    shown = np.where(verdicts.unknown, "unknown", np.array(deployed.labels)[verdicts.nearest])
+    table, _, displaced = measure(month, plan, deployed.features)
+    verdicts = deployed.classify(table.values)
+    shown = np.where(
+        verdicts.unknown | displaced, "unknown", np.array(deployed.labels)[verdicts.nearest]
+    )
     size = round(plan.window_s * plan.rate_hz)
     on_show = np.r_[[""] * (size - 1), np.repeat(shown, size)]
     return on_show[: len(labels)] == labels

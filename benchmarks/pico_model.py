@@ -37,6 +37,7 @@ QUERIES = 20
 PRELUDE = """
 import gc, json, struct, sys, time
 from array import array
+from enose_shared.heads import Verdict
 from enose_shared.model import load
 from enose_shared.sniff import Sniff
 
@@ -65,7 +66,7 @@ out = {"labels": [], "whole": [], "vote": [], "peer": [], "peer_classes": []}
 for row in records("<10f"):
     out["labels"].append(timed(out["whole"], m.classify, row)[1])
     m.embed(m.embedding, array("i", struct.pack("<10f", *row)), scaled, point)
-    timed(out["vote"], judge, head, scaled, point, m.verdict)
+    timed(out["vote"], judge, head, scaled, point, Verdict())
     if items:
         query = array("h", [step - 32768 for step in point])
         out["peer_classes"].append(timed(out["peer"], emlearn, items, query))

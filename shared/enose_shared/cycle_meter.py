@@ -79,5 +79,8 @@ class CycleMeter(Meter):
             self.guard.levels[sensor] = track.baseline
         return self.guard
 
-    def has_moved(self, unknown: bool) -> bool:
+    def has_moved(self) -> bool:
         return guard.has_moved(self.sensors())
+
+    def is_displaced(self) -> bool:
+        return False  # each sniff is measured from its own baseline

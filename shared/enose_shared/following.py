@@ -23,6 +23,7 @@ class Follower:
     classes: int
     clean_class: int  # or NO_CLEAN_AIR, and then the gains stay 1
     class_levels: FloatTable  # classes x sensors; 0 for a sensor that is not followed
+    spreads: FloatTable  # how far each sensor's level was from its class's in training, in logs
     gains: Floats
     sums: Floats  # of the readings of the window in the first lane
     counts: Ints
@@ -30,10 +31,12 @@ class Follower:
     strange_intervals: int
 
 
-def new_follower(sensors: int, class_levels: FloatTable, clean_class: int) -> Follower:
+def new_follower(sensors: int, limits: dict) -> Follower:
+    """From the section `limits` of a model file. One with no `spreads` withholds no label."""
     follower = Follower()
-    follower.sensors, follower.classes = sensors, len(class_levels) // sensors
-    follower.class_levels, follower.clean_class = class_levels, clean_class
+    follower.class_levels, follower.clean_class = limits["class_levels"], limits["clean_class"]
+    follower.sensors, follower.classes = sensors, len(follower.class_levels) // sensors
+    follower.spreads = limits.get("spreads", [INFINITY] * sensors)
     follower.gains, follower.sums, follower.counts = [1.0] * sensors, [0.0] * sensors, [0] * sensors
     return follower
 
@@ -91,30 +94,58 @@ def follow(follower: Follower, levels: Floats) -> bool:
     return True
 
 
-def has_shifted(follower: Follower, guard: Guard, unknown: bool) -> bool:
-    """Whether the baseline has moved further than the gains have followed it.
-
-    It has if a level is outside those of training. So it has if the window is `unknown` or like
-    no class, yet would be like one but for a factor on all sensors: a smell moves them unequally.
-    """
-    followed = 0
+def has_moved(follower: Follower, guard: Guard) -> bool:
+    """Whether the baseline may have moved further than the gains have followed it."""
     for sensor in range(follower.sensors):
         if is_unusual(guard, sensor, guard.levels[sensor] * follower.gains[sensor]):
             return True
-        if follower.classes > 0 and follower.class_levels[sensor] > 0.0:
-            followed += 1
-    if followed == 0:
+    if follower.classes == 0:
         return False
-    nearest = _nearest(follower, guard.levels)
-    if not unknown and _distance(follower, guard.levels, nearest, 0.0) <= NEAR:
-        return False
+    least = _distance(follower, guard.levels, _nearest(follower, guard.levels), 0.0)
+    return least > NEAR and _common_shift(follower, guard.levels) > NEAR
+
+
+def is_displaced(follower: Follower, levels: Floats) -> bool:
+    """Whether all sensors have moved alike, out of the reach of every class.
+
+    A strong new smell does that, and so does a jump of the baseline. The heads allow for much
+    drift, so they may take either for a trained smell. Such a window gets no label.
+    """
     for number in range(follower.classes):
-        shift = 0.0
+        if _is_within_reach(follower, levels, number):
+            return False
+    steadiest = INFINITY
+    for sensor in range(follower.sensors):
+        steadiest = min(steadiest, follower.spreads[sensor])
+    return _common_shift(follower, levels) > NEAR + steadiest
+
+
+def _is_within_reach(follower: Follower, levels: Floats, number: int) -> bool:
+    for sensor in range(follower.sensors):
+        if abs(_log_ratio(follower, levels, number, sensor)) > max(NEAR, follower.spreads[sensor]):
+            return False
+    return True
+
+
+def _common_shift(follower: Follower, levels: Floats) -> float:
+    """How far all sensors have moved alike, in logs, from the class whose pattern they show.
+
+    It is 0 unless that explains most of the difference: a smell moves sensors unequally.
+    """
+    size = 0.0
+    least = INFINITY
+    for number in range(follower.classes):
+        total = 0.0
+        followed = 0
         for sensor in range(follower.sensors):
-            shift += _log_ratio(follower, guard.levels, number, sensor) / followed
-        if abs(shift) > NEAR and _distance(follower, guard.levels, number, shift) < abs(shift) / 2:
-            return True
-    return False
+            total += _log_ratio(follower, levels, number, sensor)
+            followed += follower.class_levels[sensor] > 0.0
+        shift = total / max(followed, 1)
+        rest = _distance(follower, levels, number, shift)
+        if rest < least:
+            size = abs(shift)
+            least = rest
+    return size if least < size / 2 else 0.0
 
 
 def _nearest(follower: Follower, levels: Floats) -> int:

@@ -41,7 +41,9 @@ class Model:
 
         `values` are the model's features in order. If one is not finite, no class is nearest.
         """
-        verdict = self.judge(values)
+        return self.named(self.judge(values))
+
+    def named(self, verdict: Verdict) -> "tuple[str, str | None, int]":
         if verdict.nearest < 0:
             return self.unknown_label, None, 0
         nearest = self.labels[verdict.nearest]
@@ -53,7 +55,7 @@ class Model:
         features, scaled, point = self.embedding.features, self._scaled, self._point
         if len(values) != features:
             raise ValueError(f"the model takes {features} features, not {len(values)}")
-        self.verdict = verdict = Verdict()
+        verdict = Verdict()
         try:
             struct.pack_into(self._layout, self._bits, 0, *values)
         except OverflowError:  # CPython's word for a value that is infinite as a single float
@@ -77,7 +79,6 @@ class Model:
         self._layout = f"<{features}f"
         self._bits, self._scaled = new_array("i", features), new_array("i", features)
         self._point = new_array("H", dimensions)
-        self.verdict = Verdict()  # the latest
 
     def _take_heads(self, sections: "list[dict[str, Any]]") -> None:
         self.heads: "list[tuple[str, Any]]" = []  # each one's name and record, in order
@@ -125,6 +126,7 @@ class Model:
         limits = self.limits
         require(len(self.log_offsets) == len(limits["stuck_samples"]) == sensors, "limits")
         require(len(limits["credible"]) == len(limits["usual"]) == 2 * sensors, "limits")
+        require(len(limits.get("spreads", self.log_offsets)) == sensors, "limits")
         classes, rest = divmod(len(limits["class_levels"]), sensors)
         require(rest == 0 and -1 <= limits["clean_class"] < classes, "limits")
 

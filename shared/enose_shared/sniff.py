@@ -4,6 +4,7 @@
 """
 
 from enose_shared import guard
+from enose_shared.heads import Verdict, withhold
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class Sniff:
     def reset(self) -> None:
         """Forget all samples. A stream also forgets the baseline that it has followed."""
         self._last_us: "int | None" = None
-        self._unknown: "bool | None" = None
+        self._verdict: "Verdict | None" = None
         self.meter.reset()
 
     def add(self, time_us: int, phase: int, values: "Sequence[float]") -> None:
@@ -48,7 +49,7 @@ class Sniff:
         """
         self.meter.add(0 if self._last_us is None else time_us - self._last_us, phase, values)
         self._last_us = time_us
-        self._unknown = None
+        self._verdict = None
 
     def ready(self) -> bool:
         return self.meter.ready
@@ -66,29 +67,28 @@ class Sniff:
         model = self.model
         return guard.fault_of(sensors, sensor), model.channels[model.used_channels[sensor]]
 
+    def judge(self) -> Verdict:
+        """All that the sensors' checks and the model make of the samples so far."""
+        if self._verdict is None:
+            self._verdict = Verdict() if self.fault() else self.model.judge(self.features())
+            if self.meter.is_displaced():
+                withhold(self._verdict)
+        return self._verdict
+
     def verdict(self) -> "tuple[str, str | None, int]":
         """The label, the nearest class, and the label's confidence in thousandths."""
-        model = self.model
-        verdict = (
-            (model.unknown_label, None, 0) if self.fault() else model.classify(self.features())
-        )
-        self._unknown = verdict[0] != verdict[1]
-        return verdict
+        return self.model.named(self.judge())
 
     def amount(self) -> "tuple[float, float, float, bool] | None":
         """The amount, the ends of its 90% interval, and whether it is in the trained range.
 
         It is None if the model gives no amounts, or gives this sniff no label.
         """
-        if self._unknown is None:
-            self.verdict()
-        found = self.model.verdict
-        if self._unknown or not found.has_amount:
+        found = self.judge()
+        if not found.has_amount:
             return None
         return found.amount, found.amount_low, found.amount_high, found.amount_in_range
 
     def baseline_moved(self) -> bool:
         """Whether the sensors' levels in clean air have left those of training."""
-        if self._unknown is None:
-            self.verdict()
-        return self.meter.has_moved(self._unknown)
+        return self.meter.has_moved()

@@ -24,9 +24,7 @@ class StreamMeter(Meter):
     def __init__(self, model: "Model", overlap: bool) -> None:
         super().__init__(model)
         self.overlap = overlap
-        self.follower = following.new_follower(
-            self.guard.sensors, model.limits["class_levels"], model.limits["clean_class"]
-        )
+        self.follower = following.new_follower(self.guard.sensors, model.limits)
         self.steps = (window.Step(), window.Step())
         layout = layout_of(model)
         self.lanes: "list[tuple[window.Step, Records]]" = []
@@ -86,8 +84,11 @@ class StreamMeter(Meter):
     def sensors(self) -> guard.Guard:
         return self.guard
 
-    def has_moved(self, unknown: bool) -> bool:
-        return following.has_shifted(self.follower, self.guard, unknown)
+    def has_moved(self) -> bool:
+        return following.has_moved(self.follower, self.guard)
+
+    def is_displaced(self) -> bool:
+        return following.is_displaced(self.follower, self.guard.levels)
 
     def _open(self, lane: int) -> None:
         records = self.lanes[lane][1]

@@ -60,7 +60,7 @@ def holding(channel, value):
 def test_a_fault_is_named_and_withholds_the_label(stream, change, fault):
     deployed = trained(sniffs(stream=stream), NAMES[stream])
     new = changed(sniffs(1, seed=1, stream=stream), change)
-    table, faults = measure(new, deployed.plan, deployed.features)
+    table, faults, _ = measure(new, deployed.plan, deployed.features)
     found = [(sniff.fault(), sniff.verdict()) for sniff in on_the_board(deployed, new)]
     assert [each for each, _ in found] == faults == [fault] * len(found) != []
     assert {verdict == ("unknown", None, 0) for _, verdict in found} == {fault is not None}

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 from enose.backends import backend
+from enose.backends.agreement import export_model
 from enose.datasets.recording import Dataset, Recording
 from enose.features.extraction import board_samples, extract_features, measure
 from enose.features.limits import with_limits
 from enose.features.plan import plan_for
+from enose.jobs.prediction import predict
 from enose.model.pipeline import deploy
 from enose_shared.phases import STREAM
 from enose_shared.sniff import Sniff
@@ -56,8 +58,11 @@ def trained(levels_by_label=LEVELS, unknown_distance=0.25):
 
 def labels_of(deployed, levels):
     """The label of each window."""
-    verdicts = deployed.classify(measure(room(stream(levels)), deployed.plan, NAMES).table.values)
-    return np.where(verdicts.unknown, "unknown", np.array(deployed.labels)[verdicts.nearest])
+    table, _, displaced = measure(room(stream(levels)), deployed.plan, NAMES)
+    verdicts = deployed.classify(table.values)
+    return np.where(
+        verdicts.unknown | displaced, "unknown", np.array(deployed.labels)[verdicts.nearest]
+    )
 
 
 def drifting(levels):
@@ -72,8 +77,49 @@ def test_a_drift_is_followed_and_a_smell_of_an_hour_is_not():
     levels = drifting(np.concatenate([steady(LEVELS[label], 1) for label in hourly]))
     expected = np.repeat(hourly, HOUR // 8)
     assert (labels_of(trained(), levels) == expected).mean() > 0.97
-    unnamed = {label.replace("air", "pear"): each for label, each in LEVELS.items()}
-    assert (labels_of(trained(unnamed), levels) == "unknown").mean() > 0.5
+
+
+def clean_air_of(dataset):
+    plan = with_limits(plan_for(dataset), dataset)
+    return None if plan.clean_class is None else plan.level_labels[plan.clean_class]
+
+
+@pytest.mark.parametrize("smells", [("coffee",), ("coffee", "tea")])
+@pytest.mark.parametrize("unit", ["ohm", "V"])
+def test_clean_air_is_found_whatever_it_is_called(smells, unit):
+    levels = {"空気": LEVELS["air"]} | {smell: LEVELS[smell] for smell in smells}
+    if unit == "V":
+        levels = {label: 5 * 1e4 / np.add(ohms, 1e4) for label, ohms in levels.items()}
+    assert clean_air_of(replace(training_set(levels), units=(unit,) * 3)) == "空気"
+
+
+@pytest.mark.parametrize(("variation", "found"), [(0.1, "Luft"), (0.01, None)])
+def test_with_no_unit_clean_air_is_the_steadier_of_two_labels(variation, found):
+    rng = np.random.default_rng(0)
+    spreads = {"Luft": (LEVELS["air"], 0.01), "Kaffee": (LEVELS["coffee"], variation)}
+    recordings = [
+        stream(steady(levels * rng.normal(1, spread, 3), 0.05), label)
+        for label, (levels, spread) in list(spreads.items()) * 20
+    ]
+    assert clean_air_of(room(*recordings)) == found
+
+
+def test_neither_a_smell_nor_a_grade_of_a_slow_change_is_taken_for_clean_air():
+    assert clean_air_of(training_set({"a": LEVELS["coffee"], "b": LEVELS["tea"]})) is None
+    grades = np.split(np.geomspace(LEVELS["air"], np.divide(LEVELS["air"], 4), 3 * HOUR), 3)
+    spoiling = room(*map(stream, grades, ("fresh", "stale", "spoilt")))
+    assert clean_air_of(replace(spoiling, units=("ohm",) * 3)) is None
+
+
+@pytest.mark.parametrize("engine", ["host", "onnx", "device", "c"])
+def test_sensors_that_all_sink_alike_get_no_label(micropython, tmp_path, engine):
+    deployed = trained(unknown_distance=50)  # by which any window would get one
+    rows = extract_features(training_set(LEVELS), deployed.plan, NAMES).values
+    model = export_model(tmp_path / "model", deployed, rows, {}, {})
+    levels = [*(np.multiply(LEVELS["air"], factor) for factor in (0.5, 0.7, 0.9)), (4e3, 14e3, 9e3)]
+    found = predict(model, room(*(stream(steady(each, 0.05)) for each in levels)), engine)
+    assert found.labels == ["unknown", "unknown", "air", "coffee"]
+    assert None not in found.nearest and not any(found.faults)
 
 
 @pytest.mark.parametrize(("smell", "label"), [(STRANGER, "unknown"), (LEVELS["tea"], "tea")])
@@ -100,9 +146,8 @@ def test_a_baseline_that_has_jumped_is_found_again():
         (np.multiply(LEVELS["air"], 1.3), True),
     ],
 )
-@pytest.mark.parametrize("unknown_distance", [0.25, 20])
-def test_sensors_that_all_shift_alike_have_moved(levels, moved, unknown_distance):
-    sniff = Sniff(trained(unknown_distance=unknown_distance).device)
+def test_sensors_that_all_shift_alike_have_moved(levels, moved):
+    sniff = Sniff(trained().device)
     for number, values in enumerate(stream(steady(levels, 0.02)).values):
         sniff.add(number * PERIOD_S * 10**6, STREAM, values)
     assert sniff.baseline_moved() == moved

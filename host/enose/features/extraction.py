@@ -27,6 +27,7 @@ Fault = tuple[int, str]  # a code of enose_shared.health, and the channel's name
 class Measurement(NamedTuple):
     table: FeatureTable
     faults: list[Fault | None]  # for each row, what `Sniff.fault()` would give
+    displaced: NDArray[np.bool_]  # windows whose sensors have all moved alike, and get no label
 
 
 def extract_features(
@@ -59,14 +60,17 @@ def extract_features(
 
 def measure(dataset: Dataset, plan: SniffPlan, names: Sequence[str]) -> Measurement:
     """A model's features, with its sensors judged by the plan's limits. A faulty row is all NaN."""
-    table, codes = _extract(dataset, plan, names, True)
+    table, measured = _extract(dataset, plan, names, True)
     sensors = sensors_of(names, plan)
+    found = [each.faults for each in measured if each.faults is not None]
+    codes = np.concatenate([np.empty((0, len(sensors)), np.int64), *found])
+    moved = [[False] if each.displaced is None else each.displaced for each in measured]
     faults: list[Fault | None] = [None] * len(codes)
     for row in np.flatnonzero(codes.any(axis=1)):
         sensor = np.flatnonzero(codes[row])[0]
         faults[row] = int(codes[row, sensor]), sensors[sensor]
         table.values[row] = np.nan
-    return Measurement(table, faults)
+    return Measurement(table, faults, np.concatenate([np.empty(0, np.bool_), *moved]))
 
 
 def extract_levels(dataset: Dataset, plan: SniffPlan, channels: Iterable[str]) -> FeatureTable:
@@ -137,7 +141,7 @@ def _some(names: Sequence[str]) -> str:
 
 def _extract(
     dataset: Dataset, plan: SniffPlan, names: Sequence[str], with_faults: bool
-) -> tuple[FeatureTable, NDArray[np.int64]]:
+) -> tuple[FeatureTable, list[Measured]]:
     meter = BatchMeter(names, plan, with_faults)
     columns, recordings = _columns(dataset, meter.sensors), dataset.recordings
 
@@ -155,8 +159,7 @@ def _extract(
         amounts=_amounts(recordings, measured, plan),
         amount_unit=dataset.amount_unit,
     )
-    faults = [each.faults for each in measured if each.faults is not None]
-    return table, np.concatenate([np.empty((0, len(columns)), np.int64), *faults])
+    return table, measured
 
 
 def _amounts(

@@ -1,6 +1,5 @@
 """The limits by which a model judges its sensors, learnt from its recordings."""
 
-import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,24 +8,20 @@ from numpy.typing import NDArray
 
 from enose.datasets.faults import level_limits, stuck_limits
 from enose.datasets.recording import Dataset
+from enose.features.clean_air import find_clean_air
 from enose.features.extraction import columns_of, extract_levels
 from enose.features.plan import OPEN_RANGE, SensorLimits, SniffPlan
 from enose_shared import climate
 from enose_shared.board_fit import place_of
 
 BASELINE_SLACK = 0.2  # of a level, beyond those of training
-_CLEAN_AIR = re.compile(
-    r"((clean|fresh|room|ambient|plain|normal|zero)[\W_]*)?air"
-    r"|clean|room|ambient|background|baseline|blank|empty|none|nothing|no[\W_]*(smell|odou?r|gas)",
-    re.IGNORECASE,
-)
 
 
 def with_limits(plan: SniffPlan, dataset: Dataset) -> SniffPlan:
     """The plan with the limits of these recordings, which are sound.
 
-    A stream's baseline is followed if one of the labels is a name for clean air. Limits that
-    the plan has already stand in for what the recordings lack.
+    A stream's baseline is followed if one of the labels is clean air. Limits that the plan has
+    already stand in for what the recordings lack.
     """
     gas = [channel for channel in plan.channels if channel not in climate.CHANNELS]
     channels = [channel for channel in gas if place_of(channel, dataset.channels) is not None]
@@ -34,7 +29,10 @@ def with_limits(plan: SniffPlan, dataset: Dataset) -> SniffPlan:
     known = np.where(np.isfinite(levels.values), levels.values, np.nan)
     stuck = stuck_limits(dataset.recordings)[columns_of(dataset.channels, channels)]
     labels = sorted({*levels.labels.tolist(), *plan.level_labels}) if plan.mode == "window" else []
-    clean = next(filter(_CLEAN_AIR.fullmatch, labels), None)
+    if plan.clean_class is not None:
+        clean: str | None = plan.level_labels[plan.clean_class]
+    else:
+        clean = find_clean_air(levels, plan.units) if labels else None
     limits = []
     for column, channel in enumerate(channels):
         blank = SensorLimits(channel, 0, OPEN_RANGE, OPEN_RANGE)
@@ -53,6 +51,9 @@ def with_limits(plan: SniffPlan, dataset: Dataset) -> SniffPlan:
                 credible=(lowest, highest),
                 usual=_usual(known[:, column], found, clean),
                 class_levels=tuple(found[label] if followed else 0.0 for label in labels),
+                spread=_spread(known[:, column], levels.labels, found, old.spread)
+                if followed
+                else None,
             )
         )
     clean_class = labels.index(clean) if clean else None
@@ -89,6 +90,21 @@ def _usual(
         side = int(np.mean(list(class_levels.values())) > class_levels[clean])
         usual[side] = OPEN_RANGE[side]
     return usual[0], usual[1]
+
+
+def _spread(
+    levels: NDArray[np.float64],
+    labels: NDArray[np.str_],
+    class_levels: dict[str, float],
+    earlier: float | None,
+) -> float | None:
+    """How far nearly all windows are from their class's level, in logs. It is never 0."""
+    positive = levels > 0
+    if not class_levels or not positive.any():
+        return earlier
+    of_class = np.array([class_levels[label] for label in labels[positive].tolist()])
+    farthest = np.quantile(np.abs(np.log(levels[positive] / of_class)), 0.99)
+    return max(float(farthest), earlier or 1e-6)
 
 
 def _class_levels(

@@ -33,6 +33,7 @@ class Measured(NamedTuple):
     faults: Integers | None  # rows x sensors: the codes of enose_shared.health
     edges: Integers | None = None  # of a stream's windows, in samples
     kept: NDArray[np.bool_] | None = None  # which of those have a row
+    displaced: NDArray[np.bool_] | None = None  # rows that get no label: see `following`
 
 
 class BatchMeter:
@@ -97,13 +98,13 @@ class BatchMeter:
         )
         # A recording shorter than one window still gets its row.
         edges = edges[: whole + 1] if whole else np.array([0, len(times_us)], np.int64)
-        faults = None
+        faults = displaced = None
         if self._limits is not None:
             levels = np.full((1, len(self.sensors)), np.nan)
             levels = window_means(readings, edges) if whole else levels
             faults = self._faults(readings, edges, levels)
-            gains = np.repeat(self._gains(levels, faults), np.diff(edges), axis=0)
-            readings = readings[: edges[-1]] * gains
+            gains, displaced = self._follow(levels, faults)
+            readings = readings[: edges[-1]] * np.repeat(gains, np.diff(edges), axis=0)
         values = np.empty(((len(edges) - 1) * len(self._sources), self._width))
         tracks = readings, self._logs(readings), self._sources
         self._loop(times_us, edges, *tracks, self._plans, self._finals_us, values)
@@ -112,7 +113,9 @@ class BatchMeter:
             np.isnan(rows).sum(axis=1) < rows.shape[1]
         )  # the rest are spoilt by a hole in the stream
         kept[0] |= not kept.any()
-        return Measured(rows[kept], None if faults is None else faults[kept], edges, kept)
+        if faults is None or displaced is None:
+            return Measured(rows[kept], None, edges, kept)
+        return Measured(rows[kept], faults[kept], edges, kept, displaced[kept])
 
     def _logs(self, readings: Floats) -> Floats:
         """The logs, if a track needs them. NumPy takes several at a time, where numba takes one."""
@@ -128,20 +131,19 @@ class BatchMeter:
         batch_loops.find_faults(readings, edges, levels, *limits, faults)
         return faults
 
-    def _gains(self, levels: Floats, faults: Integers) -> Floats:
-        """For each window, the gains that the windows before it have led to."""
+    def _follow(self, levels: Floats, faults: Integers) -> tuple[Floats, NDArray[np.bool_]]:
+        """For each window, the gains that those before it have led to, and if it is displaced."""
         assert self._limits is not None
-        class_levels = self._limits["class_levels"].tolist()
-        follower = following.new_follower(
-            len(self.sensors), class_levels, self._limits["clean_class"]
-        )
+        tables = {name: np.asarray(table).tolist() for name, table in self._limits.items()}
+        follower = following.new_follower(len(self.sensors), tables)
         following.start_follower(follower)
-        gains = np.ones_like(levels)
-        for row in range(len(levels)):
+        gains, displaced = np.ones_like(levels), np.zeros(len(levels), np.bool_)
+        for row, of_row in enumerate(levels.tolist()):
             gains[row] = list(follower.gains)
             if following.is_due(follower, self._plan) and not faults[row].any():
-                following.follow(follower, levels[row].tolist())
-        return gains
+                following.follow(follower, of_row)
+            displaced[row] = following.is_displaced(follower, of_row)
+        return gains, displaced
 
 
 def window_means(readings: Floats, edges: Integers) -> Floats:

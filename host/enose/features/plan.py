@@ -27,6 +27,7 @@ class SensorLimits(msgspec.Struct, frozen=True):
     credible: tuple[float, float]  # the lowest and highest level that is no fault
     usual: tuple[float, float]  # and those between which its baseline has not moved
     class_levels: tuple[float, ...] = ()  # of a stream; 0 if its baseline is not followed
+    spread: float | None = None  # how far a window's level was from its class's, in logs
 
 
 class SniffPlan(msgspec.Struct, frozen=True):

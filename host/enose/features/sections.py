@@ -70,6 +70,7 @@ def limit_tables(plan: SniffPlan, names: Sequence[str]) -> dict[str, Any]:
         "credible": np.array([each.credible for each in limits], "<f4").ravel(),
         "usual": np.array([each.usual for each in limits], "<f4").ravel(),
         "class_levels": np.array(class_levels, "<f4").T.ravel(),
+        "spreads": np.array([each.spread or OPEN_RANGE[1] for each in limits], "<f4"),
         "clean_class": plan.clean_class if follows else NO_CLEAN_AIR,
     }
 

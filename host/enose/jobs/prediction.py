@@ -150,7 +150,7 @@ def _classify_recordings(
     """The answers to each recording's windows, and the fault that at least half of them have."""
     deployed, plan = stored.deployed, stored.deployed.plan
     assert plan is not None
-    table, row_faults = measure(dataset, plan, deployed.features)
+    table, row_faults, displaced = measure(dataset, plan, deployed.features)
     starts = np.flatnonzero(np.diff(np.asarray(table.recordings))) + 1
     faults = []
     for rows in np.split(np.arange(len(row_faults)), starts):
@@ -158,7 +158,9 @@ def _classify_recordings(
         faults.append(fault_text(*found[0]) if 2 * len(found) >= len(rows) else None)
     if hasattr(runner, "replay"):
         return runner.replay(deployed, board_samples(dataset, plan, deployed.features)), faults
-    return np.split(runner.answers(deployed, table.values), starts), faults
+    answers = runner.answers(deployed, table.values)
+    answers[["unknown", "confidence_permille", "has_amount"]][displaced] = True, 0, False
+    return np.split(answers, starts), faults
 
 
 def _pooled(windows: Answers, no_unknown: bool) -> Answers:

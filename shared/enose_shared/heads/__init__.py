@@ -26,3 +26,10 @@ class Verdict:
     amount_low: float = 0.0  # the ends of its 90% interval
     amount_high: float = 0.0
     amount_in_range: bool = False  # of the amounts in training
+
+
+def withhold(verdict: Verdict) -> None:
+    """Make it `unknown`, for a reason that the heads cannot see. It keeps its nearest class."""
+    verdict.unknown = True
+    verdict.confidence_permille = 0
+    verdict.has_amount = False

@@ -11,25 +11,20 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, BinaryIO
+    from typing import BinaryIO
 
+    from enose_shared.heads import Verdict
     from enose_shared.model import Model
 
 
-def judge(model: "Model", features: "Any") -> None:
-    verdict = model.judge(features)
+def show(verdict: "Verdict") -> None:
     print(json.dumps([getattr(verdict, name) for name in sys.argv[-1].split(",")]))
-
-
-def judge_sniff(sniff: "Any") -> None:
-    features = sniff.features()
-    judge(sniff.model, [float("nan")] * len(features) if sniff.fault() else features)
 
 
 def run_rows(model: "Model", file: "BinaryIO") -> None:
     row_format = f"<{model.embedding.features}f"
     while row := file.read(struct.calcsize(row_format)):
-        judge(model, struct.unpack(row_format, row))
+        show(model.judge(struct.unpack(row_format, row)))
         print()
 
 
@@ -47,13 +42,13 @@ def run_recordings(model: "Model", file: "BinaryIO") -> None:
             sample = struct.unpack(sample_format, file.read(sample_size))
             sniff.add(sample[-2], sample[-1], sample)
             if sniff.ready():
-                judge_sniff(sniff)
+                show(sniff.judge())
                 judged = True
                 if model.mode == "cycle":
                     file.seek(left * sample_size, 1)
                     break
         if not judged:
-            judge_sniff(sniff)
+            show(sniff.judge())
         print()
 
 

@@ -4,7 +4,7 @@ static const char labels[ENOSE_CLASSES + 1][ENOSE_NAME_SIZE] IN_FLASH = {
 {% endfor %}
 };
 
-APART void enose_classify(const float features[ENOSE_FEATURES], enose_verdict *shown) {
+static APART void classify(const float *features, bool is_withheld, enose_verdict *shown) {
     int32_t bits[ENOSE_FEATURES], scaled[ENOSE_FEATURES];
     uint16_t point[{{ model.embedding.dimensions }}];
     {{ type_name(verdict.__class__) }} verdict = {{ data(verdict)[1:] }};
@@ -15,6 +15,9 @@ APART void enose_classify(const float features[ENOSE_FEATURES], enose_verdict *s
         {{ call(shared("heads." ~ name).judge, head, "scaled", "point", "&verdict", apart=true) }};
 {% endfor %}
     }
+    if (is_withheld) {
+        {{ call(shared("heads").withhold, "&verdict") }};
+    }
 
     memset(shown, 0, sizeof *shown);
     COPY_TEXT(shown->label, labels[verdict.unknown ? ENOSE_CLASSES : verdict.nearest]);
@@ -24,6 +27,10 @@ APART void enose_classify(const float features[ENOSE_FEATURES], enose_verdict *s
 {% for name in answer_fields %}
     shown->{{ name }} = verdict.{{ field(verdict.__class__, name) }};
 {% endfor %}
+}
+
+void enose_classify(const float features[ENOSE_FEATURES], enose_verdict *verdict) {
+    classify(features, false, verdict);
 }
 {% if sniff %}
 

@@ -85,7 +85,7 @@ APART void enose_judge(enose_verdict *verdict) {
     if (sensor != {{ constant(guard, "ALL_SOUND") }}) {
         features[0] = NAN;  // which no class is nearest to
     }
-    enose_classify(features, verdict);
+    classify(features, {{ "false" if cycle else call(shared("following").is_displaced, meter.follower, member(meter.guard, "levels")) }}, verdict);
     if (sensor != {{ constant(guard, "ALL_SOUND") }}) {
         COPY_TEXT(verdict->fault, fault_names[{{ call(guard.fault_of, "judged", "sensor") }}]);
         COPY_TEXT(verdict->fault_channel, sensor_names[sensor]);
@@ -93,7 +93,7 @@ APART void enose_judge(enose_verdict *verdict) {
 {% if cycle %}
     verdict->baseline_moved = {{ call(guard.has_moved, "judged") }};
 {% else %}
-    verdict->baseline_moved = {{ call(shared("following").has_shifted, meter.follower, "judged", "verdict->unknown") }};
+    verdict->baseline_moved = {{ call(shared("following").has_moved, meter.follower, "judged") }};
 {% endif %}
 }
 
