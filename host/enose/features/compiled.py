@@ -13,6 +13,8 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 import enose_shared
@@ -21,9 +23,31 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
+class _StepLibrary(JITCodeLibrary):
+    """A step is optimised as part of the loop that calls it, so doing that twice is skipped."""
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self.codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+
+class _StepCompiler(Compiler):
+    def compile_extra(self, func: Callable[..., Any]) -> Any:
+        self.state.library = _StepLibrary(self.state.targetctx.codegen(), func.__qualname__)
+        return super().compile_extra(func)
+
+
 # Nothing here allocates, so nothing needs reference counts.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_inline_once = cache(register_jitable(forceinline=True, no_rewrites=True, **_OPTIONS))
+_LOOP_OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "no_rewrites": True,
+}
+STEP_OPTIONS = _LOOP_OPTIONS | {"forceinline": True, "pipeline_class": _StepCompiler}
+step = cache(register_jitable(**STEP_OPTIONS))  # lets batch loops call a plain function
 _BATCH_LOOPS: set[Any] = set()
 
 
@@ -32,7 +56,7 @@ def share(*modules: ModuleType) -> None:
     for module in modules:
         for _, function in inspect.getmembers(module, inspect.isfunction):
             if function.__module__ == module.__name__:
-                _inline_once(function)
+                step(function)
 
 
 @cache
@@ -65,7 +89,7 @@ def batch_loop(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a loop over shared functions. It is handed all the arrays that it fills."""
     # numba watches only the loop's own file, but names its cache after the function.
     function.__qualname__ += "_" + _shared_digest()
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, **_LOOP_OPTIONS)(function)
     _BATCH_LOOPS.add(compiled)
     try:
         compiled.enable_caching()

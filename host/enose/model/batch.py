@@ -12,14 +12,13 @@ from numba import types
 from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
-from enose.features.compiled import batch_loop, on_all_cores, share
+from enose.features.compiled import STEP_OPTIONS, batch_loop, on_all_cores, share
 from enose_shared import portable
 from enose_shared.heads import Verdict, election
 from enose_shared.model import Model
 
 share(election)
 
-OPTIONS: Any = {"_nrt": False, "forceinline": True}
 _ROWS_PER_JOB = 2048
 # Wide and signed, as the board's arithmetic is: numba would let unsigned gaps wrap.
 _ARRAY_TYPES = {"f": np.float64, "i": np.int64, "H": np.int32}
@@ -40,7 +39,7 @@ def _pointer(typing_context: Any, numbers: Any) -> Any:
     return types.CPointer(numbers.dtype)(numbers), generate
 
 
-@overload(portable.ptr32, jit_options=OPTIONS, strict=False)
+@overload(portable.ptr32, jit_options=STEP_OPTIONS, strict=False)
 def _cast_to_pointer(numbers: Any) -> Any:
     return lambda numbers: _pointer(numbers)  # type: ignore[call-arg]
 
