@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,14 @@ group_column_option = click.option(
 amount_column_option = click.option(
     "--amount-column", metavar="NAME", help="The column that holds the amount.  [default: amount]"
 )
+
+
+def writing_a_model() -> AbstractContextManager[None]:
+    """Enter this before the job is imported, and a second core takes a part of the work."""
+    from enose.jobs.side_process import side_process
+    from enose.jobs.warm_up import warm_up
+
+    return side_process(warm_up)
 
 
 def show(as_json: bool, fields: Mapping[str, Any], text: str, next_step: str | None = None) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from enose.cli.common import PATH, json_option, seed_option, show
+from enose.cli.common import PATH, json_option, seed_option, show, writing_a_model
 
 
 @click.command()
@@ -22,9 +22,10 @@ def command(out: Path | None, seed: int, as_json: bool) -> None:
     Example:
       enose demo --out my-demo
     """
-    from enose.jobs.demo import demo
+    with writing_a_model():
+        from enose.jobs.demo import demo
 
-    summary = demo(out, seed)
+        summary = demo(out, seed)
     verdicts = summary["verdicts"]
     right = sum(verdict["label"] == verdict["truth"] for verdict in verdicts)
     show(

@@ -16,6 +16,7 @@ from enose.cli.common import (
     label_column_option,
     seed_option,
     show,
+    writing_a_model,
 )
 from enose.model import options as defaults
 
@@ -102,8 +103,9 @@ def command(data: Path, out: Path, as_json: bool, **options: Any) -> None:
     Example:
       enose train my-data --out my-model --max-sensors 3
     """
-    from enose.jobs.describing import info_text, next_step
-    from enose.jobs.training import train
+    with writing_a_model():
+        from enose.jobs.describing import info_text, next_step
+        from enose.jobs.training import train
 
-    summary = train(data, out, **options)
+        summary = train(data, out, **options)
     show(as_json, summary, info_text(summary), next_step(summary))

@@ -1,16 +1,9 @@
 """Plain scikit-learn classifiers on all the features, to set beside a model on the same folds."""
 
-import warnings
-
 import numpy as np
-from sklearn import config_context
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.preprocessing import StandardScaler
 
 from enose.datasets.table import FeatureTable
 from enose.evaluation.folds import Folds
-from enose.features.compiled import on_all_cores
 from enose.model.scatter import class_means
 from enose.model.training_set import TrainingSet, filled
 from enose.selection.splits import Split
@@ -22,35 +15,29 @@ TREES = 30
 
 
 def peer_accuracies(table: FeatureTable, folds: Folds, seed: int) -> dict[str, float]:
-    # A forest swaps the warning filters for each tree, so forests in threads warn of one another.
-    with warnings.catch_warnings(record=True):
-        right = on_all_cores(lambda split: _count_right(table, split, seed), folds.splits)
+    """Empty if a fold has too few rows of a class."""
+    right = [_count_right(table, split, seed) for split in folds.splits]
     tested = sum(len(test) for _, test in folds.splits)
     return {name: sum(of[name] for of in right) / tested for name in right[0] if all(right)}
 
 
 def _count_right(table: FeatureTable, split: Split, seed: int) -> dict[str, int]:
     """How many of one fold's test rows each of them names rightly."""
+    from sklearn import config_context, discriminant_analysis, ensemble, preprocessing  # slow
+
     training, test = split
     rows = TrainingSet.of(table.rows(training)).at_most(MOST_ROWS, seed)
     if np.bincount(rows.y).min() < 2:  # too few for a class's covariance
         return {}
-    peers = {
-        "shrinkage LDA": LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto"),
-        "random forest": RandomForestClassifier(TREES, random_state=seed),
-    }
+    lda = discriminant_analysis.LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")
+    forest = ensemble.RandomForestClassifier(TREES, random_state=seed)
+    right = {}
     with config_context(assume_finite=True):
-        scaler = StandardScaler().fit(rows.X)
+        scaler = preprocessing.StandardScaler().fit(rows.X)
         X = scaler.transform(rows.X)
         asked = scaler.transform(filled(table.values[test], scaler.mean_)).clip(-1e30, 1e30)
         kept = np.argsort(-class_means(X, rows.y).var(axis=0), kind="stable")[:MOST_FEATURES]
-        labels = np.array(rows.labels)
-        return {
-            name: int(
-                np.sum(
-                    labels[peer.fit(X[:, kept], rows.y).predict(asked[:, kept])]
-                    == table.labels[test]
-                )
-            )
-            for name, peer in peers.items()
-        }
+        for name, peer in ("shrinkage LDA", lda), ("random forest", forest):
+            named = np.array(rows.labels)[peer.fit(X[:, kept], rows.y).predict(asked[:, kept])]
+            right[name] = int(np.sum(named == table.labels[test]))
+    return right

@@ -11,16 +11,18 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from enose.backends.agreement import export_model
+from enose.backends.agreement import Agreement, export_model
+from enose.backends.onnx import graph_bytes
 from enose.datasets.table import FeatureTable
 from enose.evaluation.result import Metrics, TrainingResult
 from enose.jobs.describing import describe_model
 from enose.jobs.preparation import Prepared
+from enose.jobs.side_process import beside
 from enose.model.deployed import DeployedModel
 from enose.model.folder import ROWS_FILE, StoredModel
 from enose.model.pipeline import Pipeline, deploy
 from enose.model.training_set import TrainingSet
-from enose.report.model_report import model_report
+from enose.report.model_report import drawing, model_report
 
 _MOST_STORED_ROWS = 20_000
 
@@ -73,11 +75,16 @@ def save(outcome: Outcome, out: str | Path, force: bool) -> dict[str, Any]:
     """Write the model folder, and describe it."""
     data, content = outcome.data.at_most(_MOST_STORED_ROWS, seed=0), io.BytesIO()
     np.savez(content, values=data.X, classes=data.y, groups=data.groups, amounts=data.amounts)
-    report = partial(
-        model_report, outcome.deployed, outcome.result, outcome.data, outcome.prepared.dataset
-    )
-    details, files = msgspec.to_builtins(outcome.result), {ROWS_FILE: content.getvalue()}
-    export_model(out, outcome.deployed, outcome.data.X, details, files, force, report)
+    model, result = outcome.deployed, outcome.result
+    graph = beside(partial(graph_bytes, replace(model)))  # a copy has nothing cached
+    images = beside(drawing(model, result, outcome.data, outcome.prepared.dataset))
+    details, files = msgspec.to_builtins(result), {ROWS_FILE: content.getvalue()}
+
+    def report(agreement: Agreement) -> str:
+        return model_report(model, result, images(), agreement)
+
+    model = replace(model, read_onnx=graph)
+    export_model(out, model, outcome.data.X, details, files, force, report)
     return describe_model(out)
 
 

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from enose.hardware.budget import board_file_of, memory_budget
 from enose.hardware.sensors import heater_mw
 from enose.jobs.outcome import Outcome, conclude, save
 from enose.jobs.preparation import prepare
+from enose.jobs.side_process import beside
 from enose.model.estimator import EnoseClassifier
 from enose.model.folder import check_writable
 from enose.model.search_timer import SearchTimer
@@ -93,10 +95,11 @@ def train_model(
     log.info("%d rows of %d features, held out by %s", *table.values.shape, folds.held_out)
 
     one_class = len(np.unique(table.labels)) == 1
+    peers = beside(dict if one_class else partial(peer_accuracies, table, folds, seed))
     timer = SearchTimer(estimator.time_limit_s, len(folds.splits) + 1)
     with (
         timer.hurried_by_interrupt(finish_on_interrupt),
-        progress("Selecting, fitting and validating", len(folds.splits) + 2) as advance,
+        progress("Selecting, fitting and validating", len(folds.splits) + 1) as advance,
     ):
         final = estimator.fit_set(TrainingSet.of(table), plan, timer).fit_
         log.info("the model has %s", ", ".join(final.pipeline.features))
@@ -108,13 +111,6 @@ def train_model(
             log.info("fold %d has %s", number, ", ".join(fits[-1].pipeline.features))
             advance()
         held = hold_out(table, folds.splits, [fit.pipeline for fit in fits])
-        # These only inform the report, so a run that is out of time does without.
-        curves, peers = {}, {}
-        if not (timer.cut_short or one_class):
-            curves, peers = (
-                tradeoffs(table, folds, fits, final),
-                peer_accuracies(table, folds, seed),
-            )
 
     outcome = conclude(
         prepared, final.data, final.pipeline, measure(table, folds, held), table.amount_unit
@@ -136,7 +132,9 @@ def train_model(
     )
     if prepared.baselines and not one_class:
         result.baseline_accuracy = baseline_accuracy(prepared.baselines, folds)
-    result.tradeoffs, result.peers = curves, peers
+    # These only inform the report, so a run that is out of time does without.
+    if not (timer.cut_short or one_class):
+        result.tradeoffs, result.peers = tradeoffs(table, folds, fits, final), peers()
     return outcome
 
 

@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-import matplotlib
 import msgspec
 import numpy as np
 from matplotlib.figure import Figure
@@ -14,7 +13,8 @@ from enose.evaluation.comparison.experiment import Comparison
 from enose.evaluation.comparison.summary import Figures, Outcome
 from enose.formats.csv_text import csv_lines
 from enose.report.comparison_tables import main_tables, training_table
-from enose.report.page import PLOT_STYLE, image_uri, render
+from enose.report.page import render
+from enose.report.style import image_uri, styled
 
 PAGE_FILE = "report.html"
 LINE_STYLES = ("-", "--", ":")  # for selectors past the ten colours
@@ -71,7 +71,7 @@ def _cells(row: Figures, prefix: str = "") -> Figures:
 
 def comparison_page(comparison: Comparison) -> str:
     searches = [outcome for outcome in comparison.outcomes if len(outcome.convergence)]
-    with matplotlib.rc_context(PLOT_STYLE):
+    with styled():
         return render(
             "comparison.html",
             comparison=comparison,

@@ -1,7 +1,6 @@
 """A dataset's curves, coloured by label, with the phases shaded."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from enose.datasets.importing.onset import timing_of
 from enose.datasets.recording import Dataset, Recording
 from enose.formats.names import choose_columns
+from enose.report.sampling import some_of_each_label
 from enose.report.style import (
     MAX_PANELS,
     add_legend,
@@ -31,14 +31,7 @@ MAX_POINTS = 600
 MAX_CURVES = 400  # in one panel
 
 
-def draw_curves(
-    axes: Axes,
-    dataset: Dataset,
-    channel: str | int,
-    *,
-    relative: bool = True,
-    most_per_label: int | None = None,
-) -> None:
+def draw_curves(axes: Axes, dataset: Dataset, channel: str | int, *, relative: bool = True) -> None:
     """Draw one channel, or the temperature or humidity. `axes.legend()` then names the labels.
 
     Sniffs are lined up so that the gas starts at 0 s, and with `relative` each is divided by its
@@ -47,30 +40,24 @@ def draw_curves(
     if channel in climate.CHANNELS and channel not in dataset.channels:
         dataset, relative = _climate_of(dataset), False
     column = dataset.channels.index(channel) if isinstance(channel, str) else channel
-    by_label = defaultdict(list)
-    for recording in dataset.recordings:
-        by_label[recording.label].append(recording)
-    sniffs = dataset.recordings[0].phase[0] != STREAM
-    relative = (
-        relative and sniffs and all(abs(baseline_of(r, column)) > 0 for r in dataset.recordings)
-    )
-    most = most_per_label or max(1, MAX_CURVES // len(by_label))
-    for label, style in styles_of(by_label).items():
-        own = by_label[label][:: math.ceil(len(by_label[label]) / most)]
+    recordings = some_of_each_label(dataset, MAX_CURVES).recordings
+    sniffs = recordings[0].phase[0] != STREAM
+    relative = relative and sniffs and all(abs(baseline_of(r, column)) > 0 for r in recordings)
+    for label, style in styles_of(each.label for each in recordings).items():
+        own = [each for each in recordings if each.label == label]
         layer = 2 + 1 / len(own)  # a label with few curves lies on top
+        faint = max(0.4, 1 / math.sqrt(len(own)))
         for recording in own:
-            time_s, values = recording.time_s, recording.values[:, column]
+            time_s, values = _thinned(recording.time_s, recording.values[:, column])
             time_s = time_s - (_gas_on_s(recording) if sniffs else 0)
             values = values / baseline_of(recording, column) if relative else values
-            faint = max(0.4, 1 / math.sqrt(len(own)))
-            axes.plot(
-                *_thinned(time_s, values), linewidth=0.9, alpha=faint, zorder=layer, **style.line
-            )
+            axes.plot(time_s, values, linewidth=0.9, alpha=faint, zorder=layer, **style.line)
         axes.plot([], [], linewidth=1.6, label=style.legend, **style.line)
     axes.margins(x=0)
     if sniffs:
-        _shade_phases(axes, dataset.recordings)
-    axes.set_title(shortened(dataset.channels[column], 40), loc="left")
+        _shade_phases(axes, recordings)
+    # With no `y`, matplotlib would measure every tick to see whether the title must move.
+    axes.set_title(shortened(dataset.channels[column], 40), loc="left", y=1)
     axes.set_xlabel("seconds after gas on" if sniffs else "seconds")
     unit = dataset.units[column] if dataset.units else ""
     axes.set_ylabel("reading / baseline" if relative else f"reading ({unit})".removesuffix(" ()"))

@@ -1,5 +1,6 @@
 """What all figures share: marks that print and the colour-blind can tell apart, and saving."""
 
+import base64
 import io
 import math
 import textwrap
@@ -16,7 +17,6 @@ from natsort import natsorted
 from enose.datasets.files import replacing
 from enose.errors import EnoseError
 from enose.paths import check_replaceable
-from enose.report.page import PLOT_STYLE
 
 FORMATS = ("png", "svg", "pdf")
 MAX_PANELS = 24
@@ -31,6 +31,16 @@ _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 _LEGEND_ROWS_AN_INCH = 4.4
 _LEGEND_COLUMN_IN = 1.5
+_SETTINGS: Any = {
+    "text.parse_math": False,  # labels are the user's text, so `$` must not start a formula
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # journals refuse the Type 3 fonts of the default
+    "svg.fonttype": "none",  # text stays text, in any script
+    "svg.hashsalt": "enose",
+}
 
 
 class Style(NamedTuple):
@@ -78,9 +88,7 @@ def shortened(text: str, width: int = 24) -> str:
 @contextmanager
 def styled() -> Iterator[None]:
     """The settings under which figures are made and saved. It also serves as a decorator."""
-    # Journals refuse the Type 3 fonts of the default. SVG text stays text, in any script.
-    for_files = {"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "enose"}
-    with matplotlib.rc_context(PLOT_STYLE | for_files), warnings.catch_warnings():
+    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
@@ -103,6 +111,14 @@ def add_legend(figure: Figure) -> None:
     columns = math.ceil(lines / (_LEGEND_ROWS_AN_INCH * height_in))
     figure.set_figwidth(width_in + _LEGEND_COLUMN_IN * columns)
     figure.legend(handles, names, loc="outside right center", ncols=columns, handlelength=2.8)
+
+
+@styled()
+def image_uri(figure: Figure) -> str:
+    """The figure as the `src` of an `img`."""
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
 def check_picture_path(out: Path, force: bool) -> None:
