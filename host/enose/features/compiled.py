@@ -46,7 +46,7 @@ _LOOP_OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
     "no_rewrites": True,
 }
-STEP_OPTIONS = _LOOP_OPTIONS | {"forceinline": True, "pipeline_class": _StepCompiler}
+STEP_OPTIONS: Any = _LOOP_OPTIONS | {"forceinline": True, "pipeline_class": _StepCompiler}
 step = cache(register_jitable(**STEP_OPTIONS))  # lets batch loops call a plain function
 _BATCH_LOOPS: set[Any] = set()
 

@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import partial
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -64,7 +63,7 @@ def side_process(warm_up: Callable[[], None]) -> Iterator[None]:
         return result
 
     with ours, ThreadPoolExecutor(1) as in_turn:
-        token = _submit.set(partial(in_turn.submit, ask))
+        token = _submit.set(lambda job: in_turn.submit(ask, job))
         try:
             yield
         finally:

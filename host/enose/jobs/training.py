@@ -95,7 +95,7 @@ def train_model(
     log.info("%d rows of %d features, held out by %s", *table.values.shape, folds.held_out)
 
     one_class = len(np.unique(table.labels)) == 1
-    peers = beside(dict if one_class else partial(peer_accuracies, table, folds, seed))
+    peers = None if one_class else beside(partial(peer_accuracies, table, folds, seed))
     timer = SearchTimer(estimator.time_limit_s, len(folds.splits) + 1)
     with (
         timer.hurried_by_interrupt(finish_on_interrupt),
@@ -133,7 +133,7 @@ def train_model(
     if prepared.baselines and not one_class:
         result.baseline_accuracy = baseline_accuracy(prepared.baselines, folds)
     # These only inform the report, so a run that is out of time does without.
-    if not (timer.cut_short or one_class):
+    if peers and not timer.cut_short:
         result.tradeoffs, result.peers = tradeoffs(table, folds, fits, final), peers()
     return outcome
 

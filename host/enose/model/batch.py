@@ -99,14 +99,14 @@ def _loop(module_name: str) -> Any:
 
 def _as_tuple(record: Any) -> tuple:
     """A record as numba takes it, with work space of its own. A field that is unset is blank."""
-    fields = []
+    fields: list[Any] = []
     for name, hint in record.__annotations__.items():
         kind = getattr(hint, "__name__", hint)
         if dtype := _ARRAY_TYPES.get(kind.removesuffix("Table").removesuffix("s")):
             fields.append(np.array(getattr(record, name, ()), dtype))
         else:
             fields.append(_NUMBER_TYPES.get(kind, int)(getattr(record, name, 0)))
-    return _tuple_type(type(record))(*fields)
+    return _tuple_type(record.__class__)(*fields)
 
 
 @cache
