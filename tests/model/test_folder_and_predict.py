@@ -9,7 +9,7 @@ import pytest
 from enose.backends import micropython as device
 from enose.backends.agreement import export_model
 from enose.datasets.recording import Dataset
-from enose.datasets.store import DatasetWriter
+from enose.datasets.writer import DatasetWriter
 from enose.errors import EnoseError
 from enose.features.extraction import extract_features
 from enose.features.plan import plan_for
