@@ -87,8 +87,11 @@ class Model:
         for section in sections:
             if section["stage"] not in _BEFORE_HEADS:
                 module = _import_stage("heads." + section["stage"])
-                head = _filled(module.Head(), section)
+                head = module.Head()
                 head.classes, head.dimensions = len(self.labels), self.embedding.dimensions
+                _filled(head, section)
+                require(head.classes == len(self.labels), "classes")
+                require(0 < head.dimensions <= self.embedding.dimensions, "dimensions")
                 module.prepare(head, self.embedding.features)
                 self.heads.append((section["stage"], head))
                 self._judges.append((module.judge, head))

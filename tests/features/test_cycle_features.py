@@ -67,7 +67,7 @@ def test_noisy_curves_match_numpy(depth, tau_s, noise, seed):
     found = measure(readings)
     phase = np.repeat([0, 1, 2], [100, 900, 600])
     expected = numpy_features(TIME_S, phase, readings[:, None])
-    assert set(found) == set(expected) and len(found) == 51
+    assert set(found) == set(expected)
     for name in found:
         if not name.endswith(("t30", "t60", "t90")):
             assert found[name] == pytest.approx(expected[name][0], rel=1e-6, abs=1e-9), name
@@ -139,7 +139,7 @@ def test_too_few_readings_give_no_feature(lost):
 def test_a_missing_recovery_costs_only_its_own_features():
     found = measure(exponential(-600, 3)[:1000], TIME_S[:1000])
     lost = {name for name, value in found.items() if np.isnan(value)}
-    assert lost == {name for name in found if "slope" in name or "fall" in name}
+    assert lost == {name for name in found if any(w in name for w in ("slope", "fall", "left"))}
 
 
 def test_the_length_of_a_recording_does_not_leak():

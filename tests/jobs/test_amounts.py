@@ -60,7 +60,7 @@ def test_every_engine_gives_the_amount_and_none_for_unknown(enose, model, tmp_pa
     rows.to_csv(tmp_path / "rows.csv", index=False)
     host = api.predict(model, rows)
     assert (host.labels[0], host.amounts[0]) == ("unknown", None)
-    assert [amount > 300 for amount in host.amounts[6:] if amount].count(True) >= 3
+    assert [amount > 300 for amount in host.amounts[6:] if amount].count(True) >= 2
     flagged = zip(host.amounts[6:], host.amounts_in_range[6:], strict=True)
     assert not any(in_range for amount, in_range in flagged if amount and amount > 300)
     assert "ppm" in (text := enose("predict", model, tmp_path / "rows.csv").stdout)

@@ -12,6 +12,7 @@ from enose.backends import backends, host
 from enose.backends import onnx as onnx_engine
 from enose.backends.agreement import check_agreement
 from enose.errors import EnoseError
+from enose.model.axes import Axes
 from enose.model.budget import Budget, heap_bytes, max_vectors
 from enose.model.embedding import Embedding
 from enose.model.heads.knn import Knn
@@ -202,10 +203,13 @@ def test_the_id_follows_the_content():
 
 @pytest.mark.parametrize("kind", ["knn", "svm"])
 def test_max_vectors_fills_the_budget(kind):
-    count = max_vectors(kind, 12 * ["x"], 5, "abcdef", Budget(30_000))
-    sizes = [heap_bytes(kind, 12 * ["x"], 5, "abcdef", None, count + more, True) for more in (0, 1)]
+    axes = Axes.of(12, 6)
+    count = max_vectors(kind, 12 * ["x"], axes, "abcdef", Budget(30_000))
+    sizes = [
+        heap_bytes(kind, 12 * ["x"], axes, "abcdef", None, count + more, True) for more in (0, 1)
+    ]
     assert sizes[0] <= 30_000 < sizes[1]
-    assert max_vectors(kind, 6000 * ["x"], 5, "abcdef", Budget(30_000)) == 0
+    assert max_vectors(kind, 6000 * ["x"], axes, "abcdef", Budget(30_000)) == 0
 
 
 def test_rows_of_the_wrong_width_are_refused():

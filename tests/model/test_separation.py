@@ -67,10 +67,10 @@ def test_near_copies_drift_together_and_other_features_apart():
 
 def test_the_first_axes_are_those_of_lda():
     X, y = mixed(0)
-    ours = ClassScatter.of(X, y, drift=0.0).projection([f"s{n}.x" for n in range(20)])
+    ours = ClassScatter.of(X, y, drift=0.0).projection([f"s{n}.x" for n in range(20)], 6)
     theirs = LinearDiscriminantAnalysis(solver="eigen").fit(X, y).scalings_
     assert np.abs(ours[:, :2]) == pytest.approx(np.abs(theirs[:, :2]))
-    assert 2 < ours.shape[1] < 20
+    assert ours.shape[1] == 6
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -51,7 +51,8 @@ def test_new_days_lose_about_the_printed_share_and_no_more_than_was_asked(share)
 
 def test_a_few_days_are_enough_for_a_large_share_to_count():
     known, later = smells(0.5, 5)[0], smells(0.5, 5, range(DAYS, 40))[0]
-    assert 0.08 < share_unknown(train_model(known, unknown_share=0.2), later) < 0.3
+    usual, large = (share_unknown(train_model(known, unknown_share=s), later) for s in (None, 0.3))
+    assert usual + 0.05 < large < 0.35
 
 
 def test_one_quiet_day_still_leaves_room_for_drift():

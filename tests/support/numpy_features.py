@@ -51,6 +51,10 @@ def _of_response(time_s, response, exposed):
     due_s = np.arange(1, 10) * exposed * period_s / 9
     samples = np.array([np.interp(due_s, gas_s, row) for row in gas])
     found |= {f"sample_{number + 1}": samples[:, number] for number in range(9)}
+    recovery = response[:, exposed:]
+    for number, parts in enumerate((27, 9, 3, 1), 1):
+        left = recovery[:, (recovery.shape[1] - 1) // parts]
+        found[f"left_{number}"] = left / found["max_response"]
     for span in (10, 100, 1000):
         ema = lfilter([1 / span], [1, 1 / span - 1], changes)
         during, after = ema[:, :exposed], ema[:, exposed:]

@@ -29,7 +29,6 @@ from enose.jobs.prediction import load_in_terms_of
 from enose.jobs.preparation import Prepared, from_recordings, missing_values, without_rows
 from enose.model.budget import Budget
 from enose.model.folder import ROWS_FILE, StoredModel, check_writable, read_model
-from enose.model.heads.novelty import Novelty
 from enose.model.inner_validation import InnerVerdicts
 from enose.model.label_check import doubts
 from enose.model.method import calibrated
@@ -96,16 +95,19 @@ def _refit(stored: StoredModel, old: TrainingSet, prepared: Prepared, replaced: 
     rows = joined(old, TrainingSet.of(table), replaced)
     budget = Budget(before.budget_bytes, prepared.plan, before.budget_flash_bytes)
     seed, share = before.options["seed"], before.options["unknown_share"]
-    hyperparameters = Hyperparameters.of(rows, model.kind, budget, seed)
+    hyperparameters = Hyperparameters.of(
+        rows, model.kind, budget, seed, by_shape=model.dimensions >= len(model.labels)
+    )
 
     def finished(pipeline: Pipeline, held: InnerVerdicts) -> Pipeline:
         """One session shows no drift, but the days of training did, and so set a closer limit."""
         pipeline = calibrated(pipeline, held, share, 1)
         if not len(held.novelty):
-            return pipeline  # nothing shows that the old limit still suits
-        needed = Novelty.fit(held.novelty, share, len(rows.labels), np.inf).limit
+            limit = max(pipeline.novelty.limit, before.novelty_limit or 0)
+            return replace(pipeline, novelty=replace(pipeline.novelty, limit=limit))
+        needed = pipeline.novelty.with_limit(held.novelty, share, 1, np.inf).limit
         limit = min(pipeline.novelty.limit, max(needed, before.novelty_limit or np.inf))
-        return replace(pipeline, novelty=Novelty(limit))
+        return replace(pipeline, novelty=replace(pipeline.novelty, limit=limit))
 
     held, metrics = InnerVerdicts(), Metrics()
     try:

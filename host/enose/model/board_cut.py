@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from enose.features.costs import sample_cost_us
+from enose.model.axes import Axes
 from enose.model.budget import Budget, max_vectors, spare_bytes
-from enose.model.scatter import count_axes
 from enose.model.separation import SeparationFitness
 from enose.model.training_set import Indices, TrainingSet, Values
 from enose.selection.limits import Limits
@@ -29,7 +29,7 @@ class Allowance:
     def spare(self, features: Sequence[str]) -> Values:
         """What these features leave of each kind of memory, and of time."""
         rows, budget = self._rows, self._budget
-        shape = count_axes(len(features), len(rows.labels)), rows.labels, budget, rows.has_amounts
+        shape = Axes.of(len(features), len(rows.labels)), rows.labels, budget, rows.has_amounts
         whole = max_vectors(self._classifier, (), *shape)
         vectors = max(len(rows.labels), min(len(rows), whole // 4))
         spare: list[float] = [*spare_bytes(self._classifier, features, *shape, vectors)]

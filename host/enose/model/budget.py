@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from enose.features.costs import state_bytes
 from enose.features.plan import SniffPlan
+from enose.model.axes import Axes
 from enose.model.sketch_size import Sketch
 from enose_shared.heads.svm import BASE, DIGITS
 
@@ -29,7 +30,7 @@ class Budget:
 def heap_bytes(
     kind: str,
     features: Sequence[str],
-    dimensions: int,
+    axes: Axes,
     labels: Sequence[str],
     plan: SniffPlan | None,
     vectors: int,
@@ -37,8 +38,8 @@ def heap_bytes(
     with_amounts: bool = False,
 ) -> int:
     """The heap of a loaded model and its Sniff."""
-    n_features, n_classes = len(features), len(labels)
-    size = FIXED_BYTES + FEATURE_BYTES * n_features + DIMENSION_BYTES * dimensions
+    n_features, n_classes, dimensions = len(features), len(labels), axes.classifier
+    size = FIXED_BYTES + FEATURE_BYTES * n_features + DIMENSION_BYTES * axes.total
     size += _text_bytes(labels) + (8 + 2 * dimensions) * n_classes
     if kind == "knn":
         size += 2 * (dimensions + 2) * vectors + 4 * (dimensions + 2 * MOST_NEIGHBOURS + n_classes)
@@ -46,9 +47,9 @@ def heap_bytes(
         size += (2 * (dimensions + 1) + 4 * (n_classes - 1)) * vectors
         size += 4 * (DIGITS * BASE + n_classes * (n_classes - 1))
     if projected:
-        size += 2 * n_features * dimensions
+        size += 2 * n_features * axes.total
     if with_amounts:
-        each_class = 2 * n_features + amount_units(n_classes) * (2 * dimensions + 4) + 26
+        each_class = 2 * n_features + amount_units(n_classes) * (2 * axes.amount + 4) + 26
         size += AMOUNT_BYTES + 2 * n_features + n_classes * each_class
     return size + (_text_bytes(plan.channels) + state_bytes(features, plan) if plan else 0)
 
@@ -56,13 +57,13 @@ def heap_bytes(
 def max_vectors(
     kind: str,
     features: Sequence[str],
-    dimensions: int,
+    axes: Axes,
     labels: Sequence[str],
     budget: Budget,
     with_amounts: bool = False,
 ) -> int:
     """The most prototypes or support vectors that fit the budget. It may be 0."""
-    shape = kind, features, dimensions, labels, budget, with_amounts
+    shape = kind, features, axes, labels, budget, with_amounts
     empty, with_one = spare_bytes(*shape, 0), spare_bytes(*shape, 1)
     if min(empty) < 0:
         return 0
@@ -74,7 +75,7 @@ def max_vectors(
 def spare_bytes(
     kind: str,
     features: Sequence[str],
-    dimensions: int,
+    axes: Axes,
     labels: Sequence[str],
     budget: Budget,
     with_amounts: bool,
@@ -83,9 +84,9 @@ def spare_bytes(
     """What a model leaves of each kind of memory in the budget. Below 0, it does not fit."""
     if budget.flash_bytes:
         units = amount_units(len(labels)) if with_amounts else None
-        sketch = Sketch(kind, features, dimensions, labels, budget.plan, units)
+        sketch = Sketch(kind, features, axes, labels, budget.plan, units)
         return sketch.spare_bytes(vectors, budget.ram_bytes, budget.flash_bytes)
-    shape = kind, features, dimensions, labels, budget.plan
+    shape = kind, features, axes, labels, budget.plan
     return (budget.ram_bytes - heap_bytes(*shape, vectors, True, with_amounts),)
 
 

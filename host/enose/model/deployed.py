@@ -12,6 +12,7 @@ from enose.datasets.table import sensor_of
 from enose.errors import EnoseError
 from enose.features.plan import SniffPlan
 from enose.model import budget
+from enose.model.axes import Axes
 from enose_shared.model import Model
 
 
@@ -74,7 +75,14 @@ class DeployedModel:
 
     @property
     def dimensions(self) -> int:
-        return self.device.embedding.dimensions
+        """Those that the classifier reads."""
+        return self.device.heads[0][1].dimensions
+
+    @property
+    def axes(self) -> Axes:
+        amount = dict(self.device.heads).get("amount")
+        total = self.device.embedding.dimensions
+        return Axes(self.dimensions, amount.dimensions if amount else 0, total)
 
     @property
     def gives_amounts(self) -> bool:
@@ -82,7 +90,7 @@ class DeployedModel:
 
     @property
     def heap_bytes(self) -> int:
-        sizes = self.dimensions, self.labels, self.plan, self.n_vectors
+        sizes = self.axes, self.labels, self.plan, self.n_vectors
         return budget.heap_bytes(
             self.kind, self.features, *sizes, self.device.embedding.projected, self.gives_amounts
         )

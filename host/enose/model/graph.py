@@ -68,7 +68,8 @@ class Graph:
         return self.Floor(self.Add(self.Div(self.Log(self.Max(number, 0.5)), np.log(2)), 1 + 1e-11))
 
     def square_distances(self, points: str, vectors: np.ndarray, squares: np.ndarray) -> str:
-        """From each point to each vector, given the vectors' squared lengths."""
+        """From each point to each vector, on the vectors' axes, given their squared lengths."""
+        points = self.Slice(points, [0], [vectors.shape[1]], [1])
         products = self.Gemm(points, -2 * vectors.T, squares)
         return self.Add(products, self.ReduceSumSquare(points, axes=[1]))
 

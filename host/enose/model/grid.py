@@ -21,11 +21,12 @@ class Grid:
     scaled_per_sd: NDArray[np.float64]
 
     def place(self, points: NDArray[np.float64]) -> NDArray[np.int64]:
-        steps = (points - self.origin) * self.steps_per_unit
+        """`points` may have only the first axes."""
+        steps = (points - self.origin[: points.shape[1]]) * self.steps_per_unit
         return np.floor(steps + MIDDLE + 0.5).astype(np.int64)
 
     def points_at(self, places: NDArray[np.int64]) -> NDArray[np.float64]:
-        return (places - MIDDLE) / self.steps_per_unit + self.origin
+        return (places - MIDDLE) / self.steps_per_unit + self.origin[: places.shape[1]]
 
 
 def shorts(numbers: ArrayLike) -> NDArray[np.uint16]:

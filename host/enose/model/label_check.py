@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from enose.model.axes import Axes
 from enose.model.embedding import fit_scaling
 from enose.model.scatter import ClassScatter, class_variance, drift_variance
 from enose.model.training_set import Indices, TrainingSet, Values
@@ -28,7 +29,9 @@ def doubts(old: TrainingSet, X: Values, y: Indices) -> Iterator[Doubt]:
     """
     scaling = fit_scaling(old)
     scatter = ClassScatter.of(scaling.apply(old.X), old.y, drift_variance(old))
-    projection = scatter.projection(old.features)
+    projection = scatter.projection(
+        old.features, Axes.of(len(old.features), len(old.labels)).amount
+    )
     centres, points = scatter.means @ projection, scaling.apply(X) @ projection
     members = {number: np.flatnonzero(y == number) for number in np.unique(y).tolist()}
     places = {number: np.median(points[rows], axis=0) for number, rows in members.items()}
@@ -58,5 +61,5 @@ def doubts(old: TrainingSet, X: Values, y: Indices) -> Iterator[Doubt]:
             lead = np.minimum(then[number] / then, now[number] / now)
             likely = int(lead.argmax())
             # A row that is far from every class is odd, but takes no other's name.
-            if lead[likely] > _ONE_WAY and now[likely] < 2 * class_variance(len(centres)):
+            if lead[likely] > _ONE_WAY and now[likely] < 2 * class_variance(*centres.T.shape):
                 yield Doubt(number, likely, np.array([row]))

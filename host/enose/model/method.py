@@ -10,7 +10,6 @@ from enose.model.board_cut import Allowance
 from enose.model.budget import Budget
 from enose.model.embedding import fit_scaling
 from enose.model.heads.confidence import Confidence
-from enose.model.heads.novelty import Novelty
 from enose.model.inner_validation import InnerValidation, InnerVerdicts
 from enose.model.mask_search import Mask, SeparationSearch, search_by_errors
 from enose.model.options import DEFAULT_SELECTOR, ModelOptions
@@ -48,7 +47,9 @@ def fit_pipeline(
 
     def fit(mask: Mask, masks_of_folds: Iterable[Indices]) -> Fit:
         kept = rows.columns(mask.columns)
-        hyperparameters = Hyperparameters.of(kept, classifier, budget, options.random_state)
+        hyperparameters = Hyperparameters.of(
+            kept, classifier, budget, options.random_state, by_shape=mask.fitness != "separation"
+        )
         held = inner.verdicts(masks_of_folds, hyperparameters)
         pipeline = fit_stages(kept, hyperparameters)
         pipeline = calibrated(
@@ -85,7 +86,9 @@ def calibrated(
     names_groups: bool = True,
 ) -> Pipeline:
     """Add the limit for `unknown`, the confidence and the amounts' interval, from held-out rows."""
-    novelty = Novelty.fit(held.novelty, unknown_share, len(pipeline.labels), groups_per_class)
+    novelty = pipeline.novelty.with_limit(
+        held.novelty, unknown_share, pipeline.class_variance, groups_per_class
+    )
     named = held.novelty <= novelty.limit
     confidence = Confidence.fit(held.margin[named], held.right[named])
     # Rows held out from one session show none of the drift that the next will bring.

@@ -16,6 +16,7 @@ from enose.model.heads.confidence import Confidence
 from enose.model.heads.knn import Knn
 from enose.model.heads.novelty import Novelty
 from enose.model.heads.svm import Svm
+from enose.model.scatter import class_variance
 from enose.model.training_set import Values
 from enose_shared.embedding import VECTOR_RADIUS
 
@@ -31,6 +32,12 @@ class Pipeline:
     confidence: Confidence | None = None
     novelty: Novelty = field(default_factory=Novelty)
     amount: Amount | None = None
+
+    @property
+    def class_variance(self) -> float:
+        """Summed over the embedding's axes, with the allowance for drift."""
+        n_axes = self.classifier.vectors.shape[1] + self.novelty.residual_axes
+        return class_variance(n_axes, len(self.labels))
 
     def amount_errors(self, verdicts: Verdicts, amounts: Values) -> Values:
         """As `Amount.errors`, and NaN where there is no amount."""
@@ -58,6 +65,7 @@ def _grid_for(pipeline: Pipeline) -> Grid:
     vectors = pipeline.classifier.vectors
     if not (vectors.size and np.isfinite(vectors).all()):
         raise EnoseError("The fitted model is empty or not finite. Check the data for wild values.")
+    vectors = np.pad(vectors, ((0, 0), (0, pipeline.novelty.residual_axes)))
     origin = pipeline.embedding.reachable(vectors.mean(axis=0))
     radius = float(np.sqrt(((vectors - origin) ** 2).sum(axis=1).max()))
     radius = max(radius, pipeline.novelty.radius) or 1.0

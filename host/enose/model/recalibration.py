@@ -40,9 +40,9 @@ def adapt(rows: TrainingSet, n_old: int, hyperparameters: Hyperparameters) -> Ad
 
     weighted = np.r_[old, np.repeat(new, max(1, round(_NEW_WEIGHT * n_old / max(len(new), 1))))]
     scatter = ClassScatter.of(scaled[weighted], rows.y[weighted], hyperparameters.drift)
-    embedding = replace(scaling, projection=scatter.projection(rows.features))
     voters = np.r_[np.repeat(new, _NEW_WEIGHT if len(new) < n_old else 1), old]
-    return Adapted(fit_heads(rows.take(voters), scaled[voters], embedding, hyperparameters), rows)
+    pipeline = fit_heads(rows.take(voters), scaled[voters], scaling, scatter, hyperparameters)
+    return Adapted(pipeline, rows)
 
 
 def _unscaled(scaled: Values, scaling: Embedding) -> Values:

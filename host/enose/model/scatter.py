@@ -14,7 +14,6 @@ from enose.model.training_set import Indices, TrainingSet, Values
 DRIFT_VARIANCE = 0.3  # of a standardised feature, between one group and a new one
 _OWN_SHARE = 0.1  # of a feature's drift; it has the rest in common with its near copies
 _LIKENESS_POWER = 9  # a correlation of 0.93 becomes a half. Odd, so a covariance stays one
-_EXTRA_AXES = 4
 _EXTRA_WEIGHT = 0.5
 
 
@@ -29,14 +28,10 @@ def class_means(values: Values, y: Indices) -> Values:
     return np.asarray(shares @ values)
 
 
-def count_axes(n_features: int, n_classes: int) -> int:
-    """The dimensions of `ClassScatter.projection`."""
-    return min(n_features, n_classes - 1 + _EXTRA_AXES)
-
-
-def class_variance(n_classes: int) -> float:
-    """A class's variance after that projection, summed over the axes."""
-    return n_classes - 1 + _EXTRA_AXES * _EXTRA_WEIGHT**2
+def class_variance(n_axes: int, n_classes: int) -> float:
+    """A class's variance after `ClassScatter.projection`, summed over the first axes."""
+    discriminants = min(n_axes, n_classes - 1)
+    return discriminants + (n_axes - discriminants) * _EXTRA_WEIGHT**2
 
 
 @dataclass(frozen=True)
@@ -61,13 +56,13 @@ class ClassScatter:
         block = np.ix_(chosen, chosen)
         return type(self)(self.means[:, chosen], self.measured[block], self.covariance[block])
 
-    def projection(self, features: Sequence[str]) -> Values:
-        """The axes of LDA, on which a class has unit spread, then a few more at a lower weight.
+    def projection(self, features: Sequence[str], n_axes: int) -> Values:
+        """The axes of LDA, on which a class has unit spread, then more at a lower weight.
 
         Those are where, against the drift, known rows vary most (as with concentration) and a new
-        smell would. They let neighbours follow a class's shape, and show what LDA is blind to.
+        smell would. They show what LDA is blind to.
         """
-        n_classes, n_features = self.means.shape
+        n_classes = len(self.means)
         offsets = self.means - self.means.mean(axis=0)
         between = offsets.T @ offsets / n_classes
         axes = scipy.linalg.eigh(between, self.covariance)[1][:, ::-1]
@@ -76,4 +71,4 @@ class ClassScatter:
         sensors = np.array([sensor_of(name) for name in features])
         variation = self.measured + between * (sensors[:, None] == sensors)
         rest = rest @ np.linalg.eigh(rest.T @ variation @ rest)[1][:, ::-1]
-        return np.c_[discriminants, _EXTRA_WEIGHT * rest][:, : count_axes(n_features, n_classes)]
+        return np.c_[discriminants, _EXTRA_WEIGHT * rest][:, :n_axes]

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from enose.features.catalogue import layout_for
 from enose.features.plan import SniffPlan
+from enose.model.axes import Axes
 from enose_shared import response, window
 from enose_shared.heads.svm import BASE, DIGITS
 from enose_shared.onset import ONSET_HOLD_S
@@ -49,7 +50,7 @@ class Size(NamedTuple):
 class Sketch(NamedTuple):
     kind: str
     features: Sequence[str]
-    dimensions: int
+    axes: Axes
     labels: Sequence[str]
     plan: SniffPlan | None
     amount_units: int | None = None  # None if it gives no amounts
@@ -67,7 +68,7 @@ class Sketch(NamedTuple):
         )
 
     def size(self, vectors: int) -> Size:
-        plan, features, dimensions = self.plan, len(self.features), self.dimensions
+        plan, features, dimensions = self.plan, len(self.features), self.axes.total
         classes, mode = len(self.labels), plan.mode if plan else None
         names = [*self.labels, "out_of_range", *(plan.channels if plan else ())]
         name_bytes = 1 + max(len(name.encode()) for name in names)
@@ -80,14 +81,14 @@ class Sketch(NamedTuple):
             pairs = classes * (classes - 1) // 2
             flash, ram = flash + 4 * (DIGITS * BASE + pairs), ram + 4 * pairs
         if self.amount_units is not None:
-            each_class = 2 * features + self.amount_units * (2 * dimensions + 4) + 26
+            each_class = 2 * features + self.amount_units * (2 * self.axes.amount + 4) + 26
             flash += _HEAD_CODE_BYTES["amount"] + 2 * features + classes * each_class
         stack = _STACK_BYTES + 12 * features + 2 * dimensions + 4 * name_bytes
         more = _measuring_size(self.features, plan) if plan else Size(0, 0, 0)
         return Size(flash + more.flash_bytes, ram + more.ram_bytes, stack + more.stack_bytes)
 
     def _vector_bytes(self) -> int:
-        return 2 * self.dimensions + (4 if self.kind == "knn" else 4 * len(self.labels) - 2)
+        return 2 * self.axes.classifier + (4 if self.kind == "knn" else 4 * len(self.labels) - 2)
 
 
 def _measuring_size(features: Sequence[str], plan: SniffPlan) -> Size:

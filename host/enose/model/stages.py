@@ -6,13 +6,15 @@ from typing import Self
 import numpy as np
 
 from enose.errors import EnoseError
+from enose.model.axes import Axes
 from enose.model.budget import Budget, max_vectors
 from enose.model.embedding import Embedding, fit_scaling
 from enose.model.heads.amount import Amount
 from enose.model.heads.knn import Knn
+from enose.model.heads.novelty import Novelty
 from enose.model.heads.svm import Svm
 from enose.model.pipeline import Pipeline
-from enose.model.scatter import ClassScatter, count_axes, drift_variance
+from enose.model.scatter import ClassScatter, drift_variance
 from enose.model.training_set import TrainingSet, Values
 
 
@@ -22,11 +24,14 @@ class Hyperparameters:
     drift: float  # the variance allowed for on each standardised feature
     most_vectors: int
     seed: int
+    by_shape: bool = False  # the classes differ in more than their means
 
     @classmethod
-    def of(cls, rows: TrainingSet, classifier: str, budget: Budget, seed: int) -> Self:
+    def of(
+        cls, rows: TrainingSet, classifier: str, budget: Budget, seed: int, by_shape: bool = False
+    ) -> Self:
         """For a model of all the columns of `rows`."""
-        axes = count_axes(len(rows.features), len(rows.labels))
+        axes = Axes.of(len(rows.features), len(rows.labels), by_shape)
         room = max_vectors(classifier, rows.features, axes, rows.labels, budget, rows.has_amounts)
         if room < len(rows.labels):
             or_knn = ', or `classifier="knn"`' if classifier == "svm" else ""
@@ -35,25 +40,34 @@ class Hyperparameters:
                 f"fit the board's {budget.ram_bytes / 1000:g} kB. "
                 f"Give fewer classes or a smaller `max_features`{or_knn}."
             )
-        return cls(classifier, drift_variance(rows), room, seed)
+        return cls(classifier, drift_variance(rows), room, seed, by_shape)
 
 
 def fit_stages(rows: TrainingSet, hyperparameters: Hyperparameters) -> Pipeline:
     """Fit the embedding and the classifier to all the columns of `rows`."""
     scaling = fit_scaling(rows)
     scaled = scaling.apply(rows.X)
-    projection = ClassScatter.of(scaled, rows.y, hyperparameters.drift).projection(rows.features)
-    embedding = replace(scaling, projection=projection)
-    return fit_heads(rows, scaled, embedding, hyperparameters)
+    scatter = ClassScatter.of(scaled, rows.y, hyperparameters.drift)
+    return fit_heads(rows, scaled, scaling, scatter, hyperparameters)
 
 
 def fit_heads(
-    rows: TrainingSet, scaled: Values, embedding: Embedding, hyperparameters: Hyperparameters
+    rows: TrainingSet,
+    scaled: Values,
+    scaling: Embedding,
+    scatter: ClassScatter,
+    hyperparameters: Hyperparameters,
 ) -> Pipeline:
-    """Fit the classifier, and the amounts if there are any. `scaled` are the rows standardised."""
-    points = scaled @ np.asarray(embedding.projection)
+    """Project as `scatter` says, and fit the heads. `scaled` are the rows after `scaling`."""
+    axes = Axes.of(len(rows.features), len(rows.labels), hyperparameters.by_shape)
+    # Beyond the classifier's axes, novelty is measured from 0. So the classes are centred there.
+    middle = scatter.means.mean(axis=0)
+    projection, scaled = scatter.projection(rows.features, axes.total), scaled - middle
+    centre = scaling.centre + middle * scaling.scale
+    embedding, points = replace(scaling, centre=centre, projection=projection), scaled @ projection
     head = Knn if hyperparameters.classifier == "knn" else Svm
     rng = np.random.default_rng(hyperparameters.seed)
-    classifier = head.fit(points, rows.y, hyperparameters.most_vectors, rng)
-    amount = Amount.fit(rows, scaled, points) if rows.has_amounts else None
-    return Pipeline(rows.labels, rows.features, embedding, classifier, amount=amount)
+    classifier = head.fit(points[:, : axes.classifier], rows.y, hyperparameters.most_vectors, rng)
+    amount = Amount.fit(rows, scaled, points[:, : axes.amount]) if rows.has_amounts else None
+    novelty = Novelty(residual_axes=axes.total - axes.classifier)
+    return Pipeline(rows.labels, rows.features, embedding, classifier, None, novelty, amount)

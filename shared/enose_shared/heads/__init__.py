@@ -6,7 +6,8 @@ A head's module is named as its section of the model file, and has three things:
     prepare(head, features)              checks what `judge` takes on trust, and makes work space
     judge(head, scaled, point, verdict)  runs on the board, under numba, and as C
 
-Every head is given the model's `classes` and `dimensions` too.
+Every head is given the model's `classes` and `dimensions` too. Its section may give fewer
+`dimensions`, and it then reads only the point's first coordinates.
 
 Inner loops are viper, which checks no bounds and loads from arrays unsigned, so no array holds a
 negative number. Nothing reaches 2**30, where a board's small integers end. A viper function returns

@@ -1,6 +1,6 @@
 """Whether a row is too far from training to be given a label."""
 
-from enose_shared.embedding import FAR
+from enose_shared.embedding import FAR, MIDDLE
 from enose_shared.heads.election import permille_of
 from enose_shared.model_file import new_array, require
 from enose_shared.portable import micropython, ptr16, ptr32
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 class Head:
     classes: int
     dimensions: int
+    residual_axes: int = 0  # the point's last, which the classifier does not read
     square_limit: int  # of the novelty score
     spread: int  # the squared distance of a typical row from its class's centre
     ratio_permille: int  # what gives that row a distance ratio of 1; 0 for no ratio at all
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 def prepare(head: Head, features: int) -> None:
     require(head.square_limit >= 0 and head.ratio_permille >= 0, "limit")
+    require(0 <= head.residual_axes < head.dimensions, "residual")
     if head.ratio_permille:
         require(len(head.centres) == head.classes * head.dimensions, "centres")
         require(head.spread > 0 and head.classes > 1, "spread")
@@ -36,10 +38,11 @@ def prepare(head: Head, features: int) -> None:
 
 
 def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> None:
-    """The score is the distance to the nearest vector, times the distance ratio.
+    """The score is the distance to the nearest vector, which is at 0 on the residual axes.
 
-    A known smell that has drifted still lies clearly toward its own class. A novel one seldom does.
+    Files of version 2 multiply it by a ratio of the distances to the classes' centres.
     """
+    verdict.square_distance += square_residual(point, head)
     if head.ratio_permille:
         others = measure_centres(point, verdict.nearest, head)
         own: Int64 = head.squares[verdict.nearest] + head.spread
@@ -50,6 +53,16 @@ def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> No
         within = permille_of(head.square_limit, verdict.square_distance)
         verdict.unknown = True
         verdict.confidence_permille = 1000 - (within >> 1)
+
+
+@micropython.viper
+def square_residual(point: ptr16, head: object) -> int:
+    dimensions = int(head.dimensions)
+    square = 0
+    for axis in range(dimensions - int(head.residual_axes), dimensions):
+        gap = point[axis] - int(MIDDLE)
+        square += gap * gap
+    return square
 
 
 @micropython.viper

@@ -77,7 +77,7 @@ def export_c(
 def sketch_size(model: DeployedModel) -> Size:
     """An upper bound on what the example sketch takes on an AVR."""
     amount = dict(model.device.heads).get("amount")
-    shape = model.kind, model.features, model.dimensions, model.labels, model.plan
+    shape = model.kind, model.features, model.axes, model.labels, model.plan
     return Sketch(*shape, amount.units if amount else None).size(model.n_vectors)
 
 

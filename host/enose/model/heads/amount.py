@@ -131,7 +131,7 @@ class Amount:
         weights = column("weights") * 2**shifts / grid.scaled_per_sd
         steps = np.abs(weights).max(axis=1, keepdims=True) / LARGEST_FEATURE
         sum_shift, units = ceil(log2(len(shifts))), max(len(of.centres) for of in self.regressions)
-        centres = np.full((len(weights), units, len(grid.origin)), MIDDLE)
+        centres = np.full((len(weights), units, self.regressions[0].centres.shape[1]), MIDDLE)
         coefficients = np.zeros((len(weights), units))
         for number, each in enumerate(self.regressions):
             centres[number, : len(each.centres)] = grid.place(each.centres)
@@ -140,6 +140,7 @@ class Amount:
             "stage": "amount",
             "unit": self.unit,
             "features": len(shifts),
+            "dimensions": centres.shape[2],
             "units": units,
             "sum_shift": sum_shift,
             "shifts": shorts(shifts),

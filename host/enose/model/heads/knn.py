@@ -51,6 +51,7 @@ class Knn:
         rows = np.column_stack([places, self.classes, keys])
         return {
             "stage": "knn",
+            "dimensions": places.shape[1],
             "count": len(rows),
             "k": min(self.k, len(rows)),
             "margin_k": min(max(self.k, _MARGIN_K), len(rows)),

@@ -85,6 +85,7 @@ class Svm:
         unit = _KERNEL_ONE / (2 * heaviest + np.abs(self.intercepts).max() or 1.0)
         return {
             "stage": "svm",
+            "dimensions": places.shape[1],
             "count": len(places),
             "decision_unit": int(np.clip(round(unit), 1, FAR)),
             "vectors": shorts(np.column_stack([places, self.classes])),
