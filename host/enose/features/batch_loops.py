@@ -40,6 +40,7 @@ def loop(
         phase = steps.tick(clock, step, plan, sample_phases[sample], tick_us)
         if phase != steps.UNUSED:
             used[end, 0], used[end, 1], used[end, 2] = sample, step.time_us, step.tick_us
+            used[end, 3], used[end, 4] = step.exposed_us, step.recovered_us
             end += 1
             gas_on += phase == phases.BASELINE
             gas_off += phase != phases.RECOVERY
@@ -57,6 +58,7 @@ def loop(
             first, last = (gas_off, end) if half else (gas_on, gas_off)
             for at in range(np.uint64(first), np.uint64(last)):
                 step.time_us, step.tick_us = used[at, 1], used[at, 2]
+                step.exposed_us, step.recovered_us = used[at, 3], used[at, 4]
                 if steps.add_response(track, step, plan, scale[np.uint64(used[at, 0]), channel]):
 {add}
 {values}

@@ -77,7 +77,7 @@ class BatchMeter:
     def _cycle(self, samples: Samples) -> Measured:
         times_us, phases, readings = samples
         values = np.empty((len(self._sources), self._width))
-        clock = times_us, phases, np.empty((len(times_us), 3), np.int64)
+        clock = times_us, phases, np.empty((len(times_us), 5), np.int64)
         tracks = readings, self._logs(readings), self._sources, self._offsets
         self._loop(*clock, *tracks, self._plans, self._finals_us, values)
         row = values.take(self._places)[None]
@@ -109,9 +109,7 @@ class BatchMeter:
         tracks = readings, self._logs(readings), self._sources
         self._loop(times_us, edges, *tracks, self._plans, self._finals_us, values)
         rows = values.reshape(len(edges) - 1, -1).take(self._places, axis=1)
-        kept = (
-            np.isnan(rows).sum(axis=1) < rows.shape[1]
-        )  # the rest are spoilt by a hole in the stream
+        kept = ~np.isnan(rows).all(axis=1)  # the rest are spoilt by a hole in the stream
         kept[0] |= not kept.any()
         if faults is None or displaced is None:
             return Measured(rows[kept], None, edges, kept)
