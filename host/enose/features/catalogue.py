@@ -86,10 +86,19 @@ def feature_of(name: str, plan: SniffPlan) -> Feature:
     return found
 
 
+def features_of(names: Sequence[str], plan: SniffPlan) -> set[Feature]:
+    """As `feature_of` for many names, which is quick since the channels share their features."""
+    parts = [name.rpartition(".") for name in names]
+    a_name_of_each = {
+        (feature, channel in plan.channels): name
+        for name, (channel, _, feature) in zip(names, parts, strict=True)
+    }
+    return {feature_of(name, plan) for name in a_name_of_each.values()}
+
+
 def layout_for(names: Sequence[str], plan: SniffPlan) -> Layout:
     """The tracks and states that these features need."""
-    for name in names:
-        feature_of(name, plan)
+    features_of(names, plan)
     return Layout(names, families_of(plan))
 
 

@@ -50,10 +50,11 @@ class BatchMeter:
         self._offsets = np.array([plan.log_offset(channel) for channel in self.sensors])
         self._any_log, self._any_offset = self._sources[:, 1].any(), self._offsets.any()
 
-        self._plan = new_plan(plan.times_us, ready_us(names, plan))
+        times_us = plan.times_us
+        self._plan = new_plan(times_us, ready_us(names, plan))
         self._plans = batch_loops.as_record(self._plan)
         self._finals_us = np.array(
-            [each.final_us(plan.times_us) for family in families for each in family.FEATURES]
+            [each.final_us(times_us) for family in families for each in family.FEATURES]
         )
         self._width = len(self._finals_us) + 1
         first = batch_loops.columns_by_family(families)

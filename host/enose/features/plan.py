@@ -1,7 +1,7 @@
 """The shape of a sniff that features are measured over, on the host and on the board."""
 
 from collections.abc import Sequence
-from itertools import compress, pairwise
+from itertools import pairwise
 from typing import Literal
 
 import msgspec
@@ -106,17 +106,18 @@ def plan_for(dataset: Dataset, window_s: float | None = None) -> SniffPlan:
 
 def _climate_channels(dataset: Dataset) -> tuple[str, ...]:
     """Those that every recording has. The lack of one could give a label away."""
-    present = np.array([name not in dataset.channels for name in climate.CHANNELS])
-    for recording in dataset.recordings:
-        if recording.climate is None:
-            return ()
-        present &= np.isfinite(recording.climate).any(axis=0)
-    return tuple(compress(climate.CHANNELS, present))
+    climates = [recording.climate for recording in dataset.recordings]
+    return tuple(
+        name
+        for column, name in enumerate(climate.CHANNELS)
+        if name not in dataset.channels
+        and all(each is not None and np.isfinite(each[:, column]).any() for each in climates)
+    )
 
 
 def _log_offsets(recordings: Sequence[Recording]) -> tuple[float, ...]:
     """0 for a channel that is always above 0. Others are lifted clear of it."""
-    touching = [each.values for each in recordings if (each.values <= 0).any()]
+    touching = [each.values for each in recordings if not each.values.min(initial=1) > 0]
     offsets = [0.0] * recordings[0].values.shape[1]
     if touching:
         lowest = np.fmin.reduce([np.fmin.reduce(values) for values in touching])
@@ -131,14 +132,19 @@ def _log_offsets(recordings: Sequence[Recording]) -> tuple[float, ...]:
 def _period_s(recordings: Sequence[Recording]) -> float:
     """The mean step between samples, holes left out. A median would keep a clock's rounding."""
     some = recordings[:: max(1, len(recordings) // 32)]
-    steps_s = np.concatenate([np.diff(recording.time_s) for recording in some])
-    steps_s = steps_s[steps_s > 0]
-    if not len(steps_s):
+    steps_s = np.concatenate([each.time_s[1:] - each.time_s[:-1] for each in some])
+    steps_s.sort()  # so that each range of steps is a slice
+
+    def between(low_s: float, high_s: float) -> np.ndarray:
+        return steps_s[steps_s.searchsorted(low_s, "right") : steps_s.searchsorted(high_s)]
+
+    if not len(forward_s := between(0, np.inf)):
         return 1.0
-    typical_s = np.median(steps_s)
-    near = np.abs(steps_s - typical_s) < 0.5 * typical_s
-    usual = near if near.mean() > 0.9 else steps_s < 5 * typical_s
-    return max(float(steps_s[usual].mean()), 1e-6)
+    typical_s = (forward_s[(len(forward_s) - 1) // 2] + forward_s[len(forward_s) // 2]) / 2
+    usual_s = between(0.5 * typical_s, 1.5 * typical_s)
+    if len(usual_s) <= 0.9 * len(forward_s):
+        usual_s = between(0, 5 * typical_s)
+    return max(float(usual_s.mean()), 1e-6)
 
 
 def _phase_lengths_s(recording: Recording, period_s: float) -> list[float]:

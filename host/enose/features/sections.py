@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from enose.datasets.faults import stuck_limit_for_verdict
-from enose.features.catalogue import feature_of, layout_for, sensors_of
+from enose.features.catalogue import features_of, layout_for, sensors_of
 from enose.features.families import name_of
 from enose.features.plan import OPEN_RANGE, SensorLimits, SniffPlan
 from enose_shared.following import NO_CLEAN_AIR
@@ -46,8 +46,8 @@ def sensing_sections(plan: SniffPlan, names: Sequence[str]) -> list[dict[str, An
 
 
 def ready_us(names: Sequence[str], plan: SniffPlan) -> int:
-    features = {feature_of(name, plan) for name in names}
-    return max((feature.final_us(plan.times_us) for feature in features), default=0)
+    times_us = plan.times_us
+    return max((each.final_us(times_us) for each in features_of(names, plan)), default=0)
 
 
 def limit_tables(plan: SniffPlan, names: Sequence[str]) -> dict[str, Any]:
