@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from accuracy import novelty_scores, print_row, scores
 from accuracy_tasks import TASKS
-from enose.model import embedding, inner_validation, mask_search, scatter, separation
+from enose.model import axes, embedding, inner_validation, mask_search, pools, scatter, separation
 from enose.model.heads import knn
 from enose.model.pools import Pool
 from enose.model.separation import SeparationFitness
@@ -21,9 +21,8 @@ def always(pool):
     return patch.object(inner_validation.InnerValidation, "best_pool", lambda _: pool)
 
 
-def without(**change):
-    changes = [each for each in inner_validation.POOL_CHANGES if each[0] != change]
-    return patch.object(inner_validation, "POOL_CHANGES", changes)
+def without(change):
+    return patch.dict(inner_validation.POOL_CHANGES, {change: np.inf})
 
 
 def no_wolves(run):
@@ -33,11 +32,11 @@ def no_wolves(run):
 CHANGES = {
     "none": patch.dict({}),
     "no logs": patch.object(embedding, "_KNEE", 1e4),
-    "no screen": always(Pool("none")),
-    "no wider screen": without(screen="none"),
-    "no screen by groups": without(screen="groups"),
-    "no levels": without(levels=True),
-    "no climate": without(climate=True),
+    "no screen": patch.object(pools, "_FALSE_DISCOVERY_RATE", np.inf),
+    "no references": patch.object(pools, "_LINKED", 2),
+    "no screen by groups": without("strict"),
+    "no levels": without("levels"),
+    "no climate": without("climate"),
     "both always": always(Pool(levels=True, climate=True)),
     "hardly any drift": patch.object(scatter, "DRIFT_VARIANCE", 0.003),
     "drift of each alone": patch.object(scatter, "_OWN_SHARE", 1.0),
@@ -46,7 +45,7 @@ CHANGES = {
     "a gain of 1%": patch.object(separation, "_LEAST_GAIN", 0.01),
     "no wolves": patch.object(mask_search, "grey_wolves", no_wolves),
     "no polish": patch.object(SeparationFitness, "polished", lambda _, kept, __: kept),
-    "no extra axes": patch.object(scatter, "_EXTRA_AXES", 0),
+    "no extra axes": patch.object(axes, "_EXTRA_AXES", 0),
     "extra axes in full": patch.object(scatter, "_EXTRA_WEIGHT", 1.0),
     "axes blind to sensors": patch.object(scatter, "sensor_of", lambda _: ""),
     "one voter": patch.multiple(knn, _VOTERS=1, _LEAST_VOTERS=1),

@@ -1,9 +1,9 @@
 """One cross-validation inside the training rows, across groups where there are any."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass, field, replace
-from typing import Any
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,21 +12,16 @@ from enose.model.mask_search import SeparationSearch
 from enose.model.options import ModelOptions
 from enose.model.pipeline import deploy
 from enose.model.pools import Pool
-from enose.model.scatter import drift_variance
+from enose.model.scatter import ClassScatter, drift_variance
 from enose.model.stages import Hyperparameters, fit_stages
 from enose.model.training_set import Indices, TrainingSet, Values, runs_of_each_class
 from enose.selection.splits import Split, default_splits, even_sample
 
 log = logging.getLogger(__name__)
 
-# Each change to the usual pool, and by how many standard errors it must cut the errors. Only
-# unseen groups can vouch for any but the first. The bar is higher where a wrong choice cost more.
-POOL_CHANGES: list[tuple[dict[str, Any], int]] = [
-    ({"screen": "none"}, 1),
-    ({"screen": "groups"}, 2),
-    ({"levels": True}, 1),
-    ({"climate": True}, 2),
-]
+# Each change to the usual pool, and by how many standard errors it must cut the errors on unseen
+# groups. The bar is higher where a wrong choice cost more.
+POOL_CHANGES = {"strict": 2, "levels": 1, "climate": 2}
 _FOLDS = 5
 _MOST_ROWS = 3_000
 
@@ -58,7 +53,7 @@ class InnerValidation:
         self._options, self._drift = options, drift_variance(rows)
         self._grouped = self._rows.groups_per_class > 1
         self._splits = self._make_splits()
-        self._searches: dict[Pool, list[SeparationSearch]] = {}
+        self._folds = [self._scaled.take(training) for training, _ in self._splits]
 
     @property
     def errors_by_chance(self) -> int:
@@ -68,20 +63,25 @@ class InnerValidation:
     def best_pool(self) -> Pool:
         """Try each change to the usual pool in turn, and keep it if the errors clearly fall."""
         best = Pool()
-        errors = self._errors(best)
-        for change, standard_errors in POOL_CHANGES if self._grouped else POOL_CHANGES[:1]:
-            other = replace(best, **change)
+        if not self._grouped:
+            return best
+        errors = cache(self._errors)
+        for change, standard_errors in POOL_CHANGES.items():
+            other = replace(best, **{change: True})
             if np.array_equal(other.columns(self._scaled), best.columns(self._scaled)):
                 continue
-            gains = errors - self._errors(other)
-            log.debug("%s makes %d errors, and %s %d fewer", best, errors.sum(), other, gains.sum())
+            if np.count_nonzero(errors(best)) <= standard_errors**2:
+                continue  # not even mending them all would be clear
+            gains = errors(best) - errors(other)
+            log.debug("%s makes %d errors fewer than %s", other, gains.sum(), best)
             if gains.sum() > standard_errors * np.linalg.norm(gains):
-                best, errors = other, errors - gains
+                best = other
         return best
 
-    def masks(self, pool: Pool, size: int) -> list[Indices]:
+    def masks(self, pool: Pool, size: int) -> Iterator[Indices]:
         """The columns that each fold selects, up to `size` of them."""
-        return [search.forward(size) for search in self._searches_of(pool)]
+        for fold in self._folds:
+            yield SeparationSearch(fold, pool, self._drift, self._options).forward(size)
 
     def verdicts(self, masks: Iterable[Indices], hyperparameters: Hyperparameters) -> InnerVerdicts:
         """Fit the stages in each fold, on its mask, and classify as a board would."""
@@ -103,24 +103,15 @@ class InnerValidation:
         )
         return default_splits(rows.y, units, np.random.default_rng(0), _FOLDS)
 
-    def _searches_of(self, pool: Pool) -> list[SeparationSearch]:
-        if pool not in self._searches:
-            self._searches[pool] = [
-                SeparationSearch(self._scaled.take(training), pool, self._drift, self._options)
-                for training, _ in self._splits
-            ]
-        return self._searches[pool]
-
     def _errors(self, pool: Pool) -> Indices:
-        """Of plain LDA, in each set of rows that err together: a class in a group, or a recording.
+        """Of LDA on the whole pool, for each class in each group, since those rows err together.
 
-        Among groups, a class that was seen in only one has no say: it can't show a new day.
+        A class that was seen in only one group has no say: it can't show a new day.
         """
         rows, wrong = self._scaled, np.zeros(len(self._scaled), np.bool_)
-        for (training, test), search in zip(self._splits, self._searches_of(pool), strict=True):
-            learnt = np.unique(rows.y[training])
-            wrong[test] = learnt[search.nearest_means(rows.X[test])] != rows.y[test]
-        units = rows.cells if self._grouped else rows.recordings
-        if self._grouped:
-            wrong &= rows.groups_of_classes[rows.y] > 1
-        return np.bincount(units[wrong], minlength=units.max() + 1)
+        for (training, test), fold in zip(self._splits, self._folds, strict=True):
+            columns = pool.columns(fold)
+            scatter = ClassScatter.of(fold.X[:, columns], fold.y, self._drift)
+            nearest = scatter.nearest_means(rows.X[np.ix_(test, columns)])
+            wrong[test] = np.unique(rows.y[training])[nearest] != rows.y[test]
+        return np.bincount(rows.cells, wrong & (rows.groups_of_classes[rows.y] > 1)).astype(np.intp)

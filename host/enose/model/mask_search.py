@@ -10,7 +10,7 @@ from enose.model.options import DEFAULT_SELECTOR, MOST_FEATURES, ModelOptions
 from enose.model.pools import Pool
 from enose.model.scatter import ClassScatter
 from enose.model.separation import SeparationFitness
-from enose.model.training_set import Indices, TrainingSet, Values, numbered
+from enose.model.training_set import Indices, TrainingSet, numbered
 from enose.selection.base import FitnessSelector
 from enose.selection.catalogue import make_selector
 from enose.selection.limits import Limits
@@ -41,25 +41,16 @@ class SeparationSearch:
         if scaled.has_amounts:
             self._columns = np.union1d(self._columns, pool.columns(scaled.by_amount()))
         self._rows, self._drift = scaled.columns(self._columns), drift
-        self._scatter = ClassScatter.of(self._rows.X, scaled.y, drift)
-        self._fitness = SeparationFitness(self._scatter)
+        self._fitness = SeparationFitness(ClassScatter.of(self._rows.X, scaled.y, drift))
         self._seed = options.random_state
-        self._limits = Limits(options.max_features or min(MOST_FEATURES, len(scaled)))
+        self._limits = Limits(options.max_features or MOST_FEATURES)
         if options.max_sensors:
             sensors = numbered(np.array([sensor_of(name) for name in self._rows.features]))
             self._limits = Limits(self._limits.max_features, options.max_sensors, sensors)
-        self._forward = self._fitness.grown([], self._limits)
 
     def forward(self, size: int) -> Indices:
         """The first `size` columns that forward selection takes."""
-        return self._columns[self._forward[:size]]
-
-    def nearest_means(self, scaled: Values) -> Indices:
-        """The class of each row by LDA, on the columns that forward selection takes."""
-        scatter = self._scatter.columns(self._forward)
-        weights = np.linalg.solve(scatter.covariance, scatter.means.T)
-        biases = np.diag(scatter.means @ weights) / 2
-        return (scaled[:, self._columns[self._forward]] @ weights - biases).argmax(axis=1)
+        return self._columns[self._fitness.grown([], replace(self._limits, max_features=size))]
 
     def run(self, allowance: Allowance, time_limit_s: float | None) -> Mask:
         """ARGWO, a polish of its mask and of forward selection's, and a cut to suit the board."""
@@ -67,7 +58,7 @@ class SeparationSearch:
         found = run_search(
             grey_wolves, fitness, seed=self._seed, limits=limits, time_limit_s=time_limit_s
         )
-        starts = self._forward, np.flatnonzero(found.mask)
+        starts = fitness.grown([], limits), np.flatnonzero(found.mask)
         kept = min((fitness.polished(start, limits) for start in starts), key=fitness.score)
         if self._rows.has_amounts:
             fitness, kept = self._serving_amounts(kept)

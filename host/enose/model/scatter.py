@@ -13,7 +13,6 @@ from enose.model.training_set import Indices, TrainingSet, Values
 
 DRIFT_VARIANCE = 0.3  # of a standardised feature, between one group and a new one
 _OWN_SHARE = 0.1  # of a feature's drift; it has the rest in common with its near copies
-_LIKENESS_POWER = 9  # a correlation of 0.93 becomes a half. Odd, so a covariance stays one
 _EXTRA_WEIGHT = 0.5
 
 
@@ -48,13 +47,17 @@ class ClassScatter:
         measured = residuals.T @ residuals / len(scaled)
         spreads = np.maximum(np.sqrt(np.diag(measured)), 1e-9)
         correlation = measured / np.outer(spreads, spreads)
-        likeness = (1 - _OWN_SHARE) * correlation * (correlation**2) ** (_LIKENESS_POWER // 2)
+        # The ninth power makes 0.93 a half. It is odd, so that a covariance stays one.
+        cubes = correlation * correlation * correlation
+        likeness = (1 - _OWN_SHARE) * cubes * cubes * cubes
         np.fill_diagonal(likeness, 1.0)
         return cls(means, measured, measured + drift * likeness)
 
-    def columns(self, chosen: Indices) -> Self:
-        block = np.ix_(chosen, chosen)
-        return type(self)(self.means[:, chosen], self.measured[block], self.covariance[block])
+    def nearest_means(self, scaled: Values) -> Indices:
+        """The class of each row, by LDA."""
+        factor = scipy.linalg.cho_factor(self.covariance, check_finite=False)
+        weights = scipy.linalg.cho_solve(factor, self.means.T, check_finite=False)
+        return (scaled @ weights - np.diag(self.means @ weights) / 2).argmax(axis=1)
 
     def projection(self, features: Sequence[str], n_axes: int) -> Values:
         """The axes of LDA, on which a class has unit spread, then more at a lower weight.
