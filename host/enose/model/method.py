@@ -14,7 +14,7 @@ from enose.model.inner_validation import InnerValidation, InnerVerdicts
 from enose.model.mask_search import Mask, SeparationSearch, search_by_errors
 from enose.model.options import DEFAULT_SELECTOR, ModelOptions
 from enose.model.pipeline import Pipeline
-from enose.model.scatter import DRIFT_VARIANCE, drift_variance
+from enose.model.scatter import drift_variance
 from enose.model.search_timer import SearchTimer
 from enose.model.stages import Hyperparameters, fit_stages
 from enose.model.training_set import Indices, TrainingSet
@@ -52,9 +52,7 @@ def fit_pipeline(
         )
         held = inner.verdicts(masks_of_folds, hyperparameters)
         pipeline = fit_stages(kept, hyperparameters)
-        pipeline = calibrated(
-            pipeline, held, options.unknown_share, rows.groups_per_class, rows.names_groups
-        )
+        pipeline = calibrated(pipeline, held, options.unknown_share, rows.groups_per_class)
         return Fit(pipeline, mask, hyperparameters, kept, held)
 
     def by_errors() -> Mask:
@@ -79,11 +77,7 @@ def fit_pipeline(
 
 
 def calibrated(
-    pipeline: Pipeline,
-    held: InnerVerdicts,
-    unknown_share: float | None,
-    groups_per_class: float,
-    names_groups: bool = True,
+    pipeline: Pipeline, held: InnerVerdicts, unknown_share: float | None, groups_per_class: float
 ) -> Pipeline:
     """Add the limit for `unknown`, the confidence and the amounts' interval, from held-out rows."""
     novelty = pipeline.novelty.with_limit(
@@ -91,11 +85,10 @@ def calibrated(
     )
     named = held.novelty <= novelty.limit
     confidence = Confidence.fit(held.margin[named], held.right[named])
-    # Rows held out from one session show none of the drift that the next will bring.
-    drift = DRIFT_VARIANCE if names_groups and groups_per_class == 1 else 0.0
+    errors = held.amount_error[named], held.novelty[named]
     return replace(
         pipeline,
         novelty=novelty,
         confidence=confidence if len(pipeline.labels) > 1 else None,
-        amount=pipeline.amount and pipeline.amount.with_interval(held.amount_error[named], drift),
+        amount=pipeline.amount and pipeline.amount.with_interval(*errors),
     )

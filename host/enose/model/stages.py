@@ -68,6 +68,6 @@ def fit_heads(
     head = Knn if hyperparameters.classifier == "knn" else Svm
     rng = np.random.default_rng(hyperparameters.seed)
     classifier = head.fit(points[:, : axes.classifier], rows.y, hyperparameters.most_vectors, rng)
-    amount = Amount.fit(rows, scaled, points[:, : axes.amount]) if rows.has_amounts else None
+    amount = Amount.fit(rows, scaled, projection[:, : axes.amount]) if rows.has_amounts else None
     novelty = Novelty(residual_axes=axes.total - axes.classifier)
     return Pipeline(rows.labels, rows.features, embedding, classifier, None, novelty, amount)

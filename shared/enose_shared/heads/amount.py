@@ -1,7 +1,8 @@
 """How much there is of the nearest class: a line through the features, bent by a few RBF units."""
 
-from math import exp
+from math import exp, sqrt
 
+from enose_shared.embedding import FAR
 from enose_shared.model_file import require
 from enose_shared.portable import const, micropython, ptr16, ptr32
 
@@ -18,6 +19,7 @@ LINEAR = const(1)
 LOG = const(2)
 
 LARGEST_FEATURE = const(32767)
+LARGEST_LOG = 88.0  # of a single float
 _MIDDLE = const(32768)
 _BIAS = const(1 << 29)
 
@@ -28,6 +30,8 @@ class Head:
     features: int
     units: int  # RBF units of each class
     sum_shift: int  # of each product, so that their sum fits
+    near_square: int = FAR  # beyond this squared novelty score, the interval grows
+    log_reach: float = 0.0  # the width of all the classes' ranges together, on the scale LOG
     shifts: "ShortTable"  # of each scaled feature, to the right
     weights: "ShortTable"  # classes x features, + 32768
     centres: "ShortTable"  # classes x units x dimensions
@@ -38,7 +42,7 @@ class Head:
     gammas: "FloatTable"
     lowest: "FloatTable"  # in training
     highest: "FloatTable"
-    half_widths: "FloatTable"  # of the interval
+    half_widths: "FloatTable"  # of the interval, at its narrowest
 
 
 if TYPE_CHECKING:
@@ -51,6 +55,7 @@ def prepare(head: Head, features: int) -> None:
     require(len(head.weights) == classes * features, "weights")
     require(len(head.coefficients) == classes * head.units, "coefficients")
     require(len(head.centres) == classes * head.units * head.dimensions, "centres")
+    require(head.near_square > 0, "interval")
     ranges = head.lowest, head.highest, head.half_widths
     for table in (head.scales, head.gains, head.intercepts, head.gammas) + ranges:
         require(len(table) == classes, "classes")
@@ -69,16 +74,21 @@ def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> No
     verdict.has_amount = True
     verdict.amount_in_range = lowest <= estimate <= highest
     # Farther out than the range is wide, the line has nothing to go by.
-    estimate = max(2.0 * lowest - highest, min(estimate, 2.0 * highest - lowest))
+    reach = highest - lowest
+    if head.scales[label] == LOG:
+        reach = max(reach, head.log_reach)
+    estimate = max(lowest - reach, min(estimate, highest + reach))
+    growth = sqrt(max(verdict.square_distance / head.near_square, 1.0))
+    half_width = head.half_widths[label] * growth
     verdict.amount = _amount_at(head, label, estimate)
-    verdict.amount_low = _amount_at(head, label, estimate - head.half_widths[label])
-    verdict.amount_high = _amount_at(head, label, estimate + head.half_widths[label])
+    verdict.amount_low = _amount_at(head, label, estimate - half_width)
+    verdict.amount_high = _amount_at(head, label, estimate + half_width)
 
 
 def _amount_at(head: Head, label: int, estimate: float) -> float:
     """An amount is negative only if one was in training."""
     if head.scales[label] == LOG:
-        return exp(estimate)
+        return exp(min(estimate, LARGEST_LOG))
     return estimate if head.lowest[label] < 0.0 else max(estimate, 0.0)
 
 

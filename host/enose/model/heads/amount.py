@@ -1,126 +1,55 @@
-"""The amount head: a ridge regression for each class, with an interval from held-out errors."""
+"""The amount head: a regression for each class, with an interval from held-out errors."""
 
 from dataclasses import dataclass, replace
 from math import ceil, log2
 from typing import Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from scipy.special import ndtri
 
-from enose.model.budget import amount_units
 from enose.model.graph import DOUBLE, FLOAT, Graph, Tensors
 from enose.model.grid import Grid, Section, shorts, singles
-from enose.model.scatter import ClassScatter
-from enose.model.training_set import Indices, TrainingSet, Values, far_apart, numbered
-from enose_shared.embedding import MIDDLE
-from enose_shared.heads.amount import LARGEST_FEATURE, LINEAR, LOG, NO_AMOUNT, Head
+from enose.model.heads.amount_regression import Regression, fit_regressions
+from enose.model.training_set import Indices, TrainingSet, Values
+from enose_shared.embedding import FAR, MIDDLE
+from enose_shared.heads.amount import LARGEST_FEATURE, LARGEST_LOG, LINEAR, LOG, NO_AMOUNT, Head
 
 COVERAGE = 0.9
 
-# The ridge, as a variance on each standardised feature and RBF unit. Held-out groups choose.
-_NOISES = [(feature, unit) for unit in (1e-5, 1.0) for feature in (0.01, 0.1, 1.0)]
 _PER_SD = 1024  # the least that a feature's 15 bits count in one deviation
-
-
-@dataclass(frozen=True)
-class Regression:
-    """Of one class. Its target is the amount's log where every amount is above 0."""
-
-    scale: int
-    weights: Values  # of the standardised features
-    centres: Values  # of the RBF units, embedded
-    coefficients: Values
-    intercept: float = 0.0
-    gamma: float = 0.0
-    lowest: float = 0.0
-    highest: float = 0.0
-    drift_gain: float = 0.0  # the variance of the target, for each unit of the allowance for drift
-
-    @classmethod
-    def fit(
-        cls, scaled: Values, points: Values, amounts: Values, groups: Indices, most_units: int
-    ) -> Self:
-        if not len(amounts):
-            return cls(NO_AMOUNT, np.zeros(scaled.shape[1]), points, np.empty(0))
-        scale = LOG if amounts.min() > 0 else LINEAR
-        target = np.log(amounts) if scale == LOG else amounts
-        centres = points[
-            far_apart(points, min(most_units, len(points) // 3), points.mean(axis=0)[None])
-        ]
-        gamma = 0.5 / (float(points.var(axis=0).sum()) or 1.0)
-        terms = np.c_[scaled, np.exp(-gamma * cdist(points, centres, "sqeuclidean"))]
-        counts, folds = [scaled.shape[1], len(centres)], numbered(groups) % 5
-        ridges = [np.repeat(noises, counts) for noises in _NOISES]
-        errors = np.zeros(len(ridges))
-        for held in (folds == fold for fold in range(folds.max() + 1) if folds.any()):
-            slopes, intercepts = _solved(terms[~held], target[~held], ridges)
-            errors += ((terms[held] @ slopes + intercepts - target[held, None]) ** 2).sum(axis=0)
-        slopes, (intercept,) = _solved(terms, target, [ridges[errors.argmin()]])
-        weights, coefficients = np.split(slopes[:, 0], counts[:1])
-        scatter = ClassScatter.of(scaled, np.zeros_like(groups), 1.0)
-        drift_gain = max(float(weights @ (scatter.covariance - scatter.measured) @ weights), 0.0)
-        return cls(
-            scale, weights, centres, coefficients, intercept, gamma, *_range_of(target), drift_gain
-        )
-
-
-def _solved(terms: Values, target: Values, ridges: list[Values]) -> tuple[Values, Values]:
-    """The slopes, in a column for each ridge, and the intercepts."""
-    mean = terms.mean(axis=0)
-    centred = terms - mean
-    covariance, links = centred.T @ centred / len(terms), centred.T @ target / len(terms)
-    slopes = np.array([np.linalg.solve(covariance + np.diag(ridge), links) for ridge in ridges]).T
-    return slopes, target.mean() - mean @ slopes
-
-
-def _range_of(target: Values) -> tuple[float, float]:
-    """A little wider than it is, so that rounding never puts a trained amount outside."""
-    low, high = target.min(), target.max()
-    slack = 1e-5 * max(abs(low), abs(high))
-    return (low - slack if low else 0.0), high + slack
 
 
 @dataclass(frozen=True)
 class Amount:
     regressions: tuple[Regression, ...]
+    half_width: float  # of the interval, as a relative error
+    near: float = np.inf  # beyond this novelty score, the interval grows in proportion to it
     unit: str = ""
-    half_widths: Values | float = 0.0  # of each class's interval
 
     @classmethod
-    def fit(cls, rows: TrainingSet, scaled: Values, points: Values) -> Self:
-        """`scaled` are the rows standardised. One whose amount is NaN is passed over."""
-        units, known = amount_units(len(rows.labels)), np.isfinite(rows.amounts)
-        return cls(
-            tuple(
-                Regression.fit(scaled[of], points[of], rows.amounts[of], rows.groups[of], units)
-                for of in (known & (rows.y == number) for number in range(len(rows.labels)))
-            )
-        )
+    def fit(cls, rows: TrainingSet, scaled: Values, projection: Values) -> Self:
+        """As `fit_regressions`. Its interval has one width, until `with_interval` is called."""
+        regressions, errors = fit_regressions(rows, scaled, projection)
+        return cls(regressions, _covering(errors))
 
     def errors(self, estimates: Values, amounts: Values, nearest: Indices) -> Values:
-        """Of the log or, for a class on a linear scale, as a share of its range."""
+        """Relative errors: of the log, or as a share of the class's typical amount."""
         logged = self._column("scale")[nearest] == LOG
         with np.errstate(all="ignore"):
             errors = np.where(logged, np.log(amounts / estimates), amounts - estimates)
-            return np.abs(errors) / self._error_units()[nearest]
+            return np.abs(errors) / self._column("size")[nearest]
 
-    def with_interval(self, errors: Values, drift: float) -> Self:
-        """One that holds COVERAGE of the held-out `errors`, and of those that `drift` would cause.
+    def with_interval(self, errors: Values, novelty: Values) -> Self:
+        """One that holds COVERAGE of the `errors` of held-out rows with these `novelty` scores.
 
-        That is a variance on each standardised feature.
+        Errors grow with the distance from the training rows, within a day and across days alike,
+        so the interval does too. It is never narrower than for the nearest tenth of these rows.
         """
-        errors = errors[np.isfinite(errors)]
-        measured = 0.0
-        if len(errors):
-            measured = np.quantile(errors, min(1, COVERAGE * (1 + 1 / len(errors))))  # as conformal
-        predicted = ndtri((1 + COVERAGE) / 2) * np.sqrt(drift * self._column("drift_gain"))
-        return replace(self, half_widths=np.maximum(measured * self._error_units(), predicted))
-
-    def _error_units(self) -> Values:
-        return np.where(
-            self._column("scale") == LOG, 1, self._column("highest") - self._column("lowest")
-        )
+        errors, novelty = errors[np.isfinite(errors)], novelty[np.isfinite(errors)]
+        if not novelty.any():
+            return self
+        near = float(np.quantile(novelty[novelty > 0], 1 - COVERAGE))
+        half_width = _covering(errors / np.maximum(novelty / near, 1))
+        return replace(self, half_width=half_width, near=near)
 
     def _column(self, name: str) -> Values:
         return np.array([getattr(each, name) for each in self.regressions])
@@ -136,6 +65,7 @@ class Amount:
         for number, each in enumerate(self.regressions):
             centres[number, : len(each.centres)] = grid.place(each.centres)
             coefficients[number, : len(each.centres)] = each.coefficients
+        logs = np.c_[column("lowest"), column("highest")][column("scale") == LOG]
         return {
             "stage": "amount",
             "unit": self.unit,
@@ -143,6 +73,8 @@ class Amount:
             "dimensions": centres.shape[2],
             "units": units,
             "sum_shift": sum_shift,
+            "near_square": int(np.clip((self.near * grid.steps_per_unit) ** 2, 1, FAR)),
+            "log_reach": float(np.float32(np.ptp(logs))) if len(logs) else 0.0,
             "shifts": shorts(shifts),
             "weights": shorts(weights / np.where(steps, steps, 1) + MIDDLE),
             "centres": shorts(centres),
@@ -153,8 +85,15 @@ class Amount:
             "gammas": singles(column("gamma") / grid.steps_per_unit**2),
             "lowest": singles(column("lowest")),
             "highest": singles(column("highest")),
-            "half_widths": singles(np.resize(self.half_widths, len(weights))),
+            "half_widths": singles(self.half_width * column("size")),
         }
+
+
+def _covering(errors: Values) -> float:
+    """What a new error stays under with the chance COVERAGE, as in conformal prediction."""
+    if not len(errors):
+        return 0.0
+    return float(np.quantile(errors, min(1, COVERAGE * (1 + 1 / len(errors)))))
 
 
 def add_to_graph(graph: Graph, head: Head, tensors: Tensors) -> None:
@@ -178,16 +117,18 @@ def add_to_graph(graph: Graph, head: Head, tensors: Tensors) -> None:
         estimate = graph.Add(estimate, graph.ReduceSum(graph.Mul(kernels, of_class(owned)), [1]))
     lowest, highest, scale = of_class(head.lowest), of_class(head.highest), of_class(head.scales)
     in_range = graph.And(graph.LessOrEqual(lowest, estimate), graph.LessOrEqual(estimate, highest))
-    width = graph.Sub(highest, lowest)
+    logged = graph.Greater(scale, float(LINEAR))
+    width = graph.Max(graph.Sub(highest, lowest), graph.Where(logged, head.log_reach, 0.0))
     estimate = graph.Max(graph.Sub(lowest, width), graph.Min(estimate, graph.Add(highest, width)))
     least = graph.Where(graph.Less(lowest, 0.0), -np.inf, 0.0)
-    half_width = of_class(head.half_widths)
+    growth = graph.Sqrt(graph.Max(graph.Div(tensors.square_distance, float(head.near_square)), 1.0))
+    half_width = graph.Mul(of_class(head.half_widths), growth)
     named = graph.And(tensors.valid, graph.Not(tensors.unknown))
     has_amount = graph.And(named, graph.Greater(scale, float(NO_AMOUNT)))
 
     def amount_at(target: str) -> str:
-        logged = graph.Greater(scale, float(LINEAR))
-        return graph.Where(logged, graph.Exp(target), graph.Max(target, least))
+        unlogged = graph.Exp(graph.Min(target, LARGEST_LOG))
+        return graph.Where(logged, unlogged, graph.Max(target, least))
 
     columns = {
         "amount": amount_at(estimate),

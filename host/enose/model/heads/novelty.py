@@ -63,7 +63,7 @@ def add_to_graph(graph: Graph, head: Head, tensors: Tensors) -> None:
     if head.residual_axes:
         residual = graph.Slice(tensors.point, [-head.residual_axes], [head.dimensions], [1])
         square = graph.Add(square, graph.ReduceSumSquare(residual, axes=[1]))
-    tensors.unknown = graph.Greater(square, limit)
+    tensors.square_distance, tensors.unknown = square, graph.Greater(square, limit)
     of_unknown = graph.Sub(1000.0, graph.whole_part(500 * limit, graph.Max(square, 1.0)))
     tensors.confidence_permille = graph.Where(
         tensors.unknown, of_unknown, tensors.confidence_permille

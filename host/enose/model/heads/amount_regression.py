@@ -1,0 +1,206 @@
+"""The regression of each class's amount on its features and a few RBF units."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg.lapack import dposv
+from scipy.spatial.distance import cdist
+
+from enose.model.budget import amount_units
+from enose.model.scatter import DRIFT_VARIANCE, drift_variance
+from enose.model.training_set import Indices, TrainingSet, Values, far_apart, runs_of_each_class
+from enose_shared.heads.amount import LINEAR, LOG, NO_AMOUNT
+
+# The ridge is a variance of noise on each standardised feature. Held-out rows choose among these.
+_RIDGES = DRIFT_VARIANCE * 4.0 ** np.arange(-4, 3)
+_UNIT_NOISE = 0.01  # the share of that variance which each RBF unit has of its own
+_FOLDS = 5
+_REWEIGHTINGS = 2
+_MOST_GRADIENTS = 300
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Of one class. Its target is the amount or, on the scale LOG, the amount's log."""
+
+    scale: int
+    weights: Values  # of the standardised features
+    centres: Values  # of the RBF units, embedded
+    coefficients: Values
+    intercept: float = 0.0
+    gamma: float = 0.0
+    lowest: float = 0.0
+    highest: float = 0.0
+    size: float = 0.0  # what makes an error of the target a relative one
+
+
+class _Line(NamedTuple):
+    """A line for each ridge and each column of the targets."""
+
+    slopes: Values  # ridges x terms x targets
+    intercepts: Values  # ridges x 1 x targets
+
+
+@dataclass(frozen=True)
+class _Class:
+    """The rows of one class that have an amount."""
+
+    terms: Values  # the standardised features, then the RBF units
+    targets: Values  # two columns: the amount's log if it has one, and amount / typical
+    weights: Values
+    penalty: Values  # the covariance of the terms under unit noise on the features
+    centres: Values
+    gamma: float
+    typical: float  # the geometric mean of the amounts' sizes
+    has_log: bool
+
+    @classmethod
+    def of(cls, scaled: Values, projection: Values, amounts: Values, most_units: int) -> Self:
+        points = scaled @ projection
+        count = min(most_units, len(points) // 3)
+        centres = points[far_apart(points, count, points.mean(axis=0)[None])]
+        gamma = 0.5 / (float(points.var(axis=0).sum()) or 1.0)
+        units = np.exp(-gamma * cdist(points, centres, "sqeuclidean"))
+
+        some = slice(None, None, 1 + len(points) // _MOST_GRADIENTS)
+        gradients = -2 * gamma * units[some, :, None] * (points[some, None] - centres)
+        with_features = projection @ gradients.mean(axis=0).T
+        weighed = gradients @ (projection.T @ projection)
+        among_units = np.tensordot(weighed, gradients, ((0, 2), (0, 2)))
+        among_units = among_units / len(gradients) + _UNIT_NOISE * np.eye(len(centres))
+        penalty = np.block(
+            [[np.eye(len(projection)), with_features], [with_features.T, among_units]]
+        )
+
+        sizes, has_log = np.abs(amounts[amounts != 0]), bool(amounts.min() > 0)
+        typical = float(np.exp(np.log(sizes).mean())) if len(sizes) else 0.0
+        relative = amounts / (typical or 1.0)
+        targets = np.c_[np.log(amounts) if has_log else relative, relative]
+        terms, weights = np.c_[scaled, units], np.ones(len(scaled))
+        return cls(terms, targets, weights, penalty, centres, gamma, typical, has_log)
+
+    def take(self, chosen: NDArray[np.bool_]) -> Self:
+        terms, targets, weights = self.terms[chosen], self.targets[chosen], self.weights[chosen]
+        return replace(self, terms=terms, targets=targets, weights=weights)
+
+    def errors(self, line: _Line) -> Values:
+        """Ridges x rows x targets."""
+        return np.abs(self.terms @ line.slopes + line.intercepts - self.targets)
+
+    def reweighted(self, errors: Values) -> Self:
+        """By Huber's rule, so that a few spoilt sniffs don't bend the line."""
+        usual = np.median(errors) + 1e-9
+        return replace(self, weights=usual / np.maximum(errors, usual))
+
+    def regression(self, line: _Line, column: int) -> Regression:
+        scale, size = (LOG, 1.0) if self.has_log and column == 0 else (LINEAR, self.typical)
+        slopes, target = size * line.slopes[0, :, column], size * self.targets[:, column]
+        weights, coefficients = np.split(slopes, [len(slopes) - len(self.centres)])
+        intercept = size * line.intercepts[0, 0, column]
+        return Regression(
+            scale, weights, self.centres, coefficients, intercept, self.gamma, *_range(target), size
+        )
+
+
+def fit_regressions(
+    rows: TrainingSet, scaled: Values, projection: Values
+) -> tuple[tuple[Regression, ...], Values]:
+    """Each class's regression, and the relative errors of rows held out from such regressions.
+
+    `scaled` are the rows standardised. One whose amount is NaN is passed over.
+    """
+    known, most_units = np.isfinite(rows.amounts), amount_units(len(rows.labels))
+    members = {number: known & (rows.y == number) for number in np.unique(rows.y[known])}
+    classes = [
+        _Class.of(scaled[of], projection, rows.amounts[of], most_units) for of in members.values()
+    ]
+    folds = rows.groups % _FOLDS
+    if rows.groups_per_class == 1:
+        folds = runs_of_each_class(rows.y, rows.recordings, _FOLDS)
+    errors = _held_out_errors(classes, [folds[of] for of in members.values()])
+    # Both targets' errors are relative, so they also test the log, as Box and Cox do.
+    costs = errors.sum(axis=1)
+    if rows.names_groups:
+        # A few groups show little of the drift, so allowing for less must halve the errors.
+        costs[drift_variance(rows) > _RIDGES] *= 2
+    ridge, column = divmod(int(costs.argmin()), 2)
+
+    lines = _lines(classes, _RIDGES[[ridge]])
+    for _ in range(_REWEIGHTINGS):
+        pairs = zip(classes, lines, strict=True)
+        classes = [each.reweighted(each.errors(line)[0, :, column]) for each, line in pairs]
+        lines = _lines(classes, _RIDGES[[ridge]])
+    none = Regression(NO_AMOUNT, np.zeros(len(projection)), projection[:0], np.empty(0))
+    regressions = [none] * len(rows.labels)
+    for number, each, line in zip(members, classes, lines, strict=True):
+        regressions[number] = each.regression(line, column)
+    return tuple(regressions), errors[ridge, :, column]
+
+
+def _held_out_errors(classes: list[_Class], folds: list[Indices]) -> Values:
+    """Ridges x rows x targets. `folds` has the fold of each row, for each class."""
+    errors = [np.empty((len(_RIDGES), 0, 2))]
+    for fold in range(_FOLDS):
+        parts = [
+            (each.take(of != fold), each.take(of == fold))
+            for each, of in zip(classes, folds, strict=True)
+            if (of != fold).any()
+        ]
+        lines = _lines([training for training, _ in parts], _RIDGES)
+        errors += [test.errors(line) for (_, test), line in zip(parts, lines, strict=True)]
+    return np.concatenate(errors, axis=1)
+
+
+def _lines(classes: list[_Class], ridges: Values) -> list[_Line]:
+    """Ridge regressions, each shrunk toward the slope that the other classes have in common.
+
+    Sensors answer to more of any gas much alike, so a class that was sniffed at few amounts, or
+    at one, still gets a slope.
+    """
+    if not classes:
+        return []
+    moments = [_moments(each) for each in classes]
+    n_features = len(classes[0].penalty) - len(classes[0].centres)
+    counts = np.array([len(each.terms) for each in classes])
+    features = slice(n_features)
+    scatters = np.array([each.covariance[features, features] for each in moments])
+    links = np.array([each.links[features] for each in moments])
+    lines = []
+    for number, (each, own) in enumerate(zip(classes, moments, strict=True)):
+        shares = np.where(np.arange(len(counts)) == number, 0, counts)
+        shares = shares / max(shares.sum(), 1)
+        scatter = np.tensordot(shares, scatters, 1) + DRIFT_VARIANCE * np.eye(n_features)
+        common = np.zeros_like(own.links)
+        common[features] = _solve(scatter, np.tensordot(shares, links, 1))
+        rest = own.links - own.covariance @ common
+        slopes = common + [_solve(own.covariance + ridge * each.penalty, rest) for ridge in ridges]
+        lines.append(_Line(slopes, own.target_means - own.term_means[None] @ slopes))
+    return lines
+
+
+class _Moments(NamedTuple):
+    term_means: Values
+    target_means: Values
+    covariance: Values  # of the terms
+    links: Values  # their covariance with the targets
+
+
+def _moments(rows: _Class) -> _Moments:
+    shares = rows.weights / rows.weights.sum()
+    means, roots = shares @ rows.terms, np.sqrt(shares)[:, None]
+    centred = (rows.terms - means) * roots
+    links = centred.T @ (rows.targets * roots)
+    return _Moments(means, shares @ rows.targets, centred.T @ centred, links)
+
+
+def _solve(covariance: Values, right: Values) -> Values:
+    return dposv(covariance.T, right, overwrite_a=True)[1]
+
+
+def _range(target: Values) -> tuple[float, float]:
+    """A little wider than it is, so that rounding never puts a trained amount outside."""
+    low, high = target.min(), target.max()
+    slack = 1e-5 * max(abs(low), abs(high))
+    return (low - slack if low else 0.0), high + slack
