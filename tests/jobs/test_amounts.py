@@ -7,6 +7,7 @@ import pytest
 
 import enose as api
 from enose.backends import backends
+from enose_shared.heads.amount import LINEAR, LOG
 from enose_shared.sniff import Sniff
 from support.models import sniffs
 
@@ -129,3 +130,36 @@ def test_a_board_gives_the_amount_of_a_sniff(tmp_path):
     assert sniff.model.amount_unit == "ppm"
     sniff.reset()
     assert sniff.amount() is None
+
+
+def test_the_interval_widens_away_from_training(model):
+    def half_widths(frame):
+        ends = np.array([each for each in errors_of(model, frame)[1].amount_intervals if each])
+        return np.log(ends[:, 1] / ends[:, 0]) / 2
+
+    usual = table(5, seed=1)
+    drifted = usual.assign(**{"s0.dr": usual["s0.dr"] * 1.4, "s3.dr": usual["s3.dr"] / 1.2})
+    assert np.median(half_widths(drifted)) > 1.2 * np.median(half_widths(usual))
+
+
+def test_a_gas_trained_at_one_amount_borrows_the_others_slope(tmp_path):
+    once = table(6, ["toluene"], seed=1, ppm=(50, 50))
+    training = pd.concat([table(6, ["acetone", "ethanol"]), once])
+    api.train(training, tmp_path / "model", amount_column="ppm", unknown_share=0)
+    errors, found = errors_of(tmp_path / "model", table(5, ["toluene"], seed=2, ppm=(80, 80)))
+    assert np.nanmedian(errors) < 0.25 and not any(found.amounts_in_range)  # 50 would be 0.375
+
+
+@pytest.mark.parametrize(("given", "scale"), [(np.log10, LINEAR), (np.abs, LOG)])
+def test_an_amount_that_is_already_a_log_is_not_logged_again(tmp_path, given, scale):
+    frame = table(8, ["ethanol"], ppm=(1.5, 1e4)).drop(columns="label")
+    api.train(frame.assign(ppm=given(frame["ppm"])), tmp_path / "model", amount_column="ppm")
+    heads = dict(api.read_model(tmp_path / "model").deployed.device.heads)
+    assert list(heads["amount"].scales) == [scale]
+
+
+def test_a_few_wrong_amounts_do_not_bend_the_line(tmp_path):
+    spoilt = table(10)
+    spoilt.loc[::17, "ppm"] *= 10
+    api.train(spoilt, tmp_path / "model", amount_column="ppm")
+    assert np.nanmedian(errors_of(tmp_path / "model", table(10, seed=1))[0]) < 0.07
