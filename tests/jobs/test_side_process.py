@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(
 START = """
 import os, time
 from functools import partial
-from enose.jobs.side_process import beside, side_process
+from enose.jobs.side_process import beside, shared_out, side_process
 with side_process(int):
     side = beside(os.getpid)()
     assert side != os.getpid()
@@ -30,6 +30,16 @@ def python(code, *arguments, **options):
 
 def test_jobs_are_done_here_once_the_side_process_is_gone():
     done = python(START + "    os.kill(side, 9); assert beside(os.getpid)() == os.getpid()")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_jobs_are_shared_out_and_their_results_keep_their_order():
+    code = """
+    slowly = "__import__('time').sleep(0.2), {}, __import__('os').getpid()".format
+    _, numbers, workers = zip(*shared_out([partial(eval, slowly(n)) for n in range(6)]))
+    assert numbers == tuple(range(6)) and (workers[0], workers[-1]) == (os.getpid(), side)
+"""
+    done = python(START + code)
     assert (done.returncode, done.stderr) == (0, "")
 
 
@@ -51,7 +61,7 @@ def test_a_first_train_gives_the_same_folder_as_one_in_a_single_process(tmp_path
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     words = "train", table, "--out", tmp_path / "two", "-v", "--json"
     done = python("from enose.cli.main import main; main()", *words, env=environment)
-    assert done.stderr.count("the side process has done") == 3
+    assert done.stderr.count("the side process has done") >= 4
     assert json.loads(done.stdout)["peers"] == api.train(table, tmp_path / "one")["peers"]
     for name in "model.onnx", "report.html":
         assert (tmp_path / "one" / name).read_bytes() == (tmp_path / "two" / name).read_bytes()

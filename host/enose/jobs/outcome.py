@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import metadata
@@ -22,7 +23,7 @@ from enose.model.deployed import DeployedModel
 from enose.model.folder import ROWS_FILE, StoredModel
 from enose.model.pipeline import Pipeline, deploy
 from enose.model.training_set import TrainingSet
-from enose.report.model_report import drawing, model_report
+from enose.report.model_report import Images, data_drawing, draw_result, model_report
 
 _MOST_STORED_ROWS = 20_000
 
@@ -32,7 +33,7 @@ class Outcome:
     deployed: DeployedModel
     result: TrainingResult
     data: TrainingSet  # what it was fitted to, in its own features
-    prepared: Prepared
+    images: Callable[[], Images]  # of those rows, which may still be being drawn
 
 
 def conclude(
@@ -60,7 +61,10 @@ def conclude(
         novelty_limit=pipeline.novelty.limit,
         logged_features=np.array(pipeline.features)[pipeline.embedding.log_knee > 0].tolist(),
     )
-    return Outcome(deploy(pipeline, prepared.plan), result, data, prepared)
+    model = deploy(pipeline, prepared.plan)
+    graph = beside(partial(graph_bytes, model))
+    images = beside(data_drawing(model, data, prepared.dataset, amount_unit))
+    return Outcome(replace(model, read_onnx=graph), result, data, images)
 
 
 def _sha256(table: FeatureTable) -> str:
@@ -76,14 +80,12 @@ def save(outcome: Outcome, out: str | Path, force: bool) -> dict[str, Any]:
     data, content = outcome.data.at_most(_MOST_STORED_ROWS, seed=0), io.BytesIO()
     np.savez(content, values=data.X, classes=data.y, groups=data.groups, amounts=data.amounts)
     model, result = outcome.deployed, outcome.result
-    graph = beside(partial(graph_bytes, replace(model)))  # a copy has nothing cached
-    images = beside(drawing(model, result, outcome.data, outcome.prepared.dataset))
-    details, files = msgspec.to_builtins(result), {ROWS_FILE: content.getvalue()}
+    result_images = beside(partial(draw_result, result))
 
     def report(agreement: Agreement) -> str:
-        return model_report(model, result, images(), agreement)
+        return model_report(model, result, outcome.images() | result_images(), agreement)
 
-    model = replace(model, read_onnx=graph)
+    details, files = msgspec.to_builtins(result), {ROWS_FILE: content.getvalue()}
     export_model(out, model, outcome.data.X, details, files, force, report)
     return describe_model(out)
 

@@ -1,6 +1,7 @@
-"""A second process, so that slow imports and a few side jobs take a second core.
+"""A second process, so that a command can use a second core.
 
-Threads would not do, because importing and drawing hold the interpreter's lock.
+Threads would not do, because importing, drawing and fitting small tables all hold the
+interpreter's lock.
 """
 
 import gc
@@ -9,36 +10,43 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
 log = logging.getLogger(__name__)
 
-_submit: ContextVar[Callable[..., Any] | None] = ContextVar("submit", default=None)
+_submit: ContextVar[Callable[..., Future] | None] = ContextVar("submit", default=None)
 
 
 def beside(job: Callable[[], Result]) -> Callable[[], Result]:
     """Start a job in the side process, and return the call that waits for its result.
 
-    If there is no side process, or it fails, the result is worked out here once it is asked for.
+    With no side process, the job is done here once it is asked for.
     """
-    if (submit := _submit.get()) is None:
-        return job
-    sent = submit(job)
+    submit = _submit.get()
+    return partial(_result, submit(job), job) if submit else job
 
-    def result() -> Result:
-        try:
-            return sent.result()
-        except (EOFError, OSError):
-            log.info("the side process has ended, so its job is done here")
-            return job()
 
-    return result
+def shared_out(jobs: Sequence[Callable[[], Result]]) -> Iterator[Result]:
+    """The results in order. This process works from the first job, and the other from the last."""
+    submit = _submit.get()
+    sent = [submit(job) if submit else Future() for job in reversed(jobs)]
+    for job, future in zip(jobs, reversed(sent), strict=True):
+        yield job() if future.cancel() else _result(future, job)
+
+
+def _result(sent: Future, job: Callable[[], Result]) -> Result:
+    try:
+        return sent.result()
+    except (EOFError, OSError):
+        log.info("the side process has ended, so its job is done here")
+        return job()
 
 
 @contextmanager

@@ -22,15 +22,19 @@ from enose.evaluation.peers import peer_accuracies
 from enose.evaluation.result import SearchTrace
 from enose.evaluation.tradeoffs import baseline_accuracy, tradeoffs
 from enose.evaluation.validation import hold_out
+from enose.features.families import added_files
+from enose.features.plan import SniffPlan
 from enose.hardware.budget import board_file_of, memory_budget
 from enose.hardware.sensors import heater_mw
 from enose.jobs.outcome import Outcome, conclude, save
 from enose.jobs.preparation import prepare
-from enose.jobs.side_process import beside
+from enose.jobs.side_process import beside, shared_out
 from enose.model.estimator import EnoseClassifier
 from enose.model.folder import check_writable
+from enose.model.method import Fit
+from enose.model.options import DEFAULT_SELECTOR, ModelOptions
 from enose.model.search_timer import SearchTimer
-from enose.model.training_set import TrainingSet
+from enose.model.training_set import Indices, TrainingSet
 from enose.terminal import progress
 
 log = logging.getLogger(__name__)
@@ -101,17 +105,19 @@ def train_model(
         timer.hurried_by_interrupt(finish_on_interrupt),
         progress("Selecting, fitting and validating", len(folds.splits) + 1) as advance,
     ):
-        final = estimator.fit_set(TrainingSet.of(table), plan, timer).fit_
-        log.info("the model has %s", ", ".join(final.pipeline.features))
-        advance()
-        fits = []
-        for number, (training, _) in enumerate(folds.splits, 1):
-            rows = TrainingSet.of(table.rows(training))
-            fits.append(clone(estimator).fit_set(rows, plan, timer).fit_)
-            log.info("fold %d has %s", number, ", ".join(fits[-1].pipeline.features))
+        every_row = np.arange(len(table.labels))
+        jobs = [
+            partial(_fit, estimator, table, rows, plan, timer)
+            for rows in (every_row, *(training for training, _ in folds.splits))
+        ]
+        fits: list[Fit] = []
+        for fit in shared_out(jobs) if _can_share(estimator) else (job() for job in jobs):
+            which = f"fold {len(fits)}" if fits else "the model"
+            log.info("%s has %s", which, ", ".join(fit.pipeline.features))
+            fits.append(fit)
             advance()
-        held = hold_out(table, folds.splits, [fit.pipeline for fit in fits])
-
+    final = fits.pop(0)
+    held = hold_out(table, folds.splits, [fit.pipeline for fit in fits])
     outcome = conclude(
         prepared, final.data, final.pipeline, measure(table, folds, held), table.amount_unit
     )
@@ -136,6 +142,26 @@ def train_model(
     if peers and not timer.cut_short:
         result.tradeoffs, result.peers = tradeoffs(table, folds, fits, final), peers()
     return outcome
+
+
+def _fit(
+    estimator: EnoseClassifier,
+    table: FeatureTable,
+    rows: Indices,
+    plan: SniffPlan | None,
+    timer: SearchTimer,
+) -> Fit:
+    return clone(estimator).fit_set(TrainingSet.of(table.rows(rows)), plan, timer).fit_
+
+
+def _can_share(options: ModelOptions) -> bool:
+    """Whether another process may take some fits.
+
+    It has neither this one's clock nor the user's feature files, and the searches by errors use
+    every core themselves.
+    """
+    by_errors = options.selector != DEFAULT_SELECTOR or options.fitness
+    return not (options.time_limit_s or added_files() or by_errors)
 
 
 def _heater_mw(features: Sequence[str], board: str | os.PathLike[str]) -> dict[str, float]:

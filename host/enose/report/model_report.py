@@ -22,13 +22,10 @@ _MOST_MARKS = 16  # under one sensor's curves
 Images = dict[str, str]  # the `src` of each, by its name in the template
 
 
-def drawing(
-    model: DeployedModel, result: TrainingResult, data: TrainingSet, dataset: Dataset | None
+def data_drawing(
+    model: DeployedModel, data: TrainingSet, dataset: Dataset | None, amount_unit: str
 ) -> Callable[[], Images]:
-    """The call that draws the report's images. It holds little, so another process can make it.
-
-    `data` are the rows that the model was fitted to, and `dataset` their recordings.
-    """
+    """The call that draws a model's rows and recordings. It holds few, so it is quick to send."""
     marks: dict[str, dict[str, Mark]] = {}
     if dataset and model.plan:
         dataset = some_of_each_label(dataset, _MOST_CURVES)
@@ -36,24 +33,30 @@ def drawing(
         for sensor in model.sensors[:_MOST_SENSORS]:
             own = [name for name, mark in every.items() if mark.channel == sensor]
             marks[sensor] = {name: every[name] for name in own[:_MOST_MARKS]}
-    return partial(_draw, result, data.at_most(_MOST_POINTS, seed=0), dataset, marks)
+    return partial(_draw_data, data.at_most(_MOST_POINTS, seed=0), amount_unit, dataset, marks)
 
 
-def _draw(
-    result: TrainingResult,
-    data: TrainingSet,
-    dataset: Dataset | None,
-    marks: dict[str, dict[str, Mark]],
+def _draw_data(
+    data: TrainingSet, amount_unit: str, dataset: Dataset | None, marks: dict[str, dict[str, Mark]]
 ) -> Images:
-    from enose.report import model_figures, style, validation  # matplotlib is slow to import
+    from enose.report import model_figures, style  # matplotlib is slow to import
 
     figures = {}
     if (data.X[0] != data.X).any():
-        figures["scores"] = model_figures.selected_scores(data, result.amount_unit)
-    if result.amount_pairs:
-        figures["amounts"] = validation.amounts_figure(result.amount_pairs, result.amount_unit)
+        figures["scores"] = model_figures.selected_scores(data, amount_unit)
     if dataset and marks:
         figures["curves"] = model_figures.features_on_curves(dataset, marks)
+    return {name: style.image_uri(figure) for name, figure in figures.items()}
+
+
+def draw_result(result: TrainingResult) -> Images:
+    from enose.report import model_figures, style, validation
+
+    figures = {}
+    if result.amount_pairs:
+        figures["amounts"] = validation.amounts_figure(
+            result.amount_pairs, result.amount_unit, rmse=result.amount_rmse
+        )
     if result.tradeoffs:
         figures["tradeoffs"] = model_figures.tradeoff_curves(result.tradeoffs)
     if result.search and result.search.convergence:

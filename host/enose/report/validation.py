@@ -42,8 +42,13 @@ def confusion_figure(labels: Sequence[str], counts: ArrayLike, title: str = "") 
 
 
 @styled()
-def amounts_figure(pairs: ArrayLike, unit: str = "", title: str = "") -> Figure:
-    """Predicted against true amounts. `pairs` has a row of the two for each held-out sniff."""
+def amounts_figure(
+    pairs: ArrayLike, unit: str = "", title: str = "", rmse: float | None = None
+) -> Figure:
+    """Predicted against true amounts. `pairs` has a row of the two for each held-out sniff.
+
+    If they are a sample, give the `rmse` of all.
+    """
     pairs = np.asarray(pairs, float)
     true, predicted = pairs[np.isfinite(pairs).all(axis=1)].T
     figure = Figure(figsize=(4.4, 4.4), layout="constrained")
@@ -60,7 +65,7 @@ def amounts_figure(pairs: ArrayLike, unit: str = "", title: str = "") -> Figure:
     axes.plot(limits, limits, "k--", lw=0.9, label="predicted = true")
     axes.set(xlim=limits, ylim=limits, aspect="equal")
     axes.legend(loc="upper left")
-    rmse = np.sqrt(np.mean((predicted - true) ** 2))
-    summary = f"{len(true):,} points, RMSE {float(f'{rmse:.3g}'):g} {unit}"
+    rmse = np.sqrt(np.mean((predicted - true) ** 2)) if rmse is None else rmse
+    summary = f"RMSE {float(f'{rmse:.3g}'):g} {unit}".strip() + f"; {len(true):,} points drawn"
     axes.set_title(f"{title}\n{summary}".strip(), loc="left", fontsize="medium")
     return figure
