@@ -163,3 +163,18 @@ def test_a_few_wrong_amounts_do_not_bend_the_line(tmp_path):
     spoilt.loc[::17, "ppm"] *= 10
     api.train(spoilt, tmp_path / "model", amount_column="ppm")
     assert np.nanmedian(errors_of(tmp_path / "model", table(10, seed=1))[0]) < 0.07
+
+
+def test_a_model_of_one_gas_gives_another_no_amount(tmp_path):
+    def sensed(gas, seed):
+        """Eight sensors with four features each, which all follow the amount."""
+        rng = np.random.default_rng(seed)
+        ppm = np.exp(rng.uniform(2, 5, 120))
+        pattern = np.random.default_rng(gas).lognormal(0, 0.5, 8).repeat(4)
+        values = pattern * ppm[:, None] ** 0.6 * rng.lognormal(0, 0.03, (120, 32))
+        frame = pd.DataFrame(values, columns=[f"s{n // 4}.f{n % 4}" for n in range(32)])
+        return frame.assign(ppm=ppm, group=np.arange(120) % 6)
+
+    api.train(sensed(0, seed=0), tmp_path / "model", amount_column="ppm")
+    own, other = (errors_of(tmp_path / "model", sensed(gas, seed=1))[1] for gas in (0, 1))
+    assert own.amounts.count(None) < 12 and other.amounts.count(None) > 108

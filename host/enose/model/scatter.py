@@ -72,6 +72,8 @@ class ClassScatter:
         discriminants, rest = np.split(axes, [n_classes - 1], axis=1)
         # A new smell moves each sensor as the known ones do, but regardless of the other sensors.
         sensors = np.array([sensor_of(name) for name in features])
-        variation = self.measured + between * (sensors[:, None] == sensors)
+        alike = sensors[:, None] == sensors
+        # A lone class shows how a smell moves them only as its amount changes.
+        variation = self.measured + between * alike if n_classes > 1 else self.measured * alike
         rest = rest @ np.linalg.eigh(rest.T @ variation @ rest)[1][:, ::-1]
         return np.c_[discriminants, _EXTRA_WEIGHT * rest][:, :n_axes]
