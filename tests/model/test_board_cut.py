@@ -21,6 +21,10 @@ class Prices:
     def fits(self, features):
         return self.spare(features).min() >= 0
 
+    def parts(self, features):
+        needs = [[name[0] == sensor for sensor in "abc"] for name in features]
+        return np.array(needs, float), np.full((3, 1), 5)
+
 
 def cut(room):
     """The best feature is on the sensor `a`, with five fair ones. Two better ones stand alone."""

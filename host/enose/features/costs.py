@@ -3,16 +3,19 @@
 benchmarks/pico_model.py sets these estimates beside what it measures on an emulated Pico.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
+from itertools import pairwise
 from types import ModuleType
-from typing import NamedTuple, get_type_hints
+from typing import Literal, NamedTuple, get_type_hints
 
 from enose.features.catalogue import families_of
 from enose.features.plan import SniffPlan
 from enose_shared import response, window
-from enose_shared.layout import Layout
+from enose_shared.layout import find_feature
+
+LANES = {"cycle": 1, "window": 2}  # how many of each track and state a board keeps
 
 # MicroPython's heap, beside the records: the lists and tuples that lead to each thing.
 _METER_BYTES = 800
@@ -29,47 +32,65 @@ _LOG_US = 50
 _STEP_US = {"cycle": 90, "window": 120}  # of a track or a state; a stream has two of each
 
 
+class Part(NamedTuple):
+    """Something that a feature needs on a board. Features that share it pay for it once."""
+
+    kind: Literal["code", "sensor", "track", "state", "slots"]
+    owner: tuple[object, ...]  # which of that kind it is
+    heap_bytes: int = 0
+    sample_us: int = 0
+    record: type | None = None  # of a track or a state
+    slots: int = 0
+
+
+def parts_by_feature(names: Iterable[str], plan: SniffPlan) -> list[tuple[Part, ...]]:
+    families = families_of(plan)
+    classes = max((len(each.class_levels) for each in plan.limits), default=0)
+    return [_parts(name, families, classes) for name in names]
+
+
+def parts_of(names: Iterable[str], plan: SniffPlan) -> set[Part]:
+    return set().union(*parts_by_feature(names, plan))
+
+
 def state_bytes(names: Sequence[str], plan: SniffPlan) -> int:
     """The most heap that measuring these features takes on a 32-bit MicroPython board."""
-    costs = _sensor_costs(names, plan)
-    classes = max((len(each.class_levels) for each in plan.limits), default=0)
-    lanes = 1 if plan.mode == "cycle" else 2
-    lane = _METER_BYTES + sum(cost.lane_bytes for cost in costs)
-    text = _NAME_BYTES * len(names) + len("".join(names).encode())
-    return lanes * lane + (_SENSOR_BYTES + 4 * classes) * len(costs) + text
+    size = LANES[plan.mode] * (_METER_BYTES + _OUTPUT_BYTES * len(names))
+    size += _NAME_BYTES * len(names) + len("".join(names).encode())
+    return size + sum(part.heap_bytes for part in parts_of(names, plan))
 
 
 def sample_cost_us(names: Sequence[str], plan: SniffPlan) -> int:
     """About how long a Pico takes over one sample of an exposure or a stream."""
-    return _SAMPLE_US + sum(cost.sample_us for cost in _sensor_costs(names, plan))
-
-
-class _SensorCost(NamedTuple):
-    lane_bytes: int
-    sample_us: int
-
-
-def _sensor_costs(names: Sequence[str], plan: SniffPlan) -> list[_SensorCost]:
-    """Sensors share nothing. So of the many masks that a search prices, few parts are new."""
-    by_sensor, families = defaultdict(list), families_of(plan)
-    for name in names:
-        sensor, _, feature = name.rpartition(".")
-        by_sensor[sensor].append(feature)
-    return [_sensor_cost(frozenset(features), families) for features in by_sensor.values()]
+    return _SAMPLE_US + sum(part.sample_us for part in parts_of(names, plan))
 
 
 @lru_cache(maxsize=1 << 14)
-def _sensor_cost(features: frozenset[str], families: tuple[ModuleType, ...]) -> _SensorCost:
-    layout, mode = Layout([f"any.{feature}" for feature in features], families), families[0].MODE
-    specs = [spec for of_track in layout.states for spec in of_track]
-    track_bytes = _TRACK_BYTES + _record_bytes(response.Track if mode == "cycle" else window.Track)
-    lane_bytes = track_bytes * len(layout.tracks) + _OUTPUT_BYTES * len(features)
-    for spec in specs:
-        kept_bytes = 48 + 4 * spec.slots if "kept" in spec.family.State.__annotations__ else 0
-        lane_bytes += _STATE_BYTES + _record_bytes(spec.family.State) + kept_bytes
-    logs = sum(logged for _, logged in layout.tracks)
-    steps = len(layout.tracks) + len(specs)
-    return _SensorCost(lane_bytes, _SENSOR_US + _LOG_US * logs + _STEP_US[mode] * steps)
+def _parts(name: str, families: tuple[ModuleType, ...], classes: int) -> tuple[Part, ...]:
+    sensor, _, feature_name = name.rpartition(".")
+    family, kind, logged = find_feature(feature_name, families)
+    lanes, step_us = LANES[family.MODE], _STEP_US[family.MODE]
+    track = response.Track if family.MODE == "cycle" else window.Track
+    track_bytes = lanes * (_TRACK_BYTES + _record_bytes(track))
+    parts = [
+        Part("code", (family,)),
+        Part("sensor", (sensor,), _SENSOR_BYTES + 4 * classes, _SENSOR_US),
+        Part("track", (sensor, logged), track_bytes, step_us + _LOG_US * logged, track),
+    ]
+    if state := getattr(family, "State", None):
+        feature = family.FEATURES[kind]
+        owner = sensor, logged, family, feature.setting
+        heap_bytes = _STATE_BYTES * (1 + ("kept" in state.__annotations__)) + _record_bytes(state)
+        parts.append(Part("state", owner, lanes * heap_bytes, step_us, state))
+        # A state has the slots of the feature that needs most, so they are paid for in steps.
+        steps = sorted(
+            {0, *(each.slots for each in family.FEATURES if each.slots <= feature.slots)}
+        )
+        for fewer, more in pairwise(steps):
+            parts.append(
+                Part("slots", (*owner, more), lanes * 4 * (more - fewer), slots=more - fewer)
+            )
+    return tuple(parts)
 
 
 @cache

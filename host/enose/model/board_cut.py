@@ -1,20 +1,18 @@
 """Cutting a mask down to what a board has the time and memory for."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from enose.features.costs import sample_cost_us
+from enose.features.costs import Part, parts_by_feature, sample_cost_us
 from enose.model.axes import Axes
-from enose.model.budget import Budget, max_vectors, spare_bytes
+from enose.model.budget import Budget, max_vectors, part_bytes, spare_bytes
 from enose.model.separation import SeparationFitness
 from enose.model.training_set import Indices, TrainingSet, Values
 from enose.selection.limits import Limits
 
 _LEAST_SAMPLE_US = 2_500  # data faster than a board can follow still gets a useful model
-_MOST_PRICED = 24  # candidates for one step, since pricing is slow
 
 
 class Allowance:
@@ -25,14 +23,17 @@ class Allowance:
 
     def __init__(self, rows: TrainingSet, classifier: str, budget: Budget) -> None:
         self._rows, self._classifier, self._budget = rows, classifier, budget
+        self._vectors: dict[Axes, int] = {}
 
     def spare(self, features: Sequence[str]) -> Values:
         """What these features leave of each kind of memory, and of time."""
         rows, budget = self._rows, self._budget
-        shape = Axes.of(len(features), len(rows.labels)), rows.labels, budget, rows.has_amounts
-        whole = max_vectors(self._classifier, (), *shape)
-        vectors = max(len(rows.labels), min(len(rows), whole // 4))
-        spare: list[float] = [*spare_bytes(self._classifier, features, *shape, vectors)]
+        axes = Axes.of(len(features), len(rows.labels))
+        shape = axes, rows.labels, budget, rows.has_amounts
+        if axes not in self._vectors:
+            whole = max_vectors(self._classifier, (), *shape)
+            self._vectors[axes] = max(len(rows.labels), min(len(rows), whole // 4))
+        spare: list[float] = [*spare_bytes(self._classifier, features, *shape, self._vectors[axes])]
         if plan := budget.plan:
             allowed_us = max(1e6 / plan.rate_hz / 2, _LEAST_SAMPLE_US)
             spare.append(allowed_us - sample_cost_us(features, plan))
@@ -40,6 +41,17 @@ class Allowance:
 
     def fits(self, features: Sequence[str]) -> bool:
         return len(features) == 1 or self.spare(features).min() >= 0
+
+    def parts(self, features: Sequence[str]) -> tuple[csr_array, Values]:
+        """Which parts each feature needs, and what each part takes of each item of `spare`."""
+        plan = self._budget.plan
+        needed = parts_by_feature(features, plan) if plan else [()] * len(features)
+        numbers: dict[Part, int] = {}
+        columns = [numbers.setdefault(part, len(numbers)) for parts in needed for part in parts]
+        edges = np.cumsum([0, *map(len, needed)])
+        needs = csr_array((np.ones(len(columns)), columns, edges), (len(features), len(numbers)))
+        costs = [(*part_bytes(part, self._budget), part.sample_us) for part in numbers]
+        return needs, np.array(costs or np.empty((0, 1)))
 
 
 def cut_to_board(
@@ -52,7 +64,8 @@ def cut_to_board(
     """`kept` if it fits, or else the best mask found that does. `names` are the columns'.
 
     A feature is cheap if others have paid for its code, its track or its state. So the mask is
-    grown by gain for cost: from the part of `kept` that fits, and from the best one alone.
+    grown by gain for cost: from the part of `kept` that fits, and if that is small from the best
+    feature alone too.
     """
 
     def fits(columns: Indices) -> bool:
@@ -60,34 +73,31 @@ def cut_to_board(
 
     if fits(kept):
         return kept
-    smaller = list(fitness.shrinking(kept))
-    starts = smaller[bisect_left(smaller, True, key=fits)], fitness.grown([], Limits(1))
-    masks = (
-        fitness.grown(start, limits, partial(_best_buy, names, allowance, set()))
-        for start in starts
-    )
-    return min(masks, key=fitness.score)
+    starts = [next(filter(fits, fitness.shrinking(kept)))]
+    if 2 * len(starts[0]) < len(kept):
+        starts.append(fitness.grown([], Limits(1)))
+    choose = _BestBuy(names, allowance)
+    return min((fitness.grown(start, limits, choose) for start in starts), key=fitness.score)
 
 
-def _best_buy(
-    names: Sequence[str],
-    allowance: Allowance,
-    too_costly: set[int],
-    kept: list[int],
-    options: Indices,
-    gains: Values,
-) -> int | None:
-    """The place of the option that gains most for its share of the room that is left."""
-    features = [names[column] for column in kept]
-    spare, worth = allowance.spare(features), {}
-    for place in np.argsort(-gains)[: np.count_nonzero(gains > 0)].tolist():
-        if options[place] in too_costly:
-            continue
-        left = allowance.spare([*features, names[options[place]]])
-        if left.min() < 0:
-            too_costly.add(options[place])
-            continue
-        worth[place] = gains[place] / ((spare - left) / (spare + 1)).max()
-        if len(worth) == _MOST_PRICED:
-            break
-    return max(worth, key=worth.__getitem__, default=None)
+class _BestBuy:
+    """Chooses the option that gains most for its share of the room that is left."""
+
+    def __init__(self, names: Sequence[str], allowance: Allowance) -> None:
+        self._names, self._allowance = names, allowance
+        self._needs, self._costs = allowance.parts(names)
+
+    def __call__(self, kept: list[int], options: Indices, gains: Values) -> int | None:
+        features, allowance = [self._names[column] for column in kept], self._allowance
+        spare = allowance.spare(features)
+        own_cost = spare - allowance.spare(features + features[:1])  # of one with no new part
+        is_unpaid = np.bincount(kept, minlength=len(self._names)) @ self._needs == 0
+        prices = own_cost + (self._needs @ (self._costs * is_unpaid[:, None]))[options]
+        worth = np.where(
+            (prices <= spare).all(axis=1), gains / (prices / (spare + 1)).max(axis=1), 0
+        )
+        # A price leaves out the length of the name, so the last word is the allowance's.
+        places = np.argsort(-worth)[: np.count_nonzero(worth > 0)].tolist()
+        return next(
+            (at for at in places if allowance.fits([*features, self._names[options[at]]])), None
+        )

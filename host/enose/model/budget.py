@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from enose.features.costs import state_bytes
+from enose.features.costs import Part, state_bytes
 from enose.features.plan import SniffPlan
 from enose.model.axes import Axes
-from enose.model.sketch_size import Sketch
+from enose.model.sketch_size import Sketch, part_size
 from enose_shared.heads.svm import BASE, DIGITS
 
 # Upper bounds on a 32-bit board; benchmarks/pico_model.py sets them beside the heap it measures.
@@ -88,6 +88,14 @@ def spare_bytes(
         return sketch.spare_bytes(vectors, budget.ram_bytes, budget.flash_bytes)
     shape = kind, features, axes, labels, budget.plan
     return (budget.ram_bytes - heap_bytes(*shape, vectors, True, with_amounts),)
+
+
+def part_bytes(part: Part, budget: Budget) -> tuple[int, ...]:
+    """What a part of a feature takes of each kind of memory in `spare_bytes`."""
+    if budget.flash_bytes and budget.plan:
+        flash, ram, _ = part_size(part, budget.plan)
+        return ram, ram, flash, 0
+    return (part.heap_bytes,)
 
 
 def amount_units(n_classes: int) -> int:

@@ -10,10 +10,9 @@ from functools import cache
 from types import ModuleType
 from typing import NamedTuple
 
-from enose.features.catalogue import layout_for
+from enose.features.costs import LANES, Part, parts_of
 from enose.features.plan import SniffPlan
 from enose.model.axes import Axes
-from enose_shared import response, window
 from enose_shared.heads.svm import BASE, DIGITS
 from enose_shared.onset import ONSET_HOLD_S
 
@@ -29,6 +28,8 @@ _NEAR_FLASH_BYTES = 2**16  # as far as a pointer reaches
 _FLASH_BYTES = {None: 7500, "window": 10600, "cycle": 15300}
 _RAM_BYTES = {None: 200, "window": 260, "cycle": 335}
 _SENSOR_RAM_BYTES = {"window": 26, "cycle": 18}
+_SENSOR_FLASH_BYTES = 110
+_CALLS_FLASH_BYTES = {"track": 50, "state": 30, "slots": 0}
 _WATCHING_RAM_BYTES = 36  # of each channel, for settling and the onset
 _HEAD_CODE_BYTES = {"knn": 2500, "svm": 2400, "amount": 2500}
 _LONG_TIMES_CODE_BYTES = 4200
@@ -91,26 +92,34 @@ class Sketch(NamedTuple):
         return 2 * self.axes.classifier + (4 if self.kind == "knn" else 4 * len(self.labels) - 2)
 
 
+def part_size(part: Part, plan: SniffPlan) -> Size:
+    if part.kind == "code":
+        return Size(_code_bytes(part.owner[0]), 0, 0)
+    if part.kind == "sensor":
+        return Size(_SENSOR_FLASH_BYTES, _SENSOR_RAM_BYTES[plan.mode], 0)
+    record = _record_bytes(part.record, _time_bytes(plan)) if part.record else 0
+    lanes = LANES[plan.mode]
+    return Size(
+        lanes * (record + _CALLS_FLASH_BYTES[part.kind]), lanes * (record + 4 * part.slots), 0
+    )
+
+
 def _measuring_size(features: Sequence[str], plan: SniffPlan) -> Size:
-    layout, is_cycle = layout_for(features, plan), plan.mode == "cycle"
-    lanes, time_bytes = 2 - is_cycle, 4 if sum(plan.times_us) < SHORT_TIMES_US else 8
-    specs = [spec for of_track in layout.states for spec in of_track]
-    sensors = len({channel for channel, _ in layout.tracks})
-    track_bytes = _record_bytes(response.Track if is_cycle else window.Track, time_bytes)
-    records = len(layout.tracks) * track_bytes
-    records += sum(_record_bytes(spec.family.State, time_bytes) for spec in specs)
-    ram = lanes * (records + 4 * sum(spec.slots for spec in specs))
-    ram += sensors * _SENSOR_RAM_BYTES[plan.mode]
-    if is_cycle:
+    parts = [part_size(part, plan) for part in parts_of(features, plan)]
+    flash, ram = sum(part.flash_bytes for part in parts), sum(part.ram_bytes for part in parts)
+    if plan.mode == "cycle":
         lag = max(2, round(ONSET_HOLD_S * plan.rate_hz))  # samples wait for an onset to be proved
         ram += len(plan.channels) * (_WATCHING_RAM_BYTES + 4 * lag)
     else:
         ram += 4 * len(features)
-    flash = sum(map(_code_bytes, {family for _, family, _, _ in layout.outputs}))
-    flash += lanes * (records + 50 * len(layout.tracks) + 30 * len(specs) + 15 * len(features))
-    flash += 110 * sensors + 40 * len(plan.channels) + _LONG_TIMES_CODE_BYTES * (time_bytes == 8)
+    flash += 15 * LANES[plan.mode] * len(features) + 40 * len(plan.channels)
+    flash += _LONG_TIMES_CODE_BYTES * (_time_bytes(plan) == 8)
     flash += _FOLLOWING_CODE_BYTES * (plan.clean_class is not None)
     return Size(flash, ram, 8 * len(plan.channels))
+
+
+def _time_bytes(plan: SniffPlan) -> int:
+    return 4 if sum(plan.times_us) < SHORT_TIMES_US else 8
 
 
 @cache
