@@ -27,22 +27,12 @@ class Embedding:
         standard = (warped - self.centre) / self.scale
         return standard if self.projection is None else standard @ self.projection
 
-    def reachable(self, point: Values) -> Values:
-        """The nearest point that some row is embedded at."""
-        return point if self.projection is None else self._row_at(point) @ self.projection
-
-    def grid(self, origin: Values, steps_per_unit: float) -> Grid:
-        """The grid about `origin`, with the features scaled finely enough for it."""
-        row = self._row_at(origin)
+    def grid(self, steps_per_unit: float) -> Grid:
+        """With the features scaled finely enough for these steps."""
         steps_per_sd = np.abs(self._directions()).max(axis=1) * steps_per_unit
-        centre = self.centre + row * self.scale
         least_per_sd = np.maximum(steps_per_sd / LARGEST_WEIGHT, _LEAST_SCALED_PER_SD)
-        return Grid(
-            origin,
-            steps_per_unit,
-            row,
-            *scaling_table(self.log_knee, centre, self.scale, least_per_sd),
-        )
+        table, scaled_per_sd = scaling_table(self.log_knee, self.centre, self.scale, least_per_sd)
+        return Grid(steps_per_unit, table, scaled_per_sd)
 
     def section(self, grid: Grid) -> Section:
         weights = self._directions() * grid.steps_per_unit / grid.scaled_per_sd[:, None]
@@ -50,11 +40,6 @@ class Embedding:
 
     def _directions(self) -> Values:
         return np.ones((len(self.centre), 1)) if self.projection is None else self.projection
-
-    def _row_at(self, point: Values) -> Values:
-        if self.projection is None:
-            return point
-        return np.asarray(np.linalg.lstsq(self.projection.T, point, rcond=1e-6)[0], np.float64)
 
 
 def fit_scaling(rows: TrainingSet) -> Embedding:

@@ -46,7 +46,7 @@ def scaling_table(
 
 def embedding_section(grid: Grid, weights: Values, projected: bool) -> Section:
     """`weights` are the grid steps that each scaled feature moves the point by."""
-    features, dimensions = len(weights), len(grid.origin)
+    features, dimensions = len(weights), weights.shape[1] if projected else len(weights)
     return {
         "stage": "embedding",
         "features": features,

@@ -14,19 +14,14 @@ Section = dict[str, Any]
 
 @dataclass(frozen=True)
 class Grid:
-    origin: NDArray[np.float64]  # the embedded point at the grid's middle
+    """The embedding's origin is at its middle, where every scaled feature is 0."""
+
     steps_per_unit: float
-    origin_row: NDArray[np.float64]  # the standardised features there, where `scaled` is 0
     scaling: NDArray[np.int32]  # the board's table from features to `scaled`
     scaled_per_sd: NDArray[np.float64]
 
     def place(self, points: NDArray[np.float64]) -> NDArray[np.int64]:
-        """`points` may have only the first axes."""
-        steps = (points - self.origin[: points.shape[1]]) * self.steps_per_unit
-        return np.floor(steps + MIDDLE + 0.5).astype(np.int64)
-
-    def points_at(self, places: NDArray[np.int64]) -> NDArray[np.float64]:
-        return (places - MIDDLE) / self.steps_per_unit + self.origin[: places.shape[1]]
+        return np.floor(points * self.steps_per_unit + MIDDLE + 0.5).astype(np.int64)
 
 
 def shorts(numbers: ArrayLike) -> NDArray[np.uint16]:

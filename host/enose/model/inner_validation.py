@@ -14,7 +14,13 @@ from enose.model.pipeline import deploy
 from enose.model.pools import Pool
 from enose.model.scatter import ClassScatter, drift_variance
 from enose.model.stages import Hyperparameters, fit_stages
-from enose.model.training_set import Indices, TrainingSet, Values, runs_of_each_class
+from enose.model.training_set import (
+    MOST_SLOW_ROWS,
+    Indices,
+    TrainingSet,
+    Values,
+    runs_of_each_class,
+)
 from enose.selection.splits import Split, default_splits, even_sample
 
 log = logging.getLogger(__name__)
@@ -23,7 +29,6 @@ log = logging.getLogger(__name__)
 # groups. The bar is higher where a wrong choice cost more.
 POOL_CHANGES = {"strict": 2, "levels": 1, "climate": 2}
 _FOLDS = 5
-_MOST_ROWS = 3_000
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class InnerValidation:
     """
 
     def __init__(self, rows: TrainingSet, scaled: TrainingSet, options: ModelOptions) -> None:
-        kept = even_sample(rows.y, _MOST_ROWS, np.random.default_rng(0))
+        kept = even_sample(rows.y, MOST_SLOW_ROWS, np.random.default_rng(0))
         self._rows, self._scaled = rows.take(kept), scaled.take(kept)
         self._options, self._drift = options, drift_variance(rows)
         self._grouped = self._rows.groups_per_class > 1

@@ -10,16 +10,13 @@ from enose.model.options import DEFAULT_SELECTOR, MOST_FEATURES, ModelOptions
 from enose.model.pools import Pool
 from enose.model.scatter import ClassScatter
 from enose.model.separation import SeparationFitness
-from enose.model.training_set import Indices, TrainingSet, numbered
+from enose.model.training_set import MOST_SLOW_ROWS, Indices, TrainingSet, numbered
 from enose.selection.base import FitnessSelector
 from enose.selection.catalogue import make_selector
 from enose.selection.limits import Limits
 from enose.selection.search import run_search
 from enose.selection.searches.gwo import grey_wolves
 from enose.selection.selectors import ARGWOSelector
-
-_MOST_SEARCH_ROWS = 8_000
-_MOST_QUERIES = 1_500
 
 
 @dataclass(frozen=True)
@@ -80,7 +77,7 @@ def search_by_errors(
     scaled: TrainingSet, columns: Indices, options: ModelOptions, time_limit_s: float | None
 ) -> Mask:
     """The mask among `columns` with the fewest errors, which suits classes of any shape."""
-    rows = scaled.columns(columns).at_most(_MOST_SEARCH_ROWS, options.random_state)
+    rows = scaled.columns(columns).at_most(MOST_SLOW_ROWS, options.random_state)
     selector: FitnessSelector
     if options.selector == DEFAULT_SELECTOR:
         selector = ARGWOSelector(fitness=options.fitness or "knn")
@@ -91,7 +88,7 @@ def search_by_errors(
         max_features=options.max_features,
         max_sensors=options.max_sensors,
         sensors=[sensor_of(name) for name in rows.features],
-        max_queries=_MOST_QUERIES,
+        max_queries=MOST_SLOW_ROWS // 2,
         random_state=options.random_state,
         time_limit_s=time_limit_s,
     )

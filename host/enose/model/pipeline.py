@@ -65,8 +65,6 @@ def _grid_for(pipeline: Pipeline) -> Grid:
     vectors = pipeline.classifier.vectors
     if not (vectors.size and np.isfinite(vectors).all()):
         raise EnoseError("The fitted model is empty or not finite. Check the data for wild values.")
-    vectors = np.pad(vectors, ((0, 0), (0, pipeline.novelty.residual_axes)))
-    origin = pipeline.embedding.reachable(vectors.mean(axis=0))
-    radius = float(np.sqrt(((vectors - origin) ** 2).sum(axis=1).max()))
-    radius = max(radius, pipeline.novelty.radius) or 1.0
-    return pipeline.embedding.grid(origin, VECTOR_RADIUS / radius)
+    centres = [each.centres for each in pipeline.amount.regressions] if pipeline.amount else []
+    radii = [np.linalg.norm(each, axis=1).max(initial=0) for each in (vectors, *centres)]
+    return pipeline.embedding.grid(VECTOR_RADIUS / (max(*radii, pipeline.novelty.radius) or 1.0))

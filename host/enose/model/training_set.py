@@ -13,6 +13,8 @@ from enose.selection.splits import even_sample
 Indices = NDArray[np.intp]
 Values = NDArray[np.float64]
 
+MOST_SLOW_ROWS = 3_000  # for a step that is repeated often, or takes time with their square
+
 
 def numbered(names: NDArray) -> Indices:
     return np.unique(names, return_inverse=True)[1]

@@ -81,7 +81,7 @@ class Amount:
             "coefficients": singles(coefficients),
             "scales": shorts(column("scale")),
             "gains": singles(steps * 2**sum_shift),
-            "intercepts": singles(column("intercept") + column("weights") @ grid.origin_row),
+            "intercepts": singles(column("intercept")),
             "gammas": singles(column("gamma") / grid.steps_per_unit**2),
             "lowest": singles(column("lowest")),
             "highest": singles(column("highest")),

@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 from enose.model.graph import DOUBLE, INT64, Graph, Tensors
 from enose.model.grid import Grid, Section, ints, shorts
 from enose.model.heads.election import Election
-from enose.model.training_set import Indices, Values, far_apart
+from enose.model.training_set import MOST_SLOW_ROWS, Indices, Values, far_apart
 from enose.selection.splits import even_sample
 from enose_shared.embedding import BIAS, FAR
 from enose_shared.heads.svm import BASE, DIGITS, Head
@@ -21,9 +21,7 @@ from enose_shared.heads.svm import BASE, DIGITS, Head
 C = 10.0
 _WIDTH = 3.0  # of the kernel, against the data's. A narrow one stands drift badly
 _MOST_LANDMARKS = 200
-_MOST_ROWS = 4_000  # libsvm's time grows with the square of this
 _RIDGE = 1e-5  # keeps the coefficients within what the board's integers can hold
-_MOST_CORRECTED = 400  # vectors of one pair of classes; the time grows with their cube
 _KERNEL_ONE = 1 << 28
 
 
@@ -54,7 +52,7 @@ class Svm:
         landmarks = min((most_vectors - y.max() - 1) // 4, _MOST_LANDMARKS)
         most_vectors -= landmarks
         gamma = 1 / (_WIDTH**2 * (float(points.var(axis=0).sum()) or 1.0))
-        rows = even_sample(y, _MOST_ROWS, rng)
+        rows = even_sample(y, MOST_SLOW_ROWS, rng)
         with config_context(assume_finite=True, skip_parameter_validation=True):
             svm = cls.of(SVC(C=C, gamma=gamma, class_weight="balanced").fit(points[rows], y[rows]))
         if len(svm.vectors) > most_vectors:
@@ -77,8 +75,7 @@ class Svm:
         )
 
     def section(self, grid: Grid) -> Section:
-        places = grid.place(self.vectors)
-        coefficients = self._coefficients_at(grid.points_at(places))
+        places, coefficients = grid.place(self.vectors), self.coefficients
         digits = np.outer(float(BASE) ** np.arange(DIGITS), np.arange(BASE))
         # As fine as can be while no pair's sum can overflow: it has the vectors of two classes.
         heaviest = max(np.bincount(self.classes, np.abs(row)).max() for row in coefficients)
@@ -121,22 +118,6 @@ class Svm:
             intercepts[pair] += np.mean(decisions - kernel[:, is_kept] @ weights)
         vectors, classes = self.vectors[kept], self.classes[kept]
         return type(self)(vectors, classes, coefficients, intercepts, self.gamma)
-
-    def _coefficients_at(self, moved: Values) -> Values:
-        """Coefficients that make up for rounding the vectors to the grid.
-
-        Under a large C the terms are large and nearly cancel, so even half a step would show.
-        """
-        coefficients = self.coefficients.astype(np.float64)
-        for members, rows in self._machines():
-            some = slice(None, None, 1 + len(members) // _MOST_CORRECTED)
-            at = moved[members[some]]
-            change = self._kernel(at, self.vectors[members]) - self._kernel(at, moved[members])
-            error = change @ coefficients[rows, members]
-            if np.abs(error).max(initial=0) > 0.001:  # the margin's own step
-                ridged = self._kernel(at, at) + 1e-4 * np.eye(len(at))
-                coefficients[rows[some], members[some]] += np.linalg.solve(ridged, error)
-        return coefficients
 
 
 def add_to_graph(graph: Graph, head: Head, tensors: Tensors) -> None:
