@@ -22,4 +22,6 @@ def unused_path(stem: str, suffix: str = "") -> Path:
 
 def check_replaceable(path: Path, force: bool) -> None:
     if path.is_dir() or (path.exists() and not force):
-        raise EnoseError(f"{path} exists. Give another --out, or --force to replace a file.")
+        raise EnoseError(
+            f"{path} exists. Give another `out`, or add `force=True` to replace a file."
+        )

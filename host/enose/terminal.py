@@ -64,13 +64,14 @@ def verdict_words(
 ) -> str:
     """One verdict, for a person. Only a label that names a class is given a percentage.
 
-    Args:
-        label: The class or "unknown". It is empty for a model of amounts alone.
-        nearest: The nearest class, or None if the sniff could not be judged.
-        confidence: From 0 to 1. A model that claims none gives 0 or None.
-        reason: Why the sniff could not be judged.
-        amount: The amount, its low and high ends, and whether it is within the trained range.
-        unit: That of the amount.
+    Parameters
+    ----------
+    label : the class or "unknown". It is empty for a model of amounts alone.
+    nearest : the nearest class, or None if the sniff could not be judged.
+    confidence : from 0 to 1. A model that claims none gives 0 or None.
+    reason : why the sniff could not be judged.
+    amount : the amount, its low and high ends, and whether it is within the trained range.
+    unit : that of the amount.
     """
     if reason or nearest is None:
         return f"no verdict: {reason or 'the sniff could not be measured'}"

@@ -170,6 +170,15 @@ def test_sniffs_of_many_channels_are_trained(tmp_path):
     assert summary["accuracy"] > 0.9 and summary["baseline_accuracy"] < 0.8
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_rare_class_does_not_cost_the_report_its_peers(tmp_path):
+    table = planted()
+    rare = np.flatnonzero(table.labels == table.labels[0])[2:]
+    summary = api.train(table.rows(np.delete(np.arange(120), rare)), tmp_path / "model")
+    assert summary["peers"].keys() == {"shrinkage LDA", "random forest"}
+    assert min(summary["peers"].values()) > 0.8
+
+
 def test_a_model_records_what_made_it_and_its_peers(tmp_path):
     table = planted(gap=2, groups=4)
     summary = api.train(table, tmp_path / "a", seed=2, max_features=5)

@@ -71,9 +71,11 @@ def test_the_climate_that_a_model_uses_can_be_drawn(dataset):
     assert_allclose(axes.lines[0].get_ydata(), 45)
 
 
-def test_principal_components_are_those_of_scikit_learn(table):
+@pytest.mark.parametrize("rows", [90, 4])
+def test_principal_components_are_those_of_scikit_learn(table, rows):
+    table = table.rows(np.arange(rows))
     reference = PCA(2).fit(scale(table.values))
-    scores = pca_scores(np.column_stack([table.values, np.ones(90), np.full(90, np.nan)]))
+    scores = pca_scores(np.column_stack([table.values, np.ones(rows), np.full(rows, np.nan)]))
     assert_allclose(scores.shares, reference.explained_variance_ratio_)
     assert_allclose(np.abs(scores.points), np.abs(reference.transform(scale(table.values))))
 
@@ -119,7 +121,7 @@ def test_amounts_stand_against_the_true_ones(least, axis):
     pairs = [[least, least + 3], [100, 97]]
     (axes,) = amounts_figure(pairs, "ppm").axes
     assert_allclose(axes.collections[0].get_offsets(), pairs)
-    assert (axes.get_xscale(), axes.get_title("left")) == (axis, "2 points, RMSE 3 ppm")
+    assert (axes.get_xscale(), axes.get_title("left")) == (axis, "RMSE 3 ppm; 2 points drawn")
 
 
 def test_points_are_marked_by_group_or_amount(table, tmp_path):
@@ -138,7 +140,7 @@ def test_labels_differ_without_their_colours():
     ("options", "said"),
     [
         ({"out": "a.jpg"}, "must end in"),
-        ({"kind": "confusion"}, "Choose from: curves"),
+        ({"kind": "confusion"}, "Train a model on this data"),
         ({"kind": "radar", "feature": "c"}, "Choose from: a, b"),
         ({"kind": "radar", "channels": "1-2"}, "3 sensors"),
         ({"kind": "lda", "label": "_rum"}, "two labels"),

@@ -12,7 +12,6 @@ from enose.cli.common import (
     show,
 )
 from enose.cli.format_options import format_option
-from enose.paths import quoted
 
 
 @click.command("predict")
@@ -40,31 +39,11 @@ def command(
     Example:
       enose predict model new-sniffs --engine device
     """
-    from enose.jobs.describing import command_to_use, describe_model, result_of
-    from enose.jobs.prediction import predict, prediction_text
+    from enose.jobs.prediction import next_step, predict, prediction_text
     from enose.model.folder import read_model
     from enose.terminal import progress
 
     stored = read_model(model)
     with progress("Classifying", None):
         prediction = predict(stored, data, engine, no_unknown, **options)
-    typed = quoted(model)
-    verdicts = zip(prediction.labels, prediction.nearest, strict=True)
-    named = zip(prediction.labels, prediction.given_labels, strict=True)
-    wrong = sum(label != given for label, given in named if label and given)
-    result = result_of(stored)
-    if any(prediction.faults):
-        next_step = f"mend the sensor, or enose recalibrate {typed} --drop-sensor NAME --out NEW"
-    elif any(nearest not in (label, None) for label, nearest in verdicts):
-        next_step = (
-            f"if the unknown ones are known smells, enose recalibrate {typed} DATA --out NEW"
-        )
-    elif result.no_better_than_chance:
-        next_step = "record more sniffs and train again: this model is no better than chance"
-    elif wrong > (result.shown.wrong if result.shown else 0) * len(prediction.labels):
-        next_step = f"to mend the wrong ones, enose recalibrate {typed} DATA --out NEW"
-    elif stored.deployed.plan:
-        next_step = command_to_use(describe_model(model))
-    else:
-        next_step = "a board needs a model trained on recordings: enose train DATASET --out NEW"
-    show(as_json, vars(prediction), prediction_text(prediction), next_step)
+    show(as_json, vars(prediction), prediction_text(prediction), next_step(stored, prediction))

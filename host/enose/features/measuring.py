@@ -110,7 +110,8 @@ class BatchMeter:
         tracks = readings, self._logs(readings), self._sources
         self._loop(times_us, edges, *tracks, self._plans, self._finals_us, values)
         rows = values.reshape(len(edges) - 1, -1).take(self._places, axis=1)
-        kept = ~np.isnan(rows).all(axis=1)  # the rest are spoilt by a hole in the stream
+        # A window with no feature at all is in a hole in the stream.
+        kept = np.isnan(rows).sum(axis=1) < rows.shape[1]
         kept[0] |= not kept.any()
         if faults is None or displaced is None:
             return Measured(rows[kept], None, edges, kept)

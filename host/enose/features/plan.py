@@ -68,7 +68,7 @@ def plan_for(dataset: Dataset, window_s: float | None = None) -> SniffPlan:
     lengths_s = np.array([_phase_lengths_s(recording, period_s) for recording in recordings])
     if not lengths_s[:, [EXPOSURE, STREAM]].any():
         raise EnoseError(
-            "No recording has an exposure phase. Import them again with --baseline and --exposure."
+            "No recording has an exposure phase. Import them with `baseline_s` and `exposure_s`."
         )
     climate_channels, offsets = _climate_channels(dataset), _log_offsets(recordings)
     plan = SniffPlan(

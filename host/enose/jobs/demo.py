@@ -19,18 +19,28 @@ _VERDICTS = 10
 
 
 def demo(out: str | Path | None = None, seed: int = 0) -> dict[str, Any]:
-    """Leaves `out/dataset` and `out/model`. With no `out`, it takes a new folder `enose-demo`."""
+    """Capture, train, flash and classify on a simulated board.
+
+    Parameters
+    ----------
+    out : the folder for `dataset` and `model`. By default a new one, `enose-demo`.
+    seed : of the simulation and of training.
+
+    Returns
+    -------
+    What `enose demo --json` prints: the two paths, the model's scores and the `verdicts`.
+    """
     folder = unused_path("enose-demo") if out is None else Path(out)
     dataset, model = folder / "dataset", folder / "model"
     for path in (dataset, model):
         if path.exists():
-            raise EnoseError(f"{path} exists, and the demo replaces nothing. Give another --out.")
+            raise EnoseError(f"{path} exists, and the demo replaces nothing. Give another `out`.")
     note("This demo runs on a simulated board: all of its data is simulated.")
     with SimulatedBoard(seed=seed) as board:
         note(f"\n1. Capturing {', '.join(SMELLS)} on {_DAYS} simulated days")
         for day in range(1, _DAYS + 1):
             capture(board.port, dataset, list(SMELLS), _SNIFFS_A_DAY, group=f"day{day}", seed=day)
-        note("\n2. Training (a first run also compiles its kernels)")
+        note("\n2. Training (the first time, this takes a few seconds longer)")
         summary = train(dataset, model, seed=seed)
         note(info_text(summary))
         note("\n3. Flashing")

@@ -102,29 +102,29 @@ def command_to_use(summary: Mapping[str, Any]) -> str:
     if summary["budget_flash_bytes"]:
         return export
     if plan["text_format"] or "ohm" not in plan["units"]:  # not from enose's own firmware
-        return f"{export} for an Arduino, or {flash} for MicroPython"
+        return f"{flash} (MicroPython) or {export} (Arduino)"
     return flash
 
 
 def _model_text(summary: Mapping[str, Any]) -> str:
     kind = {"knn": "prototype", "svm": "support vector"}[summary["classifier"]]
-    features, heap = (
-        summary["features"],
-        f", {summary['heap_bytes'] / 1000:.1f} kB under MicroPython",
-    )
+    features = summary["features"]
+    size = f"{summary['classifier'].upper()} of {counted(summary['vectors'], kind)}"
+    if not summary["budget_flash_bytes"]:
+        size += f", {summary['heap_bytes'] / 1000:.1f} kB of memory under MicroPython"
     if len(features) > _MOST_FEATURES_NAMED and len(summary["sensors"]) < len(features):
         features = [f"{n} of {sensor}" for sensor, n in Counter(map(sensor_of, features)).items()]
     fields = {
         "verdicts": summary["verdict"],
         "amounts": summary["amount_verdict"],
         "labels": listed(summary["labels"]),
-        "features": f"{len(summary['features'])}: {listed(features, 32)}",
-        "sensors": f"{len(summary['sensors'])}: {listed(summary['sensors'], 32)}",
-        "size": f"{summary['classifier'].upper()} of {counted(summary['vectors'], kind)}"
-        + ("" if summary["budget_flash_bytes"] else heap),
+        "features": f"{len(summary['features'])} ({listed(features, 32)})",
+        "sensors": f"{len(summary['sensors'])} ({listed(summary['sensors'], 32)})",
+        "size": size,
     }
     lines = [(name, text) for name, text in fields.items() if text]
-    lines += [("mind", with_flags(each["text"])) for each in summary["controls"] if each["warning"]]
+    warnings = [each["text"] for each in summary["controls"] if each["warning"]]
+    lines += [("warning", with_flags(text)) for text in warnings]
     wrapped = (
         textwrap.fill(
             text,

@@ -14,6 +14,8 @@ from enose.datasets.recording import Dataset
 from enose.datasets.table import FeatureTable
 from enose.datasets.wording import listed
 from enose.errors import EnoseError
+from enose.jobs.describing import result_of
+from enose.model.folder import is_model, read_model
 from enose.paths import unused_path
 from enose.report.data_figures import DataFigures
 from enose.report.style import check_picture_path, save_figure
@@ -66,11 +68,16 @@ def plot(
         check_picture_path(Path(out), force)
     path = Path(data) if isinstance(data, str | Path) else None
     summary: dict[str, Any] = {}
-    if path and _is_model(path):
+    if path and is_model(path):
         kind, figure = _model_figure(path, kind)
     else:
         chosen = _chosen(data, list(which), label, group, columns)
         kind = kind or ("curves" if isinstance(chosen, Dataset) else "pca")
+        if kind in MODEL_KINDS:
+            raise EnoseError(
+                f'The `kind` "{kind}" shows a model\'s verdicts on held-out data. Train a model on '
+                "this data, and plot that model's folder."
+            )
         _require_kind(kind, DATA_KINDS, "data")
         figures = DataFigures(chosen, feature, by, raw, seed)
         for name, kinds in _KINDS_OF_OPTION.items():
@@ -113,28 +120,16 @@ def _chosen(
     return loaded
 
 
-def _is_model(path: Path) -> bool:
-    if path.is_file() or is_dataset(path):
-        return False
-    from enose.model.folder import is_model  # slow to import
-
-    return is_model(path)
-
-
 def _model_figure(path: Path, kind: str | None) -> tuple[str, Figure]:
-    from enose.jobs.describing import info
-
-    summary = info(path)
-    confusion, pairs = summary.get("confusion"), summary.get("amount_pairs")
-    has_classes = confusion and len(confusion["labels"]) > 1
+    result = result_of(read_model(path))
+    confusion, pairs = result.confusion, result.amount_pairs
+    has_classes = confusion and len(confusion.labels) > 1
     kind = kind or ("amounts" if pairs and not has_classes else "confusion")
     _require_kind(kind, MODEL_KINDS, "a model")
-    title = f"Held-out {summary.get('held_out') or 'data'}" + ", simulated" * bool(
-        summary.get("simulated")
-    )
+    title = f"Held-out {result.held_out or 'data'}" + ", simulated" * result.simulated
     if kind == "confusion" and confusion:
-        return kind, confusion_figure(confusion["labels"], confusion["counts"], title)
+        return kind, confusion_figure(confusion.labels, confusion.counts, title)
     if kind == "amounts" and pairs:
-        return kind, amounts_figure(pairs, summary.get("amount_unit") or "", title)
+        return kind, amounts_figure(pairs, result.amount_unit, title, result.amount_rmse)
     cure = "data with amounts" if kind == "amounts" else "two recordings or more of each label"
     raise EnoseError(f"{path} has no held-out {kind} to draw. Train a model on {cure}.")

@@ -17,7 +17,10 @@ from enose.datasets.table import FeatureTable
 from enose.errors import EnoseError
 from enose.features.extraction import board_samples, columns_of, measure
 from enose.features.plan import SniffPlan
+from enose.jobs.describing import command_to_use, describe_model, result_of
+from enose.model.deployed import DeployedModel
 from enose.model.folder import StoredModel, read_model
+from enose.paths import quoted
 from enose.terminal import verdict_words
 from enose_shared import climate
 from enose_shared.phases import EXPOSURE
@@ -77,7 +80,7 @@ def predict(
         given_labels = loaded.labels.tolist()
         faults: list[str | None] = [None] * len(answers)
     else:
-        by_recording, faults = _classify_recordings(stored, loaded, runner)
+        by_recording, faults = _classify_recordings(deployed, loaded, runner)
         answers = np.concatenate([_pooled(windows, no_unknown) for windows in by_recording])
         answers[[fault is not None for fault in faults]] = _NO_ANSWER
         names = [recording.name for recording in loaded.recordings]
@@ -87,11 +90,11 @@ def predict(
     withheld = answers["nearest"] < 0 if no_unknown else answers["unknown"]
     permille = answers["nearest_confidence_permille" if no_unknown else "confidence_permille"]
 
-    def where_given(values: list[Any]) -> list[Any]:
-        return [
-            each if given else None
-            for each, given in zip(values, answers["has_amount"], strict=True)
-        ]
+    has_amount = answers["has_amount"].tolist()
+
+    def where_given(field: str | list[str]) -> list[Any]:
+        values = answers[field].tolist()
+        return [each if given else None for each, given in zip(values, has_amount, strict=True)]
 
     return Prediction(
         model_id=deployed.model_id,
@@ -105,9 +108,9 @@ def predict(
         nearest=nearest,
         confidence=(permille / 1000).tolist(),
         faults=faults,
-        amounts=where_given(answers["amount"].tolist()),
-        amount_intervals=where_given(answers[["amount_low", "amount_high"]].tolist()),
-        amounts_in_range=where_given(answers["amount_in_range"].tolist()),
+        amounts=where_given("amount"),
+        amount_intervals=where_given(["amount_low", "amount_high"]),
+        amounts_in_range=where_given("amount_in_range"),
         amount_unit=deployed.device.amount_unit,
         given_labels=given_labels,
     )
@@ -139,16 +142,16 @@ def load_in_terms_of(
     if plan.mode == "cycle" and not any(EXPOSURE in each.phase for each in loaded.recordings):
         raise EnoseError(
             "The model needs sniffs with an exposure phase, and no recording has one. "
-            "Capture cycles, or run `enose import` with --baseline and --exposure."
+            "Capture cycles, or import the logs with `baseline_s` and `exposure_s`."
         )
     return loaded
 
 
 def _classify_recordings(
-    stored: StoredModel, dataset: Dataset, runner: ModuleType
+    deployed: DeployedModel, dataset: Dataset, runner: ModuleType
 ) -> tuple[list[Answers], list[str | None]]:
     """The answers to each recording's windows, and the fault that at least half of them have."""
-    deployed, plan = stored.deployed, stored.deployed.plan
+    plan = deployed.plan
     assert plan is not None
     table, row_faults, displaced = measure(dataset, plan, deployed.features)
     starts = np.flatnonzero(np.diff(np.asarray(table.recordings))) + 1
@@ -203,3 +206,23 @@ def prediction_text(prediction: Prediction) -> str:
     totals = ", ".join(f"{counts[kind]:,} {kind}" for kind in dict.fromkeys([*kinds, *counts]))
     engine = f"{prediction.engine} engine, on {prediction.runtime}"
     return "\n".join([*lines, f"Model {prediction.model_id} ({engine}): {totals}."])
+
+
+def next_step(model: StoredModel, prediction: Prediction) -> str:
+    """What to do about these verdicts."""
+    result, recalibrate = result_of(model), f"enose recalibrate {quoted(model.path)}"
+    verdicts = list(
+        zip(prediction.labels, prediction.nearest, prediction.given_labels, strict=True)
+    )
+    wrong = sum(label != given for label, _, given in verdicts if label and given)
+    if any(prediction.faults):
+        return f"mend the sensor, or {recalibrate} --drop-sensor NAME --out NEW"
+    if any(nearest not in (label, None) for label, nearest, _ in verdicts):
+        return f"if the unknown ones are known smells, {recalibrate} DATA --out NEW"
+    if result.no_better_than_chance:
+        return "record more sniffs and train again: this model is no better than chance"
+    if wrong > (result.shown.wrong if result.shown else 0) * len(verdicts):
+        return f"to mend the wrong ones, {recalibrate} DATA --out NEW"
+    if model.deployed.plan:
+        return command_to_use(describe_model(model.path))
+    return "a board needs a model trained on recordings: enose train DATASET --out NEW"

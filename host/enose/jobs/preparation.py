@@ -97,9 +97,8 @@ def without_rows(prepared: Prepared, lacking: np.ndarray) -> Prepared:
 def _in_time(prepared: Prepared, max_seconds: float) -> Prepared:
     assert prepared.plan is not None
     ready_s = np.array([ready_at_s(name, prepared.plan) for name in prepared.table.names])
-    first_s = ready_s[
-        ready_s > 0
-    ].min()  # a baseline is ready at once, but tells nothing of the gas
+    # A baseline is ready at once, but tells nothing of the gas.
+    first_s = ready_s[ready_s > 0].min()
     if first_s > max_seconds:
         raise EnoseError(
             f"No feature is ready within {max_seconds:g} s. "

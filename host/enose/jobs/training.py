@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -128,9 +129,8 @@ def train_model(
     result.budget_bytes, result.budget_flash_bytes = budget.ram_bytes, budget.flash_bytes
     result.candidate_features = len(table.names)
     result.search = SearchTrace(final.mask.fitness, final.mask.convergence, final.mask.score)
-    result.times_chosen = {
-        name: sum(name in fit.pipeline.features for fit in fits) for name in final.pipeline.features
-    }
+    times_chosen = Counter(name for fit in fits for name in fit.pipeline.features)
+    result.times_chosen = dict.fromkeys(final.pipeline.features, 0) | times_chosen
     result.cut_short = timer.cut_short
     result.heater_mw = _heater_mw(table.names, estimator.board)
     result.strangers_caught, result.novelty_auroc = leave_classes_out(

@@ -14,10 +14,9 @@ from enose.evaluation.comparison.summary import Figures, Outcome
 from enose.formats.csv_text import csv_lines
 from enose.report.comparison_tables import main_tables, training_table
 from enose.report.page import render
-from enose.report.style import image_uri, styled
+from enose.report.style import image_uri, styled, styles_of
 
 PAGE_FILE = "report.html"
-LINE_STYLES = ("-", "--", ":")  # for selectors past the ten colours
 
 
 def write_comparison(comparison: Comparison, folder: str | Path) -> Path:
@@ -107,10 +106,10 @@ def _box_plots(outcomes: list[Outcome]) -> Figure:
 def _convergence_curves(searches: list[Outcome]) -> Figure:
     figure = Figure(figsize=(9, max(3.5, 0.22 * len(searches))), layout="constrained")
     axes = figure.subplots()
-    for number, outcome in enumerate(searches):
+    styles = styles_of(outcome.selector for outcome in searches)
+    for outcome in searches:
         iterations = np.arange(len(outcome.convergence)) + 1
-        style = LINE_STYLES[number // 10 % len(LINE_STYLES)]
-        axes.plot(iterations, outcome.convergence, style, marker=".", ms=3, label=outcome.selector)
+        axes.plot(iterations, outcome.convergence, **styles[outcome.selector].marked_line)
     axes.set(xlabel="Iteration", ylabel="Best fitness so far, mean of the runs")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     # Forward selection starts from one feature, which would flatten every other curve.

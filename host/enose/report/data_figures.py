@@ -17,6 +17,7 @@ from enose.errors import EnoseError
 from enose.formats.names import choose_columns
 from enose.report.curves import baseline_of, curves_figure
 from enose.report.profiles import drift_figure, profile_figure, radar_figure
+from enose.report.scores import Scores, lda_scores, pca_scores, score_figure
 from enose.report.style import MAX_PANELS
 from enose_shared.phases import EXPOSURE, STREAM
 
@@ -73,19 +74,16 @@ class DataFigures:
     def curves(self) -> Figure:
         if isinstance(self.data, FeatureTable):
             return profile_figure(self.data.values, self.data.names, self.data.labels, self._size)
-        title = self._size + self._keep_what_fits()
+        title = self._keep_what_fits()
         return curves_figure(self.data, not self.raw, title)
 
     def pca(self) -> Figure:
-        from enose.report.scores import pca_scores  # scikit-learn is slow to import
-
         scores = pca_scores(self._table.values)
         self.summary["explained_variance"] = list(scores.shares)
         return self._score_figure(scores, f"PCA of {self._features}")
 
     def lda(self) -> Figure:
         from enose.evaluation.folds import make_folds
-        from enose.report.scores import lda_scores
 
         table = self._table
         if len(set(table.labels.tolist())) < 2:
@@ -139,15 +137,13 @@ class DataFigures:
         return extract_features(self.data)
 
     def _keep_what_fits(self) -> str:
-        """Returns what the title must then say."""
+        """Drop the sensors that have no room, and return the data's size for a title."""
         if (count := len(self.sensors)) <= MAX_PANELS:
-            return ""
+            return self._size
         self.keep_sensors(self.sensors[:MAX_PANELS])
-        return f", the first {MAX_PANELS} of {count:,} channels"
+        return f"{self._size}, the first {MAX_PANELS} of {count:,} channels"
 
-    def _score_figure(self, scores: Any, title: str) -> Figure:
-        from enose.report.scores import score_figure
-
+    def _score_figure(self, scores: Scores, title: str) -> Figure:
         table = self._table
         amounts_alone = table.amounts is not None and len(set(table.labels.tolist())) == 1
         by = self.by or ("amount" if amounts_alone else "label")
@@ -159,14 +155,16 @@ class DataFigures:
 
     def _by_sensor(self, of_a_sniff: str) -> tuple[FeatureTable, str]:
         """A table with one feature of each sensor, and a title that names it."""
-        size = self._size + self._keep_what_fits()
+        size = self._keep_what_fits()
         feature = self.feature
         if isinstance(self.data, Dataset):
             recordings = self.data.recordings
             are_sniffs = recordings[0].phase[0] != STREAM
             feature = feature or (of_a_sniff if are_sniffs else "level")
             if feature == "level" or (are_sniffs and feature in _MEASURES):
-                return _measured(self.data, _MEASURES[feature]), f"Each sensor's {feature}, {size}"
+                units = set() if feature == "response" else set(self.data.units)
+                title = f"Each sensor's {feature} ({listed(sorted(units))})".removesuffix(" ()")
+                return _measured(self.data, _MEASURES[feature]), f"{title}, {size}"
         table = self._table
         endings = [name.removeprefix(sensor_of(name)).removeprefix(".") for name in table.names]
         feature = feature or endings[0]

@@ -9,7 +9,16 @@ from matplotlib.projections.polar import PolarAxes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-from enose.report.style import SLANTED, Style, add_legend, panel_grid, shortened, styled, styles_of
+from enose.report.style import (
+    SLANTED,
+    Style,
+    add_legend,
+    panel_grid,
+    panels_across,
+    shortened,
+    styled,
+    styles_of,
+)
 
 MAX_TICKS = 12
 MAX_BANDS = 4  # more labels than this would hide each other behind their bands
@@ -121,8 +130,8 @@ def drift_figure(
         axes.set_xlim(-0.5, len(order) - 0.5)
         axes.yaxis.set_major_locator(MaxNLocator(4))
         _name_places(axes, order, MAX_TICKS)
-        cell = axes.get_subplotspec()
-        axes.tick_params(labelbottom=bool(cell and cell.is_last_row()))
+    for axes in figure.axes[: -panels_across(len(names))]:  # those with another below them
+        axes.tick_params(labelbottom=False)
     figure.set_figheight(figure.get_figheight() + 0.8)
     figure.suptitle(_caption(title, band, "label and group"), fontsize="medium")
     add_legend(figure)

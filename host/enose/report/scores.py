@@ -7,9 +7,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
-from scipy.linalg import orthogonal_procrustes
-from sklearn.covariance import ledoit_wolf
-from sklearn.decomposition import PCA
 
 from enose.errors import EnoseError
 from enose.report.style import add_legend, dots_of, styled, styles_of
@@ -32,10 +29,9 @@ class Scores(NamedTuple):
 def pca_scores(values: ArrayLike) -> Scores:
     """The first two principal components of the standardised features (rows x features)."""
     standard = _standardised(values)
-    pca = PCA(min(2, *standard.shape), random_state=0)
-    points, shares = np.zeros((len(standard), 2)), np.zeros(2)
-    points[:, : pca.n_components] = pca.fit_transform(standard)
-    shares[: pca.n_components] = pca.explained_variance_ratio_
+    points = _principal_components(standard, 2)
+    points = np.pad(points, ((0, 0), (0, 2 - points.shape[1])))
+    shares = points.var(axis=0) / standard.shape[1]
     first, second = (f"PC{n} ({share:.1%} of the variance)" for n, share in enumerate(shares, 1))
     return Scores(points, (first, second), tuple(shares.tolist()))
 
@@ -48,9 +44,11 @@ def lda_scores(
     Each split's axes are turned so that its class means fall where those of all rows do. Two
     classes give one discriminant, and the other axis is then the first principal component.
     """
+    from scipy.linalg import orthogonal_procrustes  # slow to import
+
     standard, labels = _standardised(values), np.asarray(labels)
     if standard.shape[1] > MAX_LDA_INPUTS:
-        standard = PCA(min(MAX_LDA_INPUTS, len(standard)), random_state=0).fit_transform(standard)
+        standard = _principal_components(standard, MAX_LDA_INPUTS)
     names, classes = np.unique(labels, return_inverse=True)
     n_axes = min(2, len(names) - 1, standard.shape[1])
     means = _whitened_class_means(standard, classes)[1]
@@ -81,8 +79,19 @@ def _standardised(values: ArrayLike) -> Values:
     return ((known - known.mean(axis=0)) / known.std(axis=0)).filled(0)
 
 
+def _principal_components(centred: Values, most: int) -> Values:
+    """By NumPy, since importing scikit-learn takes longer than all the rest of a plot."""
+    if len(centred) < centred.shape[1]:  # the same distances, in as many columns as rows
+        centred = np.transpose(np.linalg.qr(centred.T, "r"))
+    points = centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :most]
+    # A component's sign is arbitrary. Its longer tail goes up, on every computer.
+    return points * np.where(points.max(axis=0) >= -points.min(axis=0), 1, -1)
+
+
 def _whitened_class_means(values: Values, classes: NDArray[np.intp]) -> tuple[Values, Values]:
     """What makes the scatter within the classes round, and the classes' means after it."""
+    from sklearn.covariance import ledoit_wolf
+
     present, places = np.unique(classes, return_inverse=True)
     means = np.array([values[classes == number].mean(axis=0) for number in present])
     variances, directions = np.linalg.eigh(ledoit_wolf(values - means[places])[0])

@@ -93,9 +93,13 @@ def styled() -> Iterator[None]:
         yield
 
 
+def panels_across(panels: int) -> int:
+    return min(panels, 2 if panels == 4 else 3 if panels <= 9 else 4)
+
+
 def panel_grid(panels: int, width_in: float, height_in: float) -> Figure:
     """A figure with this many axes of about this size, in rows."""
-    across = min(panels, 2 if panels == 4 else 3 if panels <= 9 else 4)
+    across = panels_across(panels)
     down = math.ceil(panels / across)
     figure = Figure(figsize=(width_in * across, height_in * down + 0.4), layout="constrained")
     for place in range(panels):
