@@ -105,7 +105,7 @@ def test_an_unknown_phase_is_refused(tmp_path):
 def test_given_times_set_the_phases(tmp_path):
     dataset, _ = imported(tmp_path, lines_of(VALUES[:12]), rate_hz=2, baseline_s=1.5, exposure_s=2)
     assert dataset.recordings[0].phase.tolist() == CYCLE
-    with pytest.raises(EnoseError, match="--baseline"):
+    with pytest.raises(EnoseError, match="`baseline_s`"):
         imported(tmp_path / "b", lines_of(VALUES), rate_hz=2, baseline_s=99, exposure_s=2)
 
 

@@ -14,9 +14,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from enose.datasets.editing import edit_recordings, list_recordings, read_chosen
+from enose.datasets.index import read_index
 from enose.datasets.loading import load_data
 from enose.datasets.recording import Recording
-from enose.datasets.store import DatasetWriter, describe_dataset
+from enose.datasets.store import describe_dataset
+from enose.datasets.writer import DatasetWriter
 from enose.errors import EnoseError
 from enose.formats.csv_text import as_text, from_text
 from enose_shared.phases import STREAM
@@ -87,16 +89,15 @@ def test_samples_are_on_the_disk_as_they_arrive(folder):
         assert describe_dataset(folder)["labels"] == {SNIFF.label: 1, "tea": 1}
 
 
-def test_a_long_capture_is_checked_when_it_is_opened(tmp_path):
+def test_a_long_capture_is_checked_on_some_of_its_rows(tmp_path):
     noise = np.random.default_rng(0).integers(100, 200, (2000, 127))
     with DatasetWriter(tmp_path, [f"S{number}" for number in range(128)]) as writer:
         part = writer.begin("air")
         for sample, values in enumerate(noise.tolist()):
             part.append(sample / 4, STREAM, [7, *values])
         part.finish()
-    unread = describe_dataset(tmp_path, read_long=False)
-    assert (unread["faults"], unread["rate_hz"]) == ({}, 4)
-    assert describe_dataset(tmp_path)["faults"] == {"S0": 1}
+    assert [entry.faults for entry in read_index(tmp_path)] == ["S0: stuck"]
+    assert describe_dataset(tmp_path)["rate_hz"] == 4
     assert list(load_data(tmp_path).recordings[0].faults) == ["S0"]
 
 
@@ -122,7 +123,7 @@ def test_ctrl_c_keeps_captured_samples_and_drops_a_half_done_import(folder):
 
 CAPTURE = """
 import sys
-from enose.datasets.store import DatasetWriter
+from enose.datasets.writer import DatasetWriter
 {prepare}
 with DatasetWriter(sys.argv[1], ["a"]) as writer:
     for length in (5, 5, 1000):

@@ -65,7 +65,7 @@ def test_missing_cells_labels_that_look_missing_and_groups(tmp_path, capsys):
         ("a,b,label\n1,2,x\nbad,worse,y\n5,6,x\n", None, "line 3"),
         ("label,a,b,c\nx,1,2,3\ny,3,4\nx,5,6,7\n", None, "line 3 is not a row of 4"),
         ("label,a,b\nx,1,2\nx,3,4\nx,3,5\ny,3\n", None, "line 5"),
-        ("1,2,3\n4,5,6\n", None, "--label-column"),
+        ("1,2,3\n4,5,6\n", None, "`label_column`"),
         ("a,b\n1,2\n", "c", "no column 'c'.*a, b"),
         ("label,group,a\nx,1,1\ny,,2\n", None, "line 3 has no group"),
         ("label\nx1\n", None, "no rows of numbers"),

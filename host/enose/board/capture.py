@@ -103,7 +103,7 @@ def capture(
             for number, label in enumerate(order, 1)
         ]
     summary = _session_summary(destination.writer.folder, {entry.file for entry in taken})
-    return describe_dataset(out, read_long=False) | summary | {"warnings": list(view.warnings)}
+    return describe_dataset(out) | summary | {"warnings": list(view.warnings)}
 
 
 def _session_summary(folder: DatasetFolder, files: set[str]) -> dict[str, Any]:
@@ -176,9 +176,9 @@ class _Session:
         """None if the recording was cut."""
         part: Part | None = None
         entry, status, faults, cut = None, Status("idle"), 0, False
-        since_s = time.monotonic()
+        source, amount, since_s = self.connection.source, self.destination.amount, time.monotonic()
         try:
-            for message in self.connection.source.record(label, self.seconds, self.settle_s > 0):
+            for message in source.record(label, self.seconds, self.settle_s > 0, amount):
                 self.view.show(message)
                 if cut:  # and the message after the cut has shown its cause
                     return None

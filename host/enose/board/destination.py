@@ -29,7 +29,7 @@ class Destination:
         self.path = path
         self.channels: tuple[str, ...] = ()
         self._group, self._unit = tidy(group), unit_named(unit)
-        self._amount, self._amount_unit = amount, unit_named(amount_unit)
+        self.amount, self._amount_unit = amount, unit_named(amount_unit)
         self._draft: Entry | None = None
         self._draft_samples = 0
         self._stored = destination(path)
@@ -39,7 +39,7 @@ class Destination:
                 self.channels = self._stored.header.channels
             held = self._stored.header.amount_unit
             scale = amount_factor(self._amount_unit, held, "The capture", str(path))
-            self._amount = amount and amount * scale
+            self.amount = amount and amount * scale
 
     def check_rate(self, source: Source) -> None:
         rate_hz = self._stored and self._stored.rate_hz()
@@ -79,7 +79,7 @@ class Destination:
             yield
 
     def begin(self, label: str) -> Part:
-        return self.writer.begin(label, self._group, self._amount)
+        return self.writer.begin(label, self._group, self.amount)
 
     def append(self, part: Part, sample: Sample) -> None:
         values = [sample.values[place] * factor for place, factor in self._columns]

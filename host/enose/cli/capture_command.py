@@ -80,7 +80,8 @@ def command(
       enose capture --port COM3 --baud 9600 --out rooms --label air --seconds 60
     """
     from enose.board.capture import capture
-    from enose.datasets.store import describe_dataset, is_dataset, summary_text
+    from enose.datasets.index import is_dataset
+    from enose.datasets.store import describe_dataset, summary_text
 
     if guided and not sys.stdin.isatty():
         raise click.UsageError("--prompt needs a terminal. Leave it out to run unattended.")
@@ -90,7 +91,7 @@ def command(
         summary = capture(out=out, labels=labels, guided=guided, **options)
     except KeyboardInterrupt:
         if is_dataset(out):
-            summary = describe_dataset(out, read_long=False)
+            summary = describe_dataset(out)
             show(as_json, summary, summary_text(summary), "the same command adds more recordings")
         sys.exit(INTERRUPTED)
     next_step = f"enose train {quoted(out)} --out my-model"

@@ -2,7 +2,9 @@
 
 import hashlib
 import logging
+import os
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,13 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from enose.datasets import index
+from enose.datasets.conforming import usual_rate_hz
 from enose.datasets.faults import find_faults
 from enose.datasets.index import DATA_FOLDER, INDEX_FILE, Entry, Header, Kind
-from enose.datasets.recording import Dataset, Recording, rate_of
+from enose.datasets.recording import Dataset, Recording
 from enose.datasets.recording_file import count_samples, ends_in_a_cell, read_samples
 from enose.datasets.sittings import group_sittings, made_of
 from enose.datasets.table import FeatureTable
-from enose.datasets.table_reading import read_stored_table
+from enose.datasets.table_file import read_stored_table
 from enose.datasets.units import unit_named
 from enose.datasets.wording import Notes, common_spellings
 from enose.errors import EnoseError
@@ -30,7 +33,9 @@ NO_FAULTS = "none"
 OVERRULED = "overruled"
 _KIND_TEXT = {"cycles": "sniffs with phases", "streams": "plain streams", "table": "a table"}
 _EXAMPLES = 15  # recordings that show what is usual in a dataset
-_LONG_VALUES = 200_000  # readings in a recording that capture, whose memory is flat, does not read
+_CHECKED_VALUES = 50_000  # a longer recording is checked on every nth row, to keep memory flat
+_RATE_ROWS = slice(1000)
+_ROWS_FOR_THREADS = 1000
 
 _log = logging.getLogger(__name__)
 
@@ -54,8 +59,9 @@ class DatasetFolder:
         self.path = Path(path)
         self.header = header or index.read_header(self.path)
         self.notes = Notes()
-        self.entries = self._tidied(index.read_index(self.path))
+        self.entries = index.read_index(self.path)
         self._index_is_free = True
+        self._tidy()
 
     @property
     def whole_entries(self) -> list[Entry]:
@@ -66,10 +72,11 @@ class DatasetFolder:
         return read_text(path) if path.is_file() else ""
 
     def rate_hz(self) -> float | None:
-        """The dataset's rate. Where the header has none, it is that of the first recording."""
-        if self.header.rate_hz or self.header.kind == "table" or not self.whole_entries:
+        """The dataset's rate. Until the header has one, it is measured on a few recordings."""
+        if self.header.rate_hz or self.header.kind == "table":
             return self.header.rate_hz
-        return rate_of(self.recording(self.whole_entries[0]).time_s)
+        starts = (self._readable(each, _RATE_ROWS) for each in self.examples(self.whole_entries))
+        return usual_rate_hz(list(filter(None, starts)))
 
     def units(self, given: str | None = None) -> tuple[str, ...]:
         """The units that additions must have. `given` is the unit of readings that name none."""
@@ -86,9 +93,11 @@ class DatasetFolder:
     def file_of(self, entry: Entry) -> Path:
         return self.path / DATA_FOLDER / entry.file
 
-    def recording(self, entry: Entry) -> Recording:
-        samples = read_samples(self._existing(entry), self.header.channels, entry.status == "cut")
-        self._refuse_cut_file(entry, samples["values"])
+    def recording(self, entry: Entry, rows: slice | None = None) -> Recording:
+        path, cut = self._existing(entry), entry.status == "cut"
+        samples = read_samples(path, self.header.channels, cut, rows)
+        if not rows:
+            self._compare_with_index(entry, samples["values"])
         return Recording(
             entry.name,
             entry.label,
@@ -100,21 +109,27 @@ class DatasetFolder:
         )
 
     def table(self, entry: Entry) -> FeatureTable:
-        table = read_stored_table(self._existing(entry), self.header.channels)
-        self._refuse_cut_file(entry, table.values)
-        return replace(table, amount_unit=self.header.amount_unit)
+        header = self.header
+        table = read_stored_table(self._existing(entry), header.channels, header.amount_unit)
+        self._compare_with_index(entry, table.values)
+        return table
 
     def dataset(self, entries: Sequence[Entry]) -> Dataset:
-        """These recordings. Any that were stored unchecked, or edited since, are checked now."""
-        read = {entry.file: self.recording(entry) for entry in entries}
-        for entry in entries:
-            if entry.faults == NO_FAULTS and not _is_as_stored(entry, read[entry.file].values):
-                entry.faults = ""
-        self.check([entry for entry in entries if entry.is_whole and not entry.faults], read)
+        """These recordings. Any that are yet to be checked for faults are checked now."""
+        # Arrow lets other threads run, which pays where the files are not tiny.
+        are_long = sum(entry.samples for entry in entries) > _ROWS_FOR_THREADS * len(entries)
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+            recordings = list(
+                pool.map(self.recording, entries) if are_long else map(self.recording, entries)
+            )
+        read = {entry.file: each for entry, each in zip(entries, recordings, strict=True)}
+        unchecked = [entry for entry in entries if entry.is_whole and not entry.faults]
+        self.check(unchecked, read)
+        read |= {e.file: replace(read[e.file], faults=self.faults_of(e)) for e in unchecked}
         header = self.header
         return Dataset(
             header.channels,
-            tuple(replace(read[entry.file], faults=self.faults_of(entry)) for entry in entries),
+            tuple(read.values()),
             header.simulated,
             header.units if any(header.units) else (),
             header.amount_unit,
@@ -130,22 +145,17 @@ class DatasetFolder:
         if count_samples(self._existing(entry)) < entry.samples:
             (self.table if self.header.kind == "table" else self.recording)(entry)
 
-    def check(
-        self, entries: Sequence[Entry], read: Mapping[str, Recording], read_long: bool = True
-    ) -> None:
-        """Set the faults and status of these entries. `read` has recordings at hand, by file.
-
-        Without `read_long`, a long one that is not at hand waits until the dataset is opened.
-        """
+    def check(self, entries: Sequence[Entry], read: Mapping[str, Recording]) -> None:
+        """Set the faults and status of these entries. `read` has recordings at hand, by file."""
         if not entries or self.header.kind == "table":
             return
         files = {entry.file for entry in entries}
         others = self.examples([entry for entry in self.whole_entries if entry.file not in files])
         at_hand = dict(read)
-        for entry in (*entries, *others):
-            if read_long or entry.samples * len(self.header.channels) < _LONG_VALUES:
-                with suppress(EnoseError):  # opening the dataset names the damage
-                    at_hand[entry.file] = at_hand.get(entry.file) or self.recording(entry)
+        for entry in (each for each in (*entries, *others) if each.file not in read):
+            step = entry.samples * len(self.header.channels) // _CHECKED_VALUES + 1
+            if own := self._readable(entry, slice(0, None, step) if step > 1 else None):
+                at_hand[entry.file] = own
         entries = [entry for entry in entries if entry.file in at_hand]
         found = find_faults(
             [at_hand[entry.file] for entry in entries],
@@ -155,7 +165,8 @@ class DatasetFolder:
         for entry, faults in zip(entries, found, strict=True):
             cells = [_fault_cell(name, code) for name, code in faults.items()]
             entry.faults, entry.status = "; ".join(cells) or NO_FAULTS, "fault" if cells else "ok"
-            entry.digests = entry.digests or digest_of(at_hand[entry.file].values)
+            if not entry.digests and len(values := at_hand[entry.file].values) >= entry.samples:
+                entry.digests = digest_of(values)
         _log.info("checked %d recordings, %d with faults", len(found), sum(map(bool, found)))
 
     def faults_of(self, entry: Entry) -> dict[str, int]:
@@ -172,8 +183,9 @@ class DatasetFolder:
         """Write these changes, beside any that were made to index.csv since it was read."""
         gone = {entry.file for entry in removed}
         entries = index.updated(index.read_index(self.path), changed)
-        self.entries = self._tidied([entry for entry in entries if entry.file not in gone])
-        self.header.version = index.VERSION
+        self.entries = [entry for entry in entries if entry.file not in gone]
+        self.header.version, self.header.rate_hz = index.VERSION, self.rate_hz()
+        self._tidy()
         # The header comes first: with no index, it is an empty dataset that can be written again.
         index.write_header(self.path, self.header)
         was_free = self._index_is_free
@@ -184,7 +196,8 @@ class DatasetFolder:
                 f"in {index.PENDING_FILE} until the next one is made with the file closed."
             )
 
-    def _tidied(self, entries: list[Entry]) -> list[Entry]:
+    def _tidy(self) -> None:
+        entries = self.entries
         for field in ("label", "group"):
             spellings = common_spellings(getattr(entry, field) for entry in entries)
             self.notes.add_respellings(spellings)
@@ -192,30 +205,35 @@ class DatasetFolder:
                 setattr(entry, field, spellings[getattr(entry, field)])
         if not self.header.simulated:  # there, each capture is another day
             group_sittings(entries, self.header.rate_hz)
-        return entries
+
+    def _readable(self, entry: Entry, rows: slice | None) -> Recording | None:
+        with suppress(EnoseError):  # opening the dataset names the damage
+            return self.recording(entry, rows)
+        return None
 
     def _existing(self, entry: Entry) -> Path:
         if not (path := self.file_of(entry)).is_file():
             raise EnoseError(f"{path} is missing. Restore it, or remove its row from {INDEX_FILE}.")
         return path
 
-    def _refuse_cut_file(self, entry: Entry, values: NDArray[np.float64]) -> None:
+    def _compare_with_index(self, entry: Entry, values: NDArray[np.float64]) -> None:
+        """Refuse a file that was cut. One that was edited, or checked in part, is checked anew."""
+        if len(values) >= entry.samples and digest_of(values) in entry.digests:
+            return
         path = self.file_of(entry)
+        if entry.faults == NO_FAULTS or (entry.status == "fault" and not entry.digests):
+            entry.faults = ""
         if len(values) < entry.samples:
             raise EnoseError(
                 f"{path} is cut short: it has {len(values):,} of the {entry.samples:,} rows that "
                 f"were stored. Restore it, or exclude it with `enose recordings`. If you took the "
                 f"rows out, set its samples in {INDEX_FILE} to {len(values)}."
             )
-        if entry.digests and ends_in_a_cell(path) and not _is_as_stored(entry, values):
+        if entry.digests and ends_in_a_cell(path):
             raise EnoseError(
                 f"{path} is cut short in its last line. Restore it or, if that line is right, "
                 "end it with a line break."
             )
-
-
-def _is_as_stored(entry: Entry, values: NDArray[np.float64]) -> bool:
-    return digest_of(values) in entry.digests
 
 
 def _fault_cell(channel: str, code: int) -> str:

@@ -5,18 +5,14 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
-import numpy as np
-
 from enose.datasets.folder import DatasetFolder, kind_of
 from enose.datasets.index import Entry
-from enose.datasets.recording import rate_of
 from enose.datasets.recording_file import header_line, sample_line
 from enose.errors import EnoseError
 from enose_shared import climate
 
 # A recording that lost more than this share of its samples is kept, but not trained on.
 MAX_MISSED_SHARE = 0.05
-_RATE_SAMPLES = 1000
 
 
 class Part:
@@ -27,7 +23,6 @@ class Part:
         self.samples = 0
         self._folder = folder
         self._has_climate = False
-        self._first_times_s: list[float] = []
         self._file = folder.file_of(entry).open("xb")
 
     def append(
@@ -43,8 +38,6 @@ class Part:
             values = [*values, *(air or [math.nan] * len(climate.CHANNELS))]
         self._write(sample_line(time_s, phase, values))
         self.samples += 1
-        if self.samples <= _RATE_SAMPLES:
-            self._first_times_s.append(time_s)
 
     def finish(self, missed_samples: int = 0) -> Entry:
         """Mark the recording whole. Its status is `gaps` if it missed too many samples."""
@@ -54,10 +47,6 @@ class Part:
         if self.samples:
             gappy = missed_samples > MAX_MISSED_SHARE * (self.samples + missed_samples)
             self.entry.status = "gaps" if gappy else "ok"
-        if self.entry.is_whole and all(
-            e.file == self.entry.file for e in self._folder.whole_entries
-        ):
-            self._folder.header.rate_hz = rate_of(np.array(self._first_times_s))
         self._folder.save([self.entry])
         return self.entry
 

@@ -43,6 +43,10 @@ class Dataset:
     amount_unit: str = ""
     text_format: str = ""  # the format file that its readings were parsed by, if they were text
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.channels
+
     def only(self, channels: tuple[str, ...]) -> "Dataset":
         """The same recordings with only these channels, in this order."""
         if channels == self.channels:

@@ -1,28 +1,28 @@
 """One recording as a CSV file: time_s, phase, a column for each channel, then any extras."""
 
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
-from pyarrow import compute, csv
+from pyarrow import csv
 
 from enose.datasets.recording import Recording
+from enose.datasets.stored_columns import Wanted, read_columns
 from enose.errors import EnoseError
 from enose.formats.csv_text import csv_lines
-from enose.formats.parsing import read_sheet
-from enose.formats.text import read_text, tidy
+from enose.formats.text import tidy
 from enose_shared import climate, phases
 
 AMOUNT_COLUMN = "sample_amount"
-_EXTRAS = (*climate.CHANNELS, AMOUNT_COLUMN)
-_Columns = tuple[NDArray[np.float64], pa.Array, dict[str, NDArray[np.float64]]]
+_KEYS = ("time_s", "phase")
+_OTHERS = (*_KEYS, *climate.CHANNELS, AMOUNT_COLUMN)
 
 
 def header_line(columns: Sequence[str]) -> bytes:
-    return csv_lines([["time_s", "phase", *columns]])
+    return csv_lines([[*_KEYS, *columns]])
 
 
 def sample_line(time_s: float, phase: int, values: Sequence[float]) -> bytes:
@@ -59,65 +59,42 @@ def ends_in_a_cell(path: Path) -> bool:
         return file.read() not in b"\r\n\0"
 
 
-def read_samples(path: Path, channels: Sequence[str], cut: bool = False) -> dict[str, Any]:
-    """The fields of a `Recording` that its file holds. Of a cut one, the lines that are whole."""
-    content = path.read_bytes()
+def read_samples(
+    path: Path, channels: tuple[str, ...], cut: bool = False, rows: slice | None = None
+) -> dict[str, Any]:
+    """The fields of a `Recording` that its file holds, in all of its rows or in these.
+
+    Of a `cut` one, the lines that are whole are read.
+    """
+    with path.open("rb") as file:
+        lines = rows and (file.readline(), *islice(file, rows.start, rows.stop, rows.step))
+        content = b"".join(lines) if lines else file.read()
     if cut:
         content = content[: content.rfind(b"\n") + 1]
         if content.count(b"\n") < 2:
             empty = np.empty((0, len(channels)))
             return {"time_s": empty[:, 0], "phase": np.empty(0, np.uint8), "values": empty}
-    extras = [name for name in _EXTRAS if name not in channels]
-    try:
-        time_s, names, columns = _as_written(content, channels, extras)
-    except pa.ArrowInvalid:
-        time_s, names, columns = _as_saved_again(path, channels, extras)
-    words = compute.ascii_lower(compute.ascii_trim_whitespace(names))
-    phase = compute.index_in(words, pa.array(phases.NAMES))
-    if phase.null_count:
-        row = compute.index(phase.is_null(), True).as_py()
+    values, numbers, texts = read_columns(
+        content, Wanted(channels, _OTHERS, _KEYS, ("phase",)), path
+    )
+    words, codes = texts["phase"]
+    names = [word.strip().lower() for word in words.tolist()]
+    for place in (place for place, name in enumerate(names) if name not in phases.NAMES):
         raise EnoseError(
-            f'{path}: the phase of sample {row + 1} is "{tidy(names[row].as_py())[:40]}". '
-            f"Make it one of {', '.join(phases.NAMES)}."
+            f"{path}: the phase of sample {np.argmax(codes == place) + 1} is "
+            f'"{tidy(words[place])[:40]}". Make it one of {", ".join(phases.NAMES)}.'
         )
-    if np.isnan(time_s).any() or (np.diff(time_s) < 0).any():
+    time_s, air = numbers["time_s"], None
+    if np.isnan(time_s[0]) or not (time_s[1:] >= time_s[:-1]).all():
         raise EnoseError(
             f"{path}: time_s must be filled in and must not fall. Sort the rows by it."
         )
-    values = np.column_stack([columns.pop(name) for name in channels])
-    air = np.column_stack([columns.get(name, time_s * np.nan) for name in climate.CHANNELS])
+    if numbers.keys() & climate.CHANNELS:
+        air = np.column_stack([numbers.get(name, time_s * np.nan) for name in climate.CHANNELS])
     return {
         "time_s": time_s - time_s[0],
-        "phase": phase.to_numpy().astype(np.uint8),
+        "phase": np.array([phases.NAMES.index(name) for name in names], np.uint8).take(codes),
         "values": values,
-        "climate": None if np.isnan(air).all() else air,
-        "sample_amounts": columns.get(AMOUNT_COLUMN),
+        "climate": None if air is None or np.isnan(air).all() else air,
+        "sample_amounts": numbers.get(AMOUNT_COLUMN),
     }
-
-
-def _as_written(content: bytes, channels: Sequence[str], extras: Sequence[str]) -> _Columns:
-    header = content[: content.find(b"\n") + 1]
-    names = [*channels, *(name for name in extras if name.encode() in header)]
-    if header != header_line(names) or content[len(header) : len(header) + 1] in b"\r\n":
-        raise pa.ArrowInvalid("another header, or no rows")
-    types = {"time_s": pa.float64(), "phase": pa.string()}
-    types |= {str(place): pa.float64() for place in range(len(names))}
-    time_s, phase, *columns = csv.read_csv(
-        pa.BufferReader(pa.py_buffer(content).slice(len(header))),
-        csv.ReadOptions(column_names=list(types), use_threads=False),
-        convert_options=csv.ConvertOptions(column_types=types),
-    ).columns
-    if time_s.null_count:
-        raise pa.ArrowInvalid("rows of empty cells")
-    arrays = {name: column.to_numpy() for name, column in zip(names, columns, strict=True)}
-    return time_s.to_numpy(), phase.combine_chunks(), arrays
-
-
-def _as_saved_again(path: Path, channels: Sequence[str], extras: Sequence[str]) -> _Columns:
-    """By the importer's reader, which knows what spreadsheets make of a file."""
-    sheet = read_sheet(read_text(path), str(path))
-    names = [*channels, *(name for name in extras if name in map(str.lower, sheet.names))]
-    time, phase, *columns = sheet.find_all(["time_s", "phase", *names])
-    sheet.require_whole([time, *columns])
-    arrays = dict(zip(names, sheet.values[:, columns].T, strict=True))
-    return sheet.values[:, time], pa.array(sheet.texts(phase)), arrays

@@ -10,14 +10,11 @@ from natsort import natsorted
 from numpy.typing import NDArray
 
 from enose.datasets.folder import DatasetFolder
-from enose.datasets.index import INDEX_FILE, is_dataset
+from enose.datasets.index import INDEX_FILE
 from enose.datasets.recording import Dataset
 from enose.datasets.table import UNGROUPED, FeatureTable, join_tables, sensor_of, spelled_alike
 from enose.datasets.wording import counted, listed
-from enose.datasets.writer import DatasetWriter
 from enose.errors import EnoseError
-
-__all__ = ["DatasetWriter", "describe_dataset", "is_dataset", "open_dataset", "summary_text"]
 
 _WHY_LEFT_OUT = {"cut": "cut short", "gaps": "with too many gaps", "excluded": "excluded"}
 
@@ -41,16 +38,13 @@ def _table_of(folder: DatasetFolder) -> FeatureTable:
     return spelled_alike(join_tables(list(map(folder.table, folder.whole_entries))), folder.notes)
 
 
-def describe_dataset(path: str | Path, read_long: bool = True) -> dict[str, Any]:
-    """What `enose info` prints. The counts are of the whole recordings.
-
-    Without `read_long`, a long recording that is yet to be checked adds no faults.
-    """
+def describe_dataset(path: str | Path) -> dict[str, Any]:
+    """What `enose info` prints. The counts are of the whole recordings."""
     folder = DatasetFolder(path)
     header, entries, whole = folder.header, folder.entries, folder.whole_entries
     for entry in whole:
         folder.require_file(entry)
-    folder.check([entry for entry in whole if not entry.faults], {}, read_long)
+    folder.check([entry for entry in whole if not entry.faults], {})
     grouped = any(entry.group for entry in whole)
     summary: dict[str, Any] = {
         "path": str(folder.path),

@@ -28,6 +28,15 @@ class FeatureTable:
     amounts: NDArray[np.float64] | None = None  # NaN where a row has none
     amount_unit: str = ""
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.names
+
+    def only(self, names: tuple[str, ...]) -> "FeatureTable":
+        """The same rows with only these features, in this order."""
+        places = {name: place for place, name in enumerate(self.names)}
+        return replace(self, values=self.values[:, [places[name] for name in names]], names=names)
+
     def rows(self, chosen: NDArray[np.intp] | NDArray[np.bool_]) -> "FeatureTable":
         return replace(
             self,

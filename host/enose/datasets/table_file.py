@@ -7,9 +7,12 @@ import pyarrow as pa
 from pyarrow import csv
 
 from enose.datasets.files import replacing
+from enose.datasets.stored_columns import Wanted, read_columns
 from enose.datasets.table import FeatureTable
 from enose.formats.csv_text import as_text, csv_lines
 from enose.paths import check_replaceable
+
+_TEXTS = ("label", "group", "recording", "amount_unit")
 
 
 def write_table(table: FeatureTable, path: str | Path, force: bool = False) -> None:
@@ -31,3 +34,15 @@ def write_table(table: FeatureTable, path: str | Path, force: bool = False) -> N
     with replacing(path) as file:
         file.write(csv_lines([names]))
         csv.write_csv(columns, file, csv.WriteOptions(include_header=False))
+
+
+def read_stored_table(path: Path, names: tuple[str, ...], amount_unit: str) -> FeatureTable:
+    """A dataset's own table, whose features and unit are known."""
+    wanted = Wanted(names, (*_TEXTS, "amount"), ("label",), _TEXTS)
+    values, numbers, texts = read_columns(path.read_bytes(), wanted, path)
+    cells = {name: words[codes] for name, (words, codes) in texts.items()}
+    groups = cells["group"] if "group" in texts and any(texts["group"][0]) else None
+    recordings = texts["recording"][1].astype(np.int64) if "recording" in texts else None
+    return FeatureTable(
+        values, names, cells["label"], groups, recordings, numbers.get("amount"), amount_unit
+    )

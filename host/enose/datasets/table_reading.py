@@ -1,54 +1,120 @@
-"""From a sheet to a feature table: which column is the label, the group, a feature, or none."""
+"""From a sheet to a feature table: whether it is one, and what each of its columns is for."""
 
 import re
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Collection
 
 import numpy as np
-from numpy.typing import NDArray
 
 from enose.datasets.table import FeatureTable
 from enose.datasets.units import split_unit, units_of
 from enose.datasets.wording import Notes, listed
 from enose.errors import EnoseError
-from enose.formats.names import Role, choose_columns, find_column, role_of_name
-from enose.formats.parsing import read_sheet
-from enose.formats.series import is_counter
-from enose.formats.sheet import Sheet, one_of
-from enose.formats.text import read_text
+from enose.formats.choices import Choices
+from enose.formats.layout import looks_like_time
+from enose.formats.names import Role, role_of_name, words_of
+from enose.formats.roles import as_chosen, channel_columns, with_roles
+from enose.formats.series import is_clock, is_counter
+from enose.formats.sheet import Sheet
 
 NO_TEXT = ("", "?")
 SUMMARY_ROWS = ("total", "totals", "sum", "mean", "average")
 MIN_ROWS_OF_AN_ID = 10
+MIN_ROWS_OF_A_RECORDING = 4  # where labels change faster, the rows are not samples in time
+MIN_ROWS_A_LABEL_IN_A_LOG = 10
 _ROWS_A_BLOCK = 1024
-_NUMBERED_ROLES = (Role.INDEX, Role.BATCH, Role.CYCLE, Role.PHASE)
+_KEYS = (Role.LABEL, Role.GROUP, Role.AMOUNT)
+_FEATURE_WORDS = {"to", "peak", "rise", "fall", "decay", "response", "recovery", "constant"}
 
 
-def read_stored_table(path: Path, names: Sequence[str]) -> FeatureTable:
-    """A dataset's own table, whose columns are known."""
-    sheet = read_sheet(read_text(path), str(path))
-    label, *features = sheet.find_all(["label", *names])
-    sheet.require_whole(features)
-    group, recording, amount = (
-        sheet.names.index(name) if name in sheet.names and name not in names else None
-        for name in ("group", "recording", "amount")
-    )
-    return _table(sheet, features, label, group, recording, amount)
+def with_table_roles(sheet: Sheet, choices: Choices, wanted: Collection[str] = ()) -> Sheet:
+    """The sheet with the roles that its columns have in a table. Those `wanted` are features."""
+    if not sheet.has_roles:
+        sheet = with_roles(sheet, dict(enumerate(_inferred_roles(sheet, choices, set(wanted)))))
+    keys = {column: sheet.fields[column].role for column in sheet.having(Role.LABEL, Role.GROUP)}
+    sheet = as_chosen(sheet, choices)
+    # A range of `channels` may take in the label, which must not become a feature.
+    kept = {c: keys[c] for c in sheet.having(Role.GAS) if c in keys and not sheet.having(keys[c])}
+    return with_roles(sheet, kept)
 
 
-def amount_column_of(sheet: Sheet, given: str | None = None) -> int | None:
-    """The column of amounts that an option gives, or else the one that is called `amount`."""
-    if given is None:
-        names = [split_unit(name)[0].lower() for name in sheet.names]
-        return names.index("amount") if "amount" in names else None
-    column = find_column(given, sheet.names, "`amount_column`", sheet.source)
-    if np.isnan(sheet.values[:, column]).all():
-        raise EnoseError(f"{sheet.source}: `amount_column` {sheet.names[column]} holds no number.")
-    return column
+def _inferred_roles(sheet: Sheet, choices: Choices, wanted: set[str]) -> list[Role]:
+    roles, empty = [], {*np.flatnonzero(np.isnan(sheet.values).all(axis=0)).tolist()}
+    for column, name in enumerate(sheet.given_names):
+        is_dotted = "." in name.strip(".")  # a feature, even if it is MQ3.time_90 or temp.mean
+        role = None if is_dotted or not name else role_of_name(name, whole_name=True)
+        if sheet.names[column] in wanted or (is_dotted and sheet.numeric[column]):
+            role = Role.GAS
+        elif split_unit(name)[0].lower() == "amount":
+            role = Role.AMOUNT
+        elif role in (Role.INDEX, Role.BATCH, Role.CYCLE, Role.PHASE):
+            values = sheet.values[:, column]  # `mode` beside `mean`, or the `phase` of a wave
+            role = Role.GAS if 2 * len(np.unique(values[values % 1 > 0])) > len(values) else role
+        elif role in (None, Role.FLAG):  # in a table, a flag may be a feature
+            role = Role.EMPTY if column in empty else Role.GAS
+            role = role if sheet.numeric[column] else Role.TEXT
+            if role == Role.GAS and not column and _starts_with_id(sheet, choices):
+                role = Role.INDEX
+        roles.append(role or Role.GAS)
+    return roles
 
 
-def amount_unit_of(sheet: Sheet, column: int) -> str:
-    """As the table states it: in a column `amount_unit`, beside the numbers, or in the name."""
+def _starts_with_id(sheet: Sheet, choices: Choices) -> bool:
+    """Whether the first column counts the rows, or holds another whole number for each."""
+    values, named = sheet.values[:, 0], bool(sheet.given_names[0])
+    if not named and any(sheet.given_names):
+        return True  # as pandas writes its index, whatever rows were dropped or shuffled
+    stems = [name.rstrip("0123456789") for name in sheet.given_names]
+    if (named and stems[0] in stems[1:]) or not (values == np.round(values)).all():  # f0, f1
+        return False
+    if is_counter(values):
+        return not named or len(values) >= MIN_ROWS_OF_AN_ID
+    distinct = len(values) >= MIN_ROWS_OF_AN_ID and len(np.unique(values)) >= 0.9 * len(values)
+    before_label = str(choices.label_column) in ("2", "ch2") or not sheet.numeric[1:2].all()
+    return distinct and not named and (before_label or bool((np.diff(values) > 0).all()))
+
+
+def is_table(sheet: Sheet) -> bool:
+    """Whether a sheet with a table's roles clearly is one, where a log is expected."""
+    names = [role_of_name(name) for name in sheet.given_names if "." not in name]
+    worded = [sheet.cell(column) for column in np.flatnonzero(~sheet.numeric).tolist()]
+    timed = Role.TIME in names or "t" in sheet.names or any(map(looks_like_time, worded))
+    if (label := sheet.only(Role.LABEL)) is None:
+        return bool(sheet.having(Role.AMOUNT)) and not timed
+    dotted = sum(bool(re.search(r"\w\.\w", name)) for name in sheet.names)
+    if dotted > 1 and 2 * dotted >= len(sheet.names):
+        return not timed
+    if timed and len(sheet.having(Role.GAS)) == 1:  # one reading a row, beside its gas
+        return False
+    runs = _count_runs(sheet.texts(label))
+    return runs > 2 and len(sheet.lines) < MIN_ROWS_OF_A_RECORDING * runs
+
+
+def refuse_log(sheet: Sheet, table: FeatureTable) -> None:
+    """Samples in time are not sniffs: held out one by one, each has its neighbours in training."""
+    few_rows = len(table.values) < MIN_ROWS_A_LABEL_IN_A_LOG * _count_runs(table.labels)
+    if table.groups is not None or few_rows or any("." in name for name in table.names):
+        return
+    for column, name in enumerate(sheet.given_names):
+        if (
+            role_of_name(name) == Role.TIME
+            and _FEATURE_WORDS.isdisjoint(words_of(name))
+            and (is_clock(sheet.values[:, column]) or looks_like_time(sheet.cell(column, 0)))
+        ):
+            raise EnoseError(
+                f"{sheet.source} is a log of readings in time ({name}), not a table with one row "
+                "a sniff. Make a dataset of it with `enose import` (with --table if it is one)."
+            )
+
+
+def _count_runs(labels: np.ndarray) -> int:
+    labels = labels[labels != ""]
+    return 1 + int(np.count_nonzero(labels[1:] != labels[:-1]))
+
+
+def amount_unit_of(sheet: Sheet) -> str:
+    """As the sheet states it: in a column `amount_unit`, beside the amounts, or in their name."""
+    if (column := sheet.only(Role.AMOUNT)) is None:
+        return ""
     name = sheet.names[column]
     units = re.findall(r"[(\[](.+)[)\]]$", name) or [sheet.fields[column].unit]
     if "amount_unit" in sheet.names:
@@ -58,157 +124,74 @@ def amount_unit_of(sheet: Sheet, column: int) -> str:
     return units_of([name], units)[0]
 
 
-def named_column(sheet: Sheet, role: Role, given: str | None = None) -> int | None:
-    """The column that an option gives, or else the one whose name says it has this role."""
-    if given is not None:
-        return find_column(given, sheet.names, f"`{role}_column`", sheet.source)
-    found = [place for place, name in enumerate(sheet.given_names) if _role(name) == role]
-    return one_of(found, sheet, role)
-
-
-def table_of(
-    sheet: Sheet,
-    notes: Notes,
-    label_column: str | None = None,
-    group_column: str | None = None,
-    *,
-    need_labels: bool = True,
-    channels: str | Sequence[str | int] | None = None,
-    wanted: Sequence[str] = (),
-    amount_column: str | None = None,
-) -> FeatureTable:
-    """The sheet as a table. Columns in `wanted` are features whatever they look like."""
-    group = named_column(sheet, Role.GROUP, group_column)
-    label = named_column(sheet, Role.LABEL, label_column)
-    amount = amount_column_of(sheet, amount_column)
-    chosen = [] if channels is None else choose_columns(channels, sheet.names, sheet.source)
-    if amount is not None and not amount_column:
-        amount = None if amount in chosen or sheet.names[amount] in wanted else amount
+def table_of(sheet: Sheet, choices: Choices, need_labels: bool, notes: Notes) -> FeatureTable:
+    """The table in a sheet that has a table's roles."""
+    label, group, amount = map(sheet.only, _KEYS)
     need_labels &= amount is None or (label is not None and any(sheet.texts(label)))
     if label is None and need_labels:
-        label = _only_text_column(sheet, group, notes)
-    if label is not None and label == group:
-        raise EnoseError("--label-column and --group-column are the same column. Change one.")
-    recording = sheet.names.index("recording") if "recording" in sheet.names else None
-    if channels is None:
-        unit = sheet.names.index("amount_unit") if "amount_unit" in sheet.names else None
-        keys = {label, group, recording, amount, unit}
-        features = _feature_columns(sheet, keys, label, set(wanted), notes)
-    else:
-        features = [column for column in chosen if column not in (label, group, amount)]
+        label = _only_text_column(sheet, notes)
+    features = channel_columns(sheet, sheet.names, sheet.having(Role.GAS), choices.channels)
+    left_out = {*range(len(sheet.names))} - {*features, label, group, amount}
+    for column in sorted(left_out) if choices.channels is None else ():
+        name, role = sheet.names[column], sheet.fields[column].role
+        if role == Role.TEXT and not sheet.has_roles:
+            sheet.refuse_damaged_numbers(column)
+        is_blank = role == Role.EMPTY and not sheet.given_names[column]
+        if name not in ("recording", "amount_unit") and not is_blank:
+            notes.add(f"Not features ({role.in_words})", name)
     if not features:
         raise EnoseError(f"{sheet.source} has no column of features. Check that it is the table.")
     sheet.require_whole(features if amount is None else [*features, amount])
     notes.add_lines("Skipped lines that are not rows", sheet.source, sheet.non_data)
-    table = _table(sheet, features, label, group, recording, amount)
     if amount is not None:
         notes.add("Amounts from the column", sheet.names[amount])
-    if not need_labels:
-        return table
-    labelled = ~np.isin(table.labels, NO_TEXT)
-    # Among words, NA may be a smell's name.
-    if label is not None and np.isnan(sheet.values[:, label]).mean() < 0.5:
-        labelled &= ~np.isin(table.labels, ("NA", "nan", "NaN", "#N/A"))
-    last = str(table.labels[-1])
-    if last.lower().rstrip(":") in SUMMARY_ROWS and last not in table.labels[:-1]:
-        labelled[-1] = False
-    if not labelled.any():
-        raise EnoseError(f"{sheet.source} has no labels. Fill them in, or give --label-column.")
-    if table.groups is not None and (ungrouped := labelled & np.isin(table.groups, NO_TEXT)).any():
-        raise EnoseError(f"{sheet.place(int(ungrouped.argmax()))} has no group. Fill it in.")
-    for row in np.flatnonzero(~labelled).tolist():
-        notes.add("Skipped rows with no label, or of totals", sheet.place(row))
-    return table if labelled.all() else table.rows(labelled)
 
-
-def _table(
-    sheet: Sheet,
-    features: list[int],
-    label: int | None,
-    group: int | None,
-    recording: int | None,
-    amount: int | None,
-) -> FeatureTable:
-    groups = None if group is None else sheet.texts(group)
     values = np.empty((len(sheet.values), len(features)))
     for start in range(0, len(values), _ROWS_A_BLOCK):  # from columns to rows, within the cache
         block = slice(start, start + _ROWS_A_BLOCK)
         values[block] = sheet.values[block, features]
-    return FeatureTable(
+    for marker in sheet.format.missing or ():
+        values[values == marker] = np.nan
+    recording = sheet.names.index("recording") if "recording" in sheet.names else None
+    table = FeatureTable(
         values,
         tuple(sheet.names[column] for column in features),
-        np.full(len(sheet.values), "") if label is None else sheet.texts(label),
-        None if groups is None or (groups == "").all() else groups,
-        None if recording is None else _numbered_in_order(sheet.texts(recording)),
+        np.full(len(values), "") if label is None else sheet.texts(label),
+        sheet.texts(group) if group is not None and any(sheet.texts(group)) else None,
+        None if recording is None else sheet.coded(recording)[1].astype(np.int64),
         None if amount is None else sheet.values[:, amount].copy(),
-        "" if amount is None else amount_unit_of(sheet, amount),
+        amount_unit_of(sheet),
     )
+    return _labelled_rows(table, sheet, label, notes) if need_labels else table
 
 
-def _numbered_in_order(names: NDArray[np.str_]) -> NDArray[np.int64]:
-    numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(name, len(numbers)) for name in names.tolist()], np.int64)
-
-
-def _role(name: str) -> Role | None:
-    """SENSOR.FEATURE is a feature, even if it is called MQ3.time_90 or temp.mean."""
-    role = None if not name or "." in name.strip(".") else role_of_name(name, whole_name=True)
-    return None if role == Role.FLAG else role  # in a table, a flag may be a feature
-
-
-def _only_text_column(sheet: Sheet, group: int | None, notes: Notes) -> int:
-    texts = [place for place in np.flatnonzero(~sheet.numeric).tolist() if place != group]
-    if len(texts) == 1 and not _role(sheet.given_names[texts[0]]):
+def _only_text_column(sheet: Sheet, notes: Notes) -> int:
+    texts = [c for c in np.flatnonzero(~sheet.numeric).tolist() if c != sheet.only(Role.GROUP)]
+    if len(texts) == 1 and role_of_name(sheet.given_names[texts[0]], True) in (None, Role.FLAG):
         labels = sheet.texts(texts[0])
         if 2 * len(set(labels)) <= len(labels):
             notes.add("Took the label from the only column of text", sheet.names[texts[0]])
             return texts[0]
     raise EnoseError(
-        f"{sheet.source} has no column called label. Give --label-column a name or a position "
+        f"{sheet.source} has no column called label. Give `label_column` a name or a position "
         f"from 1 to {len(sheet.names)} (its columns: {listed(sheet.names, 6)}). "
         "If the file is a log of readings, make a dataset of it with `enose import`."
     )
 
 
-def _feature_columns(
-    sheet: Sheet, keys: set[int | None], label: int | None, wanted: set[str], notes: Notes
-) -> list[int]:
-    features = []
-    for column, (name, given) in enumerate(zip(sheet.names, sheet.given_names, strict=True)):
-        if column in keys:
-            continue
-        role = _role(given)
-        if not given and column == 0 and any(sheet.given_names) and sheet.numeric[0]:
-            role = Role.INDEX  # as pandas writes it, whatever rows were dropped or shuffled
-        if name in wanted or ("." in given.strip(".") and sheet.numeric[column]):
-            role = None
-        elif role in _NUMBERED_ROLES and _is_measured(sheet.values[:, column]):
-            role = None  # `mode` beside `mean`, or the `phase` of a wave
-        elif not role and not sheet.numeric[column]:
-            sheet.refuse_damaged_numbers(column)
-            role = Role.TEXT
-        elif not role and np.isnan(sheet.values[:, column]).all():
-            role = Role.EMPTY
-        elif not role and column == 0 and _starts_with_id(sheet, label):
-            role = Role.INDEX
-        if role is None:
-            features.append(column)
-        elif role != Role.EMPTY or given:
-            notes.add(f"Not features ({role.in_words})", name)
-    return features
-
-
-def _is_measured(values: NDArray[np.float64]) -> bool:
-    return 2 * len(np.unique(values[values % 1 > 0])) > len(values)
-
-
-def _starts_with_id(sheet: Sheet, label: int | None) -> bool:
-    """Whether the first column counts the rows, or holds another whole number for each."""
-    values, named = sheet.values[:, 0], bool(sheet.given_names[0])
-    stems = [name.rstrip("0123456789") for name in sheet.given_names]
-    if (named and stems[0] in stems[1:]) or not (values == np.round(values)).all():  # f0, f1
-        return False
-    if is_counter(values):
-        return not named or len(values) >= MIN_ROWS_OF_AN_ID
-    distinct = len(values) >= MIN_ROWS_OF_AN_ID and len(np.unique(values)) >= 0.9 * len(values)
-    return distinct and not named and (label == 1 or bool((np.diff(values) > 0).all()))
+def _labelled_rows(
+    table: FeatureTable, sheet: Sheet, label: int | None, notes: Notes
+) -> FeatureTable:
+    labelled = ~np.isin(table.labels, NO_TEXT)
+    if label is not None and np.isnan(sheet.values[:, label]).mean() < 0.5:
+        labelled &= ~np.isin(table.labels, ("NA", "nan", "NaN", "#N/A"))  # among words, a name
+    last = str(table.labels[-1])
+    if last.lower().rstrip(":") in SUMMARY_ROWS and last not in table.labels[:-1]:
+        labelled[-1] = False
+    if not labelled.any():
+        raise EnoseError(f"{sheet.source} has no labels. Fill them in, or give `label_column`.")
+    if table.groups is not None and (ungrouped := labelled & np.isin(table.groups, NO_TEXT)).any():
+        raise EnoseError(f"{sheet.place(int(ungrouped.argmax()))} has no group. Fill it in.")
+    for row in np.flatnonzero(~labelled).tolist():
+        notes.add("Skipped rows with no label, or of totals", sheet.place(row))
+    return table if labelled.all() else table.rows(labelled)

@@ -1,5 +1,6 @@
 """Counts, tables and notes as they stand in messages."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,19 +9,21 @@ from pathlib import PurePath
 from enose.formats.text import listed, tidy
 from enose.terminal import note
 
+_STRAY_ENDING = re.compile(r"(?<=\w)(?:\.0| ?[.,;:]+)$")
+
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def common_spellings(names: Iterable[str]) -> dict[str, str]:
-    """For each name, the commonest of those that differ only as `Tea` from `tea` or `1.0` from `1`.
+    """For each name, the commonest of those that differ only as `Tea.` from `tea`, `1.0` from `1`.
 
     Of equally common ones it is the first.
     """
     counts = Counter(names)
     plain = {name: unicodedata.normalize("NFKC", name).casefold() for name in counts}
-    keys = {name: " ".join(text.split()).removesuffix(".0") for name, text in plain.items()}
+    keys = {name: _STRAY_ENDING.sub("", " ".join(text.split())) for name, text in plain.items()}
     commonest = {keys[name]: name for name, _ in reversed(counts.most_common())}
     return {name: commonest[key] for name, key in keys.items()}
 

@@ -17,7 +17,6 @@ from typing import Self
 import filelock
 
 from enose.datasets import index
-from enose.datasets.conforming import usual_rate_hz
 from enose.datasets.files import replacing
 from enose.datasets.folder import OVERRULED, DatasetFolder, kind_of
 from enose.datasets.index import (
@@ -216,14 +215,13 @@ class DatasetWriter:
 
     def _admit(self) -> None:
         folder = self.folder
-        self.header.rate_hz = folder.rate_hz() or usual_rate_hz(list(self._recordings.values()))
         # Earlier faults are judged again, since the new recordings may show a sensor to be coarse.
         doubtful = [
             entry
             for entry in index.updated(folder.entries, self._incoming)
             if entry.status == "fault" or (entry.status == "ok" and not entry.faults)
         ]
-        folder.check(doubtful, self._recordings, read_long=False)
+        folder.check(doubtful, self._recordings)
         self._lay_out()
         try:
             for entry in self._incoming:

@@ -56,7 +56,7 @@ def describe(
     if not sheet.has_roles:
         sheet = _inferred(sheet, sheets)
         sheet = with_roles(sheet, witness(sheet))
-    sheet = _as_chosen(sheet, choices)
+    sheet = as_chosen(sheet, choices)
     if choices.channels is None and not sheet.has_roles:
         _ask_where_in_doubt(sheet)
     missing = sheet.format.missing
@@ -69,8 +69,11 @@ def describe(
 
 
 def with_roles(sheet: Sheet, roles: dict[int, Role]) -> Sheet:
-    fields = enumerate(sheet.fields)
-    return sheet.with_fields([structs.replace(f, role=roles.get(c, f.role)) for c, f in fields])
+    fields = list(sheet.fields)
+    for column, role in roles.items():
+        if role != fields[column].role:
+            fields[column] = structs.replace(fields[column], role=role)
+    return sheet.with_fields(fields) if roles else sheet
 
 
 def _inferred(sheet: Sheet, sheets: Sequence[Sheet]) -> Sheet:
@@ -230,14 +233,19 @@ def _cycles(sheet: Sheet) -> dict[int, Role]:
     return roles
 
 
-def _as_chosen(sheet: Sheet, choices: Choices) -> Sheet:
+def as_chosen(sheet: Sheet, choices: Choices) -> Sheet:
+    """The sheet with the roles that the user's options give."""
     roles: dict[int, Role] = {}
     if choices.channels is not None and (chosen := chosen_fields(sheet, choices.channels)):
         roles = dict.fromkeys(sheet.having(Role.GAS), Role.IGNORE) | dict.fromkeys(chosen, Role.GAS)
     for role in (Role.TIME, Role.LABEL, Role.GROUP, Role.PHASE, Role.AMOUNT):
         if (word := getattr(choices, f"{role}_column")) is not None:
-            roles = dict.fromkeys(sheet.having(role), Role.IGNORE) | roles
-            roles[find_column(word, sheet.names, f"`{role}_column`", sheet.source)] = role
+            column = find_column(word, sheet.names, f"`{role}_column`", sheet.source)
+            if {role, roles.get(column)} == {Role.LABEL, Role.GROUP}:
+                raise EnoseError("`label_column` and `group_column` are the same. Change one.")
+            if role == Role.AMOUNT and np.isnan(sheet.values[:, column]).all():
+                raise EnoseError(f"{sheet.source}: `amount_column` {word} holds no number.")
+            roles = dict.fromkeys(sheet.having(role), Role.IGNORE) | roles | {column: role}
     sheet = with_roles(sheet, roles)
     if not choices.time_unit:
         return sheet
@@ -263,9 +271,7 @@ def channel_columns(
     chosen = [] if channels is None else chosen_fields(sheet, channels)
     if channels is not None and not chosen:
         return choose_columns(channels, names, sheet.source)
-    return (
-        [column for column in chosen if column in gas] if chosen and names == sheet.names else gas
-    )
+    return list(filter({*gas}.__contains__, chosen)) if chosen and names == sheet.names else gas
 
 
 def _ask_where_in_doubt(sheet: Sheet) -> None:

@@ -57,8 +57,14 @@ class Sheet:
         return [column for column, each in enumerate(self.fields) if each.role in roles]
 
     def only(self, role: Role) -> int | None:
-        """The column with this role, if there is one."""
-        return one_of(self.having(role), self, role)
+        """The column with this role, if any. Of several, the one that is called as the role is."""
+        found = self.having(role)
+        found = [column for column in found if self.names[column].lower() == role] or found
+        if len(found) > 1:
+            names = [self.names[column] for column in found]
+            doubt = f"{self.source}: the {role} could be in {listed(names)}."
+            raise Question(doubt, *({f"{role}_column": name} for name in names[:3]))
+        return found[0] if found else None
 
     def coded(self, column: int) -> tuple[NDArray[np.str_], NDArray[np.intp]]:
         """The different texts of a column in the order of their first row, and each row's."""
@@ -128,16 +134,6 @@ class Sheet:
         numbers = np.mean(~np.isnan(self.values[:, column]))
         if numbers > 0.25 or _NEARLY_NUMBER.fullmatch(self.cell(column)):
             self.refuse_text([column], "Leave only numbers there, or choose other `channels`.")
-
-
-def one_of(columns: list[int], sheet: Sheet, role: Role) -> int | None:
-    """The one of these columns, or the one that is called just as the role is."""
-    columns = [column for column in columns if sheet.names[column].lower() == role] or columns
-    if len(columns) > 1:
-        names = [sheet.names[column] for column in columns]
-        doubt = f"{sheet.source}: the {role} could be in {listed(names)}."
-        raise Question(doubt, *({f"{role}_column": name} for name in names[:3]))
-    return columns[0] if columns else None
 
 
 def places_of(names: Sequence[str], among: Sequence[str]) -> list[int | None]:

@@ -80,7 +80,9 @@ class ForeignBoard:
         self._start_afresh()
         self._await_row(math.inf)
 
-    def record(self, label: str | None, seconds: float | None, settle: bool) -> Iterator[Message]:
+    def record(
+        self, label: str | None, seconds: float | None, settle: bool, amount: float | None = None
+    ) -> Iterator[Message]:
         messages = self._sniff(settle) if seconds is None else self._stream(seconds)
         return map(self._with_climate_apart, messages)
 

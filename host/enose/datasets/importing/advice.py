@@ -23,11 +23,8 @@ _LABELS_IN_NAMES = (
 
 def what_it_gives(gatherer: Gatherer, answer: dict[str, Any]) -> str:
     """The source that raised a question, as it is read with these further options."""
-    assert gatherer.current
     options = replace(gatherer.options, save_format=None, **answer)
-    trial = Gatherer(options, Notes(), gatherer.preset, gatherer.known_format)
-    trial.read(gatherer.current)
-    found = trial.everything()[0]
+    found = Gatherer(options, Notes(), gatherer.target).gather([gatherer.current])[0]
     first = found.parts[0].values
     start = listed([f"{n} = {v:.12g}" for n, v in zip(found.columns, first[0], strict=True)], 4)
     if found.table:

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from enose.datasets.conforming import in_amount_unit
-from enose.datasets.importing.options import ImportOptions
-from enose.datasets.importing.sources import Source, captured
+from enose.datasets.importing.options import ImportOptions, captured
+from enose.datasets.importing.sources import Source
 from enose.datasets.recording import Dataset, Recording
 from enose.datasets.table import FeatureTable
 from enose.datasets.units import unit_named
-from enose.datasets.wording import Notes, tidy
+from enose.datasets.wording import Notes
 from enose.errors import EnoseError
 from enose_shared.phases import EXPOSURE, STREAM
 
@@ -42,10 +42,9 @@ def with_named_amounts(
 
 def _amount_in(name: str, pattern: str, notes: Notes) -> tuple[float | None, str]:
     """The amount, and its unit if the capture ends with one."""
-    if not re.search(tidy(pattern), name):
+    if not (text := captured(pattern, name)):
         notes.add("No amount in the name", name)  # as for clean air
         return None, ""
-    text = captured("amount", pattern, name)
     if not (found := _AMOUNT.fullmatch(text)):
         raise EnoseError(
             f'`amount` finds "{text}" in "{name}", which is no number. '

@@ -41,7 +41,7 @@ def without_idle_channels(found: list[Found], notes: Notes) -> list[Found]:
             if empty:
                 notes.add("Channels with no reading in some recordings", f"{name} ({empty:,})")
     if not kept:
-        raise EnoseError(f"{found[0].source.title} has no gas readings. Name some with --channels.")
+        raise EnoseError(f"{found[0].source.title} has no gas readings. Name `channels`.")
     return [each.with_columns(kept) for each in found]
 
 
@@ -55,8 +55,8 @@ def as_resistance(found: list[Found], board_name: str | Path, notes: Notes) -> l
         n in columns and n != c for n, c in zip(names, columns, strict=True)
     ):
         raise EnoseError(
-            f"--board {board_name} has the channels {listed(names)}, and {found[0].source.title} "
-            f"has {listed(columns)}. Choose the same number, in its order, with --channels."
+            f"`board` {board_name} has the channels {listed(names)}, and {found[0].source.title} "
+            f"has {listed(columns)}. Choose the same number, in its order, with `channels`."
         )
     notes.add(f"Converted to ohms by the board file {board_name}")
     converted = []
@@ -68,7 +68,7 @@ def as_resistance(found: list[Found], board_name: str | Path, notes: Notes) -> l
         converted.append(Found(each.source, replace(data, recordings=ohms, units=board.units)))
     if all(np.isnan(r.values).all() for each in converted for r in each.parts):
         raise EnoseError(
-            f"No reading of {found[0].source.title} is within the range of --board {board_name}. "
+            f"No reading of {found[0].source.title} is within the range of `board` {board_name}. "
             "Check `readings` and the converter in the board file."
         )
     return converted
@@ -98,8 +98,8 @@ def with_all_phases(
     if not kept:
         raise EnoseError(
             f"{found[0].source.title} has no sniff with both a baseline and an exposure: its first "
-            f"lasts {recordings[0].time_s[-1]:g} s. Check --rate, --baseline and the phases in "
-            "the file, or give --stream."
+            f"lasts {recordings[0].time_s[-1]:g} s. Check `rate_hz`, `baseline_s` and the "
+            "phases in the file, or give `stream`."
         )
     return kept
 

@@ -29,7 +29,7 @@ class Found(NamedTuple):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return self.table.names if self.table else self.dataset.channels
+        return self.data.columns
 
     @property
     def parts(self) -> Sequence[Recording | FeatureTable]:
@@ -51,11 +51,8 @@ class Found(NamedTuple):
         if (columns := tuple(columns)) == self.columns:
             return self
         names = respelled(self.columns, columns)
-        if not self.table:
-            return Found(self.source, renamed(self.dataset, names).only(columns))
-        places = {name: place for place, name in enumerate(names)}
-        values = self.table.values[:, [places[name] for name in columns]]
-        return Found(self.source, replace(self.table, values=values, names=columns))
+        data = replace(self.table, names=names) if self.table else renamed(self.dataset, names)
+        return Found(self.source, data.only(columns))
 
     def in_terms_of(
         self, columns: Sequence[str], units: Sequence[str], amount_unit: str, target: str
@@ -68,7 +65,6 @@ class Found(NamedTuple):
                 f"{listed(columns)}. Choose the same with `channels`, or use separate datasets."
             )
         data = self.with_columns(columns).data
-        if isinstance(data, FeatureTable):
-            return Found(self.source, in_amount_unit(data, amount_unit, source, target))
-        data = in_units(data, units or data.units, source, target)
+        if isinstance(data, Dataset):
+            data = in_units(data, units or data.units, source, target)
         return Found(self.source, in_amount_unit(data, amount_unit, source, target))

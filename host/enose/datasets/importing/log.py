@@ -7,33 +7,74 @@ from numpy.typing import NDArray
 
 from enose.datasets.climate import find_climate
 from enose.datasets.importing.options import ImportOptions
-from enose.datasets.importing.sources import Source, captured
-from enose.datasets.recording import Recording
-from enose.datasets.table_reading import NO_TEXT
+from enose.datasets.importing.sources import Source
+from enose.datasets.recording import Dataset, Recording
+from enose.datasets.table_reading import NO_TEXT, amount_unit_of
+from enose.datasets.units import units_of
 from enose.datasets.wording import Notes, common_spellings
 from enose.errors import EnoseError
 from enose.formats.bosch import label_names
 from enose.formats.clock import from_zero, in_order, moment_of, read_clock
+from enose.formats.description import Format
+from enose.formats.limits import check_channels
 from enose.formats.markers import Phases, labels_in, phases_in, read_markers, split_cycles
 from enose.formats.names import Role
+from enose.formats.roles import channel_columns
+from enose.formats.rows import explained, first_rows, samples_of
 from enose.formats.sheet import Sheet
-from enose.formats.text import NoDataError, Question, tidy
+from enose.formats.text import NoDataError, Question
 from enose_shared.phases import EXPOSURE, STREAM
 
 
-def recordings_in(
-    sheet: Sheet, channels: list[int], source: Source, options: ImportOptions, notes: Notes
-) -> list[Recording]:
-    """The recordings in a sheet of samples, as streams where it gives no phases."""
+def dataset_in(
+    sheet: Sheet,
+    described: Format,
+    source: Source,
+    options: ImportOptions,
+    notes: Notes,
+    spare_rate_hz: float | None,
+    explain: bool,
+) -> Dataset:
+    """A log's recordings, as streams where it gives no phases.
+
+    `spare_rate_hz` is for a log with no clock. With `explain`, the format is shown and kept.
+    """
     _refuse_another_order(sheet)
+    recordings: list[Recording] = []
+    raw = sheet.with_fields(described.fields)
+    for run, samples in samples_of(sheet, described, notes.add).items():
+        channels = channel_columns(raw, samples.names, samples.having(Role.GAS), options.channels)
+        if not channels or not len(samples.lines):
+            raise NoDataError(f"{sheet.source} has no gas channel. Name some with `channels`.")
+        check_channels(len(channels), sheet.source)
+        if explain and not recordings:
+            for line in explained(described, samples.fields, first_rows(samples)):
+                notes.add(line)
+        time_s = _times(samples, options, spare_rate_hz, notes)
+        recordings += _recordings(samples, channels, time_s, source.part(run), options, notes)
+    if not recordings:
+        raise NoDataError(f"{sheet.source} has no stretch of two or more rows with a label.")
+    names = tuple(samples.names[column] for column in channels)
+    units = units_of(names, [samples.fields[column].unit for column in channels])
+    text = described.as_text() if explain else ""
+    return Dataset(names, tuple(recordings), False, units, amount_unit_of(samples), text)
+
+
+def _recordings(
+    sheet: Sheet,
+    channels: list[int],
+    time_s: NDArray[np.float64],
+    source: Source,
+    options: ImportOptions,
+    notes: Notes,
+) -> list[Recording]:
     markers = read_markers(sheet, sheet.non_data)
     notes.add_lines("Skipped lines of text", sheet.source, markers.others)
-    time_s = _times(sheet, options, notes)
     rows = in_order(time_s)
-    for row in np.setdiff1d(np.arange(len(time_s)), rows, assume_unique=True).tolist():
+    for row in np.delete(np.arange(len(time_s)), rows).tolist():
         notes.add("Skipped rows with no usable time", sheet.place(row))
     phase = markers.phase
-    if options.stream or options.timed:
+    if options.sets_phases:
         phase = None
     elif (column := sheet.only(Role.PHASE)) is not None:
         phase = phases_in(sheet, column)
@@ -84,8 +125,8 @@ def recordings_in(
         recordings.append(
             Recording(
                 source.name if len(pieces) == 1 else f"{source.name} #{number}",
-                label_for(source, options, label_cell, marker),
-                group_for(source, options, group_cell, marker),
+                options.name_for("label", source, label_cell, marker),
+                options.name_for("group", source, group_cell, marker) or None,
                 from_zero(time_s[own]),
                 own_phase,
                 sheet.values[own[:, None], channels],
@@ -95,26 +136,6 @@ def recordings_in(
             )
         )
     return recordings
-
-
-def label_for(source: Source, options: ImportOptions, cell: str | None, marker: str = "") -> str:
-    if options.set_label:
-        return tidy(options.set_label)
-    if options.label is None:
-        return tidy(cell or "") or source.folder_name or "unlabelled"
-    texts = [cell or ""] if options.label_column else [source.below, marker]
-    return tidy(captured("label", options.label, *texts))
-
-
-def group_for(
-    source: Source, options: ImportOptions, cell: str | None, marker: str = ""
-) -> str | None:
-    if options.set_group:
-        return tidy(options.set_group)
-    if options.group is None:
-        return cell or None
-    texts = [cell or ""] if options.group_column else [source.below, marker]
-    return tidy(captured("group", options.group, *texts))
 
 
 def _pieces(
@@ -164,25 +185,23 @@ def _refuse_another_order(sheet: Sheet) -> None:
             )
 
 
-class NoTime(Question):
-    """The log has no clock, and no rate was given."""
-
-
-def _times(sheet: Sheet, options: ImportOptions, notes: Notes) -> NDArray[np.float64]:
-    if options.rate_hz:
-        notes.add(f"Time from the rate, {options.rate_hz:g} Hz")
-        for column in sheet.having(Role.TIME):
-            notes.add("Times in the file not used, since the rate is given", sheet.names[column])
-        lost = 0 if sheet.having(Role.KEY) else np.searchsorted(sheet.lost_lines, sheet.lines)
-        return (np.arange(len(sheet.lines)) + lost) / options.rate_hz
-    if len(sheet.lines) < 2:
+def _times(
+    sheet: Sheet, options: ImportOptions, spare_rate_hz: float | None, notes: Notes
+) -> NDArray[np.float64]:
+    if not options.rate_hz and len(sheet.lines) < 2:
         raise NoDataError(f"{sheet.source} has only one row. Give a log with more.")
-    if (clock := read_clock(sheet, options.time_unit)) is None:
-        raise NoTime(
+    if not options.rate_hz and (clock := read_clock(sheet, options.time_unit)):
+        notes.add("Time from", clock.description)
+        return clock.time_s
+    if not (rate_hz := options.rate_hz or spare_rate_hz):
+        raise Question(
             f"{sheet.source} has no column of time, so it needs `rate_hz` with its true rows per "
             "second, unless each row is a sniff's features.",
             {"rate_hz": 1},
             {"table": True},
         )
-    notes.add("Time from", clock.description)
-    return clock.time_s
+    notes.add(f"Time from the rate, {rate_hz:g} Hz")
+    for column in sheet.having(Role.TIME):
+        notes.add("Times in the file not used, since the rate is given", sheet.names[column])
+    lost = 0 if sheet.having(Role.KEY) else np.searchsorted(sheet.lost_lines, sheet.lines)
+    return (np.arange(len(sheet.lines)) + lost) / rate_hz

@@ -1,4 +1,4 @@
-"""What a user can tell the importer, and the public data sets that it knows."""
+"""What a user can tell the importer."""
 
 import math
 import re
@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from enose.datasets.importing.presets import PRESETS, Preset
+from enose.datasets.importing.sources import Source
 from enose.errors import EnoseError
 from enose.formats.choices import Choices
 from enose.formats.names import SECONDS_IN
+from enose.formats.text import tidy
 
 
 @dataclass(frozen=True)
@@ -36,35 +39,64 @@ class ImportOptions(Choices):
     def __post_init__(self) -> None:
         if self.baseline_s == 0:  # the first sample is then the baseline
             object.__setattr__(self, "baseline_s", 1e-6)
-        numbers = {"rate": self.rate_hz, "baseline": self.baseline_s, "exposure": self.exposure_s}
-        for option, number in numbers.items():
-            if number is not None and not (number > 0 and math.isfinite(number)):
-                raise EnoseError(f"--{option} is {number}. Give a number above 0.")
-        patterns = {"label": self.label, "group": self.group, "amount": self.amount}
-        for option, pattern in patterns.items():
+        for option in ("rate_hz", "baseline_s", "exposure_s"):
+            if (number := getattr(self, option)) is not None and not 0 < number < math.inf:
+                raise EnoseError(f"`{option}` is {number}. Give a number above 0.")
+        for option in ("label", "group", "amount"):
             try:
-                re.compile(pattern or "")
+                re.compile(pattern := getattr(self, option) or "")
             except re.error as error:
                 raise EnoseError(
-                    f"--{option} {pattern!r} is no regular expression ({error}). "
+                    f"`{option}` {pattern!r} is no regular expression ({error}). "
                     "Give one such as '([a-z]+)-'."
                 ) from error
+        for option, known in {"time_unit": [*SECONDS_IN], "preset": [*PRESETS]}.items():
+            if getattr(self, option) not in (None, *known):
+                raise EnoseError(f"`{option}` must be one of {', '.join(known)}.")
         if self.amount and self.amount_column:
             raise EnoseError("`amount` and `amount_column` exclude each other. Give one.")
-        if self.time_unit not in (None, *SECONDS_IN):
-            raise EnoseError(f"--time-unit must be one of {', '.join(SECONDS_IN)}.")
         if self.stream + self.table + self.timed > 1:
             raise EnoseError(
-                "--stream, --table and --baseline/--exposure exclude each other. Give one."
+                "`stream`, `table` and `baseline_s` or `exposure_s` exclude each other. Give one."
             )
         if self.table and (self.rate_hz or self.board):
-            raise EnoseError("--rate and --board are for logs, not for a --table. Leave them out.")
+            raise EnoseError("`rate_hz` and `board` are for logs, not a `table`. Leave them out.")
+
+    @property
+    def known_set(self) -> Preset | None:
+        return PRESETS.get(self.preset or "")
 
     @property
     def timed(self) -> bool:
         return self.baseline_s is not None or self.exposure_s is not None
 
     @property
+    def sets_phases(self) -> bool:
+        return self.timed or self.stream
+
+    @property
     def are_for_logs(self) -> bool:
         timing = (self.rate_hz, self.time_column, self.time_unit, self.phase_column)
-        return self.timed or self.stream or any(timing) or self.board is not None
+        return self.sets_phases or any(timing) or self.board is not None
+
+    def name_for(self, role: str, source: Source, cell: str | None, marker: str = "") -> str:
+        """The "label" or "group" of what has this text in that column, below this marker line."""
+        name = getattr(self, f"set_{role}")
+        if not name and (pattern := getattr(self, role)) is not None:
+            texts = [cell or ""] if getattr(self, f"{role}_column") else [source.below, marker]
+            if not (name := next(filter(None, (captured(pattern, own) for own in texts)), "")):
+                raise EnoseError(
+                    f"`{role}` {pattern!r} finds nothing in {texts[0]!r}. Change the regular "
+                    f"expression, or give all files the same {role} with `set_{role}`."
+                )
+        name = tidy(name or cell or "")
+        if role == "group":
+            return name
+        name = name or source.folder_name or "unlabelled"
+        return self.known_set.labels.get(name, name) if self.known_set else name
+
+
+def captured(pattern: str, text: str) -> str:
+    """The first capture, or else the whole match, or else ""."""
+    found = re.search(tidy(pattern), text)
+    return next((p for p in found.groups() if p is not None), found[0]).strip() if found else ""

@@ -46,10 +46,10 @@ def give_phases(
     clear = [timing for timing in found if timing]
     if not (usual or baseline_s or _are_sniffs(recordings, found) or (exposure_s and clear)):
         if exposure_s:
-            raise EnoseError("No onset was found in the curves. Give --baseline in seconds too.")
+            raise EnoseError("No onset was found in the curves. Give `baseline_s` too.")
         notes.add(
             f"No phases, and a clear onset in {len(clear):,} of {len(found):,} recordings: all "
-            "are plain streams. If they are sniffs, give --baseline and --exposure"
+            "are plain streams. If they are sniffs, give `baseline_s` and `exposure_s`"
         )
         return [[log] for log in logs]
     if usual is None:

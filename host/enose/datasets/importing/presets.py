@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from enose.errors import EnoseError
-
 
 @dataclass(frozen=True)
 class Preset:
@@ -58,9 +56,3 @@ PRESETS = {
         labels={"Me": "methane"},
     ),
 }
-
-
-def preset_named(name: str) -> Preset:
-    if name not in PRESETS:
-        raise EnoseError(f"There is no --preset {name}. Choose from {', '.join(PRESETS)}.")
-    return PRESETS[name]

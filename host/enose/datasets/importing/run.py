@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from enose.datasets.conforming import MAX_RATE_RATIO, at_rate, in_units, usual_rate_hz
+from enose.datasets.conforming import MAX_RATE_RATIO, at_rate, usual_rate_hz
 from enose.datasets.folder import DatasetFolder
 from enose.datasets.importing.adding import add_new
 from enose.datasets.importing.advice import suggest_labels, what_it_gives
@@ -16,17 +16,16 @@ from enose.datasets.importing.finishing import (
     without_idle_channels,
 )
 from enose.datasets.importing.found import Found
-from enose.datasets.importing.gathering import Gatherer
+from enose.datasets.importing.gathering import Gatherer, Target
 from enose.datasets.importing.onset import Timing, timing_of
 from enose.datasets.importing.options import ImportOptions
-from enose.datasets.importing.presets import Preset, preset_named
+from enose.datasets.importing.presets import PRESETS
 from enose.datasets.importing.sources import find_sources
 from enose.datasets.store import describe_dataset
 from enose.datasets.wording import Notes
 from enose.datasets.writer import DatasetWriter, destination
 from enose.errors import EnoseError
 from enose.formats.text import Question, tried
-from enose.terminal import progress
 
 
 def import_files(
@@ -41,24 +40,20 @@ def import_files(
     given = {
         name: value for name, value in options.items() if value is not None and value is not False
     }
-    preset = preset_named(given["preset"]) if "preset" in given else None
+    preset = PRESETS.get(given.get("preset", ""))
     settings = ImportOptions(**{**(preset.options if preset else {}), **given})
     stored = destination(out)
 
     paths = [sources] if isinstance(sources, str | Path) else list(sources)
-    known = (stored.text_format(), stored.header.channels) if stored else ()
-    gatherer = Gatherer(settings, notes, preset, *known)
+    target = Target(stored.header.channels, stored.text_format()) if stored else Target()
+    gatherer = Gatherer(settings, notes, target)
     with find_sources(paths, preset.files if preset else None, notes) as files:
         try:
-            with progress("Reading", len(files)) as step:
-                for source in files:
-                    gatherer.read(source)
-                    step()
-                found = gatherer.everything()
+            found = gatherer.gather(files)
         except Question as question:
             raise tried(question, partial(what_it_gives, gatherer)) from None
     if found[0].table is None:
-        found = _finished(found, settings, preset, stored, notes)
+        found = _finished(found, settings, stored, notes)
     elif stored:
         found = _in_stored_terms(found, stored, settings)
     added = _write(found, out, notes)
@@ -71,7 +66,6 @@ def import_files(
 def _finished(
     found: list[Found],
     options: ImportOptions,
-    preset: Preset | None,
     stored: DatasetFolder | None,
     notes: Notes,
 ) -> list[Found]:
@@ -81,8 +75,9 @@ def _finished(
         stored and len(stored.header.channels) == len(found[0].columns)
     ):
         found = without_idle_channels(found, notes)
-    if preset:
-        found = [_in_preset_terms(each, preset) for each in found]
+    if options.known_set and (unit := options.known_set.unit):
+        units = [unit] * len(found[0].columns)
+        found = [each.in_terms_of(each.columns, units, "", "the `preset`") for each in found]
     if stored:
         found = _in_stored_terms(found, stored, options)
     recordings = [recording for each in found for recording in each.dataset.recordings]
@@ -97,14 +92,6 @@ def _finished(
     if stored and stored.header.kind == "streams" and not options.timed:
         options = replace(options, stream=True)
     return with_all_phases(found, options, _usual_timing(stored) if stored else None, notes)
-
-
-def _in_preset_terms(found: Found, preset: Preset) -> Found:
-    units = [preset.unit or unit for unit in found.dataset.units]
-    data = in_units(found.dataset, units, found.source.title, "the `preset`")
-    return Found(found.source, data).with_recordings(
-        replace(each, label=preset.labels.get(each.label, each.label)) for each in data.recordings
-    )
 
 
 def _in_stored_terms(

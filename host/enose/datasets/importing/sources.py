@@ -40,6 +40,10 @@ class Source(NamedTuple):
     def folder_name(self) -> str:
         return tidy(self.path.absolute().parent.name.strip(".") or self.path.resolve().parent.name)
 
+    def part(self, name: str) -> "Source":
+        """A worksheet or a run within the file, or the file itself if `name` is empty."""
+        return self._replace(below=f"{self.name}/{name}") if name else self
+
 
 @contextmanager
 def find_sources(
@@ -137,16 +141,3 @@ def _files_in(folder: Path, seen: set[Path], notes: Notes) -> Iterable[Path]:
         elif path.is_dir() and path.resolve() not in seen:
             seen.add(path.resolve())
             yield from _files_in(path, seen, notes)
-
-
-def captured(option: str, pattern: str, *texts: str) -> str:
-    """The first capture, or else the whole match, in the first of the texts that has one."""
-    for text in texts:
-        if found := re.search(tidy(pattern), text):
-            part = next((part for part in found.groups() if part is not None), found[0])
-            if part.strip():
-                return part.strip()
-    raise EnoseError(
-        f"--{option} {pattern!r} finds nothing in {texts[0]!r}. Change the regular expression, "
-        f"or give all files the same {option} with --set-{option}."
-    )

@@ -1,4 +1,4 @@
-"""Feature tables in the forms of machine-learning collections: libsvm, MATLAB, a DataFrame."""
+"""What a file or a DataFrame holds: sheets of text, or a table in libsvm's or MATLAB's form."""
 
 import io
 import re
@@ -10,25 +10,50 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from enose.datasets.table import FeatureTable
+from enose.datasets.wording import Notes
 from enose.errors import EnoseError
 from enose.formats.description import Field, Format
 from enose.formats.limits import MAX_COLUMNS, MAX_LINE_BYTES, MAX_TABLE_CELLS
 from enose.formats.names import Role
 from enose.formats.numbers import Cells, read_numbers
-from enose.formats.parsing import sample_lines
+from enose.formats.parsing import read_sheet, sample_lines
 from enose.formats.sheet import Sheet
-from enose.formats.text import check_size, tidy
+from enose.formats.text import NoDataError, check_size, read_pages, tidy
 
 _LIBSVM_LINE = re.compile(r"\s*[-+]?[\d.]+(;[\d.]+)?(\s+qid:\d+)?(\s+\d+:[^\s:]+)+\s*(#.*)?")
 
 
-def is_libsvm(text: str) -> bool:
+def read_contents(
+    path: Path, title: str, notes: Notes, given: Format | None = None, known: Format | None = None
+) -> dict[str, Sheet | FeatureTable]:
+    """By the name of each worksheet with numbers, or else under "". See `read_sheet`."""
+    if path.suffix.lower() == ".mat":
+        return {"": _read_matlab(path)}
+    contents: dict[str, Sheet | FeatureTable] = {}
+    for page, text in read_pages(path).items():
+        source = f"{title} {page}".strip()
+        if not (given and given.layout) and _is_libsvm(text):
+            contents[page] = _read_libsvm(text, source)
+            continue
+        try:
+            contents[page] = read_sheet(text, source, given, known)
+        except NoDataError as error:
+            if not page:
+                raise
+            notes.add("Skipped worksheets with no readings", source)
+            refusal = error
+    if not contents:
+        raise refusal
+    return contents
+
+
+def _is_libsvm(text: str) -> bool:
     some = sample_lines(text)[:20] if ":" in text[:MAX_LINE_BYTES] else []
     lines = [line for line in some if line.strip() and line[0] != "#"]
     return 2 * sum(bool(_LIBSVM_LINE.fullmatch(line)) for line in lines) > len(lines)
 
 
-def read_libsvm(text: str, source: str) -> FeatureTable:
+def _read_libsvm(text: str, source: str) -> FeatureTable:
     """Lines `class 1:value 2:value`, or `class;concentration 1:value`. What is left out is 0."""
     from sklearn.datasets import load_svmlight_file  # slow to import, and seldom needed
 
@@ -49,7 +74,7 @@ def read_libsvm(text: str, source: str) -> FeatureTable:
     return FeatureTable(sparse.toarray()[:, first:], names, _class_names(classes), amounts=amounts)
 
 
-def read_matlab(path: Path) -> FeatureTable:
+def _read_matlab(path: Path) -> FeatureTable:
     """A file with the matrix X, one row a sample, and the classes Y."""
     import scipy.io
     import scipy.sparse
