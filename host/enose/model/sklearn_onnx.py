@@ -4,10 +4,30 @@ from typing import Any
 
 import numpy as np
 from onnx import numpy_helper
+from skl2onnx import update_registered_converter
 from skl2onnx.common import data_types
 
 from enose.model.graph import FLOAT, INT64, OPSET, Graph
 from enose.model.onnx_graph import add_stages, confidence_of
+
+
+def register(estimator_type: type) -> None:
+    """Make the type known to skl2onnx, which a grid search and the option `zipmap` need."""
+
+    def parse(scope: Any, model: Any, inputs: Any, custom_parsers: Any = None) -> list[Any]:
+        operator = scope.declare_local_operator(estimator_type.__name__, model)
+        operator.inputs = inputs
+        operator.outputs.extend(declare_outputs(scope, model.classes_))
+        return operator.outputs
+
+    update_registered_converter(
+        estimator_type,
+        estimator_type.__name__,
+        lambda operator: None,  # the outputs have their shapes already
+        convert,
+        parser=parse,
+        options={"zipmap": [False]},  # there are no probabilities to make a map of
+    )
 
 
 def declare_outputs(scope: Any, classes: np.ndarray) -> list[Any]:
