@@ -216,3 +216,14 @@ def test_ctrl_c_finishes_with_the_best_so_far_unless_told_to_stop(monkeypatch, a
         calls.clear()
         with pytest.raises(KeyboardInterrupt):
             train_model(planted(), time_limit_s=time_limit_s)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_neighbours_follow_a_class_that_curves_round_another(seed):
+    def crescent(seed):
+        rng = np.random.default_rng(seed)
+        classes, along = np.arange(600) % 2, rng.uniform(-1, 1, 600)
+        values = np.c_[along + 0.4 * classes, 3 * (along + 0.4 * classes) ** 2 + 1.5 * classes]
+        return table_of(values + 0.05 * rng.normal(size=(600, 2)), classes)
+
+    assert accuracy(fit(crescent(seed)), crescent(9)) > 0.97

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from enose.datasets.table import FeatureTable
 from enose.evaluation.folds import Folds
-from enose.evaluation.tradeoffs import SAMPLE_ROWS
+from enose.evaluation.tradeoffs import sample_of
 from enose.features.extraction import columns_of
 from enose.model.method import Fit
 from enose.model.pipeline import deploy
@@ -27,7 +27,7 @@ def leave_classes_out(
     is_novel, scores = [], []
     for turn in range(_TURNS):
         fit, (_, test) = fits[turn % len(fits)], folds.splits[turn % len(fits)]
-        rows, tested = fit.data.at_most(SAMPLE_ROWS, seed=0), np.unique(table.labels[test])
+        rows, tested = sample_of(fit), np.unique(table.labels[test])
         if len(rows.labels) > 2:
             novel = tested[turn % len(tested)]
             known = rows.take(np.flatnonzero(rows.y != rows.labels.index(novel)))

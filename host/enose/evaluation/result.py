@@ -94,7 +94,7 @@ class TrainingResult(Metrics, kw_only=True):
     logged_features: list[str] = []
     novelty_limit: float | None = None  # in embedded units
     search: SearchTrace | None = None
-    times_chosen: dict[str, int] = {}  # by the folds, of each of the model's features
+    times_chosen: dict[str, int] = {}  # by the folds, of each feature that any of them chose
     cut_short: bool = False
     heater_mw: dict[str, float] = {}
     # Controls.

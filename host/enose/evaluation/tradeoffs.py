@@ -15,7 +15,7 @@ from enose.model.separation import SeparationFitness
 from enose.model.stages import Hyperparameters, fit_stages
 from enose.model.training_set import Indices, TrainingSet, numbered
 
-SAMPLE_ROWS = 1000  # that a control is refitted to
+SAMPLE_ROWS = 1000
 
 
 def tradeoffs(
@@ -25,7 +25,7 @@ def tradeoffs(
 
     That is quicker and cruder than training with a cap, which searches all the features again.
     """
-    samples = [fit.data.at_most(SAMPLE_ROWS, seed=0) for fit in fits]
+    samples = list(map(sample_of, fits))
     hyperparameters = replace(final.hyperparameters, most_vectors=SAMPLE_ROWS)
     shown, *of_folds = map(_prunings, (final, *fits))
 
@@ -40,9 +40,14 @@ def tradeoffs(
     return {unit: [point(unit, n) for n in _counts(len(kept))] for unit, kept in shown.items()}
 
 
+def sample_of(fit: Fit) -> TrainingSet:
+    """The rows that a control is refitted to. It has no use for their amounts."""
+    return fit.data.at_most(SAMPLE_ROWS, seed=0).without_amounts()
+
+
 def baseline_accuracy(baselines: FeatureTable, folds: Folds) -> float:
     """How well the clean air before the gas names the class. Above chance, that is the session."""
-    samples = [TrainingSet.of(baselines.rows(training)) for training, _ in folds.splits]
+    samples = [TrainingSet.of(baselines.rows(rows)).without_amounts() for rows, _ in folds.splits]
     drift = drift_variance(TrainingSet.of(baselines))
     return _accuracy(baselines, folds, samples, Hyperparameters("knn", drift, SAMPLE_ROWS, seed=0))
 
@@ -60,7 +65,7 @@ def _counts(most: int) -> list[int]:
 
 def _prunings(fit: Fit) -> dict[str, list[Indices]]:
     """The columns left with 1, 2, 3 ... features or sensors, as the least missed are dropped."""
-    rows = fit.data.at_most(SAMPLE_ROWS, seed=0)
+    rows = sample_of(fit)
     scaled = replace(fit.pipeline.embedding, projection=None).apply(rows.X)
     fitness = SeparationFitness(ClassScatter.of(scaled, rows.y, fit.hyperparameters.drift))
     owners = numbered(np.array([sensor_of(name) for name in rows.features]))

@@ -1,9 +1,10 @@
 """One cross-validation inside the training rows, across groups where there are any."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass, field, replace
-from functools import cache
+from functools import cache, partial
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,21 +68,29 @@ class InnerValidation:
 
     def best_pool(self) -> Pool:
         """Try each change to the usual pool in turn, and keep it if the errors clearly fall."""
-        best = Pool()
-        if not self._grouped:
-            return best
-        errors = cache(self._errors)
-        for change, standard_errors in POOL_CHANGES.items():
+        best, wrong = Pool(), cache(self._wrong_by_lda)
+        for change, standard_errors in POOL_CHANGES.items() if self._grouped else ():
             other = replace(best, **{change: True})
-            if np.array_equal(other.columns(self._scaled), best.columns(self._scaled)):
-                continue
-            if np.count_nonzero(errors(best)) <= standard_errors**2:
-                continue  # not even mending them all would be clear
-            gains = errors(best) - errors(other)
-            log.debug("%s makes %d errors fewer than %s", other, gains.sum(), best)
-            if gains.sum() > standard_errors * np.linalg.norm(gains):
+            same = np.array_equal(other.columns(self._scaled), best.columns(self._scaled))
+            if not same and self._is_better(partial(wrong, other), wrong(best), standard_errors):
                 best = other
+        log.debug("the search gets %s", best)
         return best
+
+    def best_of(
+        self, candidates: Sequence[Hyperparameters], masks: Iterable[Indices]
+    ) -> tuple[Hyperparameters, InnerVerdicts]:
+        """The first, unless a later one makes clearly fewer errors; and its verdicts."""
+        verdicts = cache(partial(self.verdicts, list(islice(masks, len(self._splits)))))
+
+        def wrong(candidate: Hyperparameters) -> NDArray[np.bool_]:
+            return ~verdicts(candidate).right
+
+        best = candidates[0]
+        for other in candidates[1:]:
+            if self._is_better(partial(wrong, other), wrong(best)):
+                best = other
+        return best, verdicts(best)
 
     def masks(self, pool: Pool, size: int) -> Iterator[Indices]:
         """The columns that each fold selects, up to `size` of them."""
@@ -108,15 +117,33 @@ class InnerValidation:
         )
         return default_splits(rows.y, units, np.random.default_rng(0), _FOLDS)
 
-    def _errors(self, pool: Pool) -> Indices:
-        """Of LDA on the whole pool, for each class in each group, since those rows err together.
-
-        A class that was seen in only one group has no say: it can't show a new day.
-        """
-        rows, wrong = self._scaled, np.zeros(len(self._scaled), np.bool_)
+    def _wrong_by_lda(self, pool: Pool) -> NDArray[np.bool_]:
+        """For each held-out row, by plain LDA on the whole pool."""
+        rows, wrong = self._scaled, []
         for (training, test), fold in zip(self._splits, self._folds, strict=True):
             columns = pool.columns(fold)
             scatter = ClassScatter.of(fold.X[:, columns], fold.y, self._drift)
             nearest = scatter.nearest_means(rows.X[np.ix_(test, columns)])
-            wrong[test] = np.unique(rows.y[training])[nearest] != rows.y[test]
-        return np.bincount(rows.cells, wrong & (rows.groups_of_classes[rows.y] > 1)).astype(np.intp)
+            wrong.append(np.unique(rows.y[training])[nearest] != rows.y[test])
+        return np.concatenate(wrong)
+
+    def _is_better(
+        self,
+        wrong: Callable[[], NDArray[np.bool_]],
+        wrong_before: NDArray[np.bool_],
+        standard_errors: float = 1,
+    ) -> bool:
+        """Whether a change cuts the held-out errors by more than so many standard errors.
+
+        Rows that err together are one trial: a class in a group, or else a recording. Among
+        groups, a class that was seen in only one has no say, since it can't show a new day.
+        """
+        rows = self._rows
+        tested = np.concatenate([np.empty(0, np.intp), *(test for _, test in self._splits)])
+        trials = (rows.cells if self._grouped else rows.recordings)[tested]
+        counted = (rows.groups_of_classes[rows.y[tested]] > 1) | (not self._grouped)
+        before = np.bincount(trials, wrong_before & counted)
+        if np.count_nonzero(before) <= standard_errors**2:
+            return False  # not even mending them all would be clear
+        gains = before - np.bincount(trials, wrong() & counted)
+        return bool(gains.sum() > standard_errors * np.linalg.norm(gains))

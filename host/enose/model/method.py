@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import repeat
 
+from enose.errors import EnoseError
 from enose.model.board_cut import Allowance
 from enose.model.budget import Budget
 from enose.model.embedding import fit_scaling
@@ -47,10 +49,11 @@ def fit_pipeline(
 
     def fit(mask: Mask, masks_of_folds: Iterable[Indices]) -> Fit:
         kept = rows.columns(mask.columns)
-        hyperparameters = Hyperparameters.of(
-            kept, classifier, budget, options.random_state, by_shape=mask.fitness != "separation"
-        )
-        held = inner.verdicts(masks_of_folds, hyperparameters)
+        candidate = partial(Hyperparameters.of, kept, classifier, budget, options.random_state)
+        candidates = [candidate()]
+        with suppress(EnoseError):  # longer vectors may not fit the board
+            candidates.append(candidate(by_shape=True))
+        hyperparameters, held = inner.best_of(candidates, masks_of_folds)
         pipeline = fit_stages(kept, hyperparameters)
         pipeline = calibrated(pipeline, held, options.unknown_share, rows.groups_per_class)
         return Fit(pipeline, mask, hyperparameters, kept, held)

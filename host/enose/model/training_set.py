@@ -148,6 +148,9 @@ class TrainingSet:
             amounts=self.amounts[chosen],
         )
 
+    def without_amounts(self) -> Self:
+        return replace(self, amounts=np.full(len(self), np.nan))
+
     def at_most(self, count: int, seed: int) -> Self:
         if len(self) <= count:
             return self
