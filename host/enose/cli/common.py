@@ -1,8 +1,8 @@
 """Options and output that several commands share."""
 
 import json
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -46,12 +46,15 @@ amount_column_option = click.option(
 )
 
 
-def writing_a_model() -> AbstractContextManager[None]:
+@contextmanager
+def writing_a_model() -> Iterator[None]:
     """Enter this before the job is imported, and a second core takes a part of the work."""
     from enose.jobs.side_process import side_process
-    from enose.jobs.warm_up import warm_up
+    from enose.jobs.warm_up import import_sklearn_alone, warm_up
 
-    return side_process(warm_up)
+    with side_process(warm_up):
+        import_sklearn_alone()
+        yield
 
 
 def show(as_json: bool, fields: Mapping[str, Any], text: str, next_step: str | None = None) -> None:

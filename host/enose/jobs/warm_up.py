@@ -1,16 +1,29 @@
-"""What the side process does while a command that writes a model is still starting."""
+"""The start of a command that writes a model, in its own process and in the side process."""
 
+import sys
 from importlib import import_module
 
-_SLOW_TO_IMPORT = ("enose.model.onnx_graph", "enose.report.model_figures", "sklearn.ensemble")
+_NEEDED_BESIDE = ("enose.jobs.training", "enose.report.model_figures", "sklearn.ensemble")
+
+
+def import_sklearn_alone() -> None:
+    """It imports pandas if it finds it, which takes 0.2 s, and a command has no DataFrame."""
+    if "pandas" not in sys.modules:
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        try:
+            import_module("sklearn.base")
+        finally:
+            del sys.modules["pandas"]
 
 
 def warm_up() -> None:
+    """Get ready for the jobs of the side process."""
     from threadpoolctl import threadpool_limits
 
     from enose.model.batch import compile_usual_loops
 
     compile_usual_loops()
-    for name in _SLOW_TO_IMPORT:
+    import_sklearn_alone()
+    for name in _NEEDED_BESIDE:
         import_module(name)
     threadpool_limits(1, "blas")  # as in the command, or sums could be rounded otherwise

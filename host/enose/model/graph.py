@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 OPSET = 17
-FLOAT, INT64, DOUBLE = 1, 7, 11  # ONNX's numbers for these types
+FLOAT, INT64, STRING, DOUBLE = 1, 7, 8, 11  # ONNX's numbers for these types
 
 
 @dataclass

@@ -3,11 +3,10 @@
 import json
 from importlib import import_module
 
-from onnx import TensorProto, helper, numpy_helper
-
 from enose.model import fixed_point
 from enose.model.deployed import DeployedModel
-from enose.model.graph import FLOAT, OPSET, Graph, Tensors
+from enose.model.graph import FLOAT, STRING, Graph, Tensors
+from enose.model.onnx_file import model_bytes, value_info
 from enose_shared.model import Model
 
 INPUT = "features"
@@ -41,18 +40,9 @@ def build_onnx(deployed: DeployedModel) -> bytes:
         **tensors.outputs,
     }
     outputs = []
-    for columns, tensor_type in (texts, TensorProto.STRING), (numbers, FLOAT):
+    for columns, element_type in (texts, STRING), (numbers, FLOAT):
         for name, column in columns.items():
             graph.output(name, column)
-            outputs.append(helper.make_tensor_value_info(name, tensor_type, [None]))
-    proto = helper.make_graph(
-        [helper.make_node(*node[:3], **node[3]) for node in graph.nodes],
-        "enose",
-        [helper.make_tensor_value_info(INPUT, FLOAT, [None, len(deployed.features)])],
-        outputs,
-        [numpy_helper.from_array(array, name) for name, array in graph.constants.items()],
-    )
-    model = helper.make_model_gen_version(proto, opset_imports=[helper.make_opsetid("", OPSET)])
-    summary = {"model_id": deployed.model_id, "features": json.dumps(deployed.features)}
-    helper.set_model_props(model, summary)
-    return model.SerializeToString()
+            outputs.append(value_info(name, element_type))
+    metadata = {"model_id": deployed.model_id, "features": json.dumps(deployed.features)}
+    return model_bytes(graph, [value_info(INPUT, FLOAT, len(deployed.features))], outputs, metadata)
