@@ -100,6 +100,32 @@ def test_a_misspelt_label_is_no_new_smell(tmp_path):
     )
 
 
+def test_labels_are_matched_as_labels_are_everywhere(tmp_path):
+    def numbered(names, **options):
+        return relabelled(planted(gap=10, **options), dict(zip(["c0", "c1"], names, strict=True)))
+
+    old = api.train(numbered(["1", "tea"]), tmp_path / "old")
+    today = numbered(["1.0", " TEA"], rows=15, seed=1)
+    assert api.recalibrate(old["path"], today, tmp_path / "new")["labels"] == old["labels"]
+    today = numbered(["1", "tea_ppm"], rows=15, seed=1)
+    new = api.recalibrate(old["path"], today, tmp_path / "other", trust_labels=True)
+    assert "tea_ppm" in new["labels"]
+
+
+def test_an_old_smell_under_a_new_name_is_refused(model, tmp_path):
+    today = planted(90, gap=10, seed=1)
+    today.labels[np.flatnonzero(today.labels == "c1")[::2]] = "xx"
+    with pytest.raises(api.EnoseError, match='tell the new smell "xx" from "c1"'):
+        api.recalibrate(model, today, tmp_path / "new")
+    assert "xx" in api.recalibrate(model, today, tmp_path / "new", trust_labels=True)["labels"]
+
+
+def test_known_smells_are_unknown_about_as_seldom_as_after_training(tmp_path):
+    api.train(sniffs(12), tmp_path / "old")
+    api.recalibrate(tmp_path / "old", sniffs(2, seed=1), tmp_path / "new")
+    assert api.predict(tmp_path / "new", sniffs(50, seed=2)).labels.count("unknown") < 18
+
+
 def changed_sensor(dataset, readings, name="MQ-3"):
     recordings = (
         replace(each, values=np.c_[readings(each.values[:, 0]), each.values[:, 1:]])
@@ -125,7 +151,8 @@ def test_a_dead_sensor_is_dropped_or_replaced_without_the_dataset(enose, tmp_pat
     new = api.recalibrate(old, other(5, 2), tmp_path / "new", replace_sensors={"MQ-3": "MQ-135"})
     assert "MQ-135" in new["sensors"] and "MQ-3" not in new["sensors"]
     for engine in "host", "device":
-        assert api.predict(tmp_path / "new", other(3, 3), engine).labels == truth
+        assert api.predict(tmp_path / "new", other(3, 3), engine).nearest == truth
+    assert api.predict(tmp_path / "new", other(50, 4)).labels.count("unknown") < 23
 
 
 def test_another_unit_is_no_drift(tmp_path):

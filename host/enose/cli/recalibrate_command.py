@@ -14,6 +14,7 @@ from enose.cli.common import (
     json_option,
     label_column_option,
     show,
+    writing_a_model,
 )
 
 
@@ -55,13 +56,14 @@ def command(
       enose recalibrate my-model today --out my-model-2
       enose recalibrate my-model --drop-sensor MQ3 --out my-model-2
     """
-    from enose.evaluation.result import Shown
-    from enose.jobs.describing import info_text, next_step
-    from enose.jobs.recalibration import recalibrate
-
     pairs = (each.partition("=") for each in replace_sensors)
     replacements = {old: new or old for old, _, new in pairs}
-    summary = recalibrate(model, data, out, replace_sensors=replacements, **options)
+    with writing_a_model():
+        from enose.evaluation.result import Shown
+        from enose.jobs.describing import info_text, next_step
+        from enose.jobs.recalibration import recalibrate
+
+        summary = recalibrate(model, data, out, replace_sensors=replacements, **options)
     text = info_text(summary)
     if before := summary["shown_before"]:
         text = f"On the new sniffs, {model} was {Shown(**before)}.\n{text}"

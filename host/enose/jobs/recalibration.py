@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,11 @@ from enose.datasets.conforming import in_amount_unit, respelled
 from enose.datasets.faults import without_faults
 from enose.datasets.recording import Dataset
 from enose.datasets.table import FeatureTable, sensor_of
-from enose.datasets.wording import counted, listed
+from enose.datasets.wording import common_spellings, counted, listed
 from enose.errors import EnoseError
-from enose.evaluation.folds import make_folds
-from enose.evaluation.metrics import measure, shown
-from enose.evaluation.result import Metrics
-from enose.evaluation.validation import hold_out
+from enose.evaluation.metrics import shown
+from enose.evaluation.recalibration import recalibrated
+from enose.evaluation.validation import HeldOut
 from enose.features.extraction import columns_of
 from enose.features.limits import far_apart, without_baselines
 from enose.features.plan import SniffPlan
@@ -29,11 +29,8 @@ from enose.jobs.prediction import load_in_terms_of
 from enose.jobs.preparation import Prepared, from_recordings, missing_values, without_rows
 from enose.model.budget import Budget
 from enose.model.folder import ROWS_FILE, StoredModel, check_writable, read_model
-from enose.model.inner_validation import InnerVerdicts
-from enose.model.label_check import doubts
-from enose.model.method import calibrated
-from enose.model.pipeline import Pipeline
-from enose.model.recalibration import adapt, joined, not_among
+from enose.model.label_check import doubts, namesake
+from enose.model.recalibration import not_among
 from enose.model.stages import Hyperparameters
 from enose.model.training_set import Indices, TrainingSet
 from enose.terminal import note
@@ -85,45 +82,27 @@ def recalibrate(
         prepared = _prepare(stored, old, plan, loaded)
         _check_new_rows(old, prepared, replaced, trust_labels)
         old = _with_amounts_of_use(old, TrainingSet.of(prepared.table))
-    return save(_refit(stored, old, prepared, replaced), out, force)
+    return save(_refit(stored, old, prepared, replaced, trust_labels), out, force)
 
 
 @threadpool_limits.wrap(1, "blas")
-def _refit(stored: StoredModel, old: TrainingSet, prepared: Prepared, replaced: Indices) -> Outcome:
+def _refit(
+    stored: StoredModel, old: TrainingSet, prepared: Prepared, replaced: Indices, trust_labels: bool
+) -> Outcome:
     model, before, table = stored.deployed, result_of(stored), prepared.table
-    old = not_among(old, table.values)
-    rows = joined(old, TrainingSet.of(table), replaced)
-    budget = Budget(before.budget_bytes, prepared.plan, before.budget_flash_bytes)
-    seed, share = before.options["seed"], before.options["unknown_share"]
-    hyperparameters = Hyperparameters.of(
-        rows, model.kind, budget, seed, by_shape=model.dimensions >= len(model.labels)
+    hyperparameters_for = partial(
+        Hyperparameters.of,
+        classifier=model.kind,
+        budget=Budget(before.budget_bytes, prepared.plan, before.budget_flash_bytes),
+        seed=before.options["seed"],
+        by_shape=model.dimensions >= len(model.labels),
     )
+    old, share = not_among(old, table.values), before.options["unknown_share"]
+    new = recalibrated(old, table, replaced, hyperparameters_for, share)
+    if new.held and not trust_labels:
+        _check_new_smells(sorted({*new.rows.labels} - {*model.labels}), new.held)
 
-    def finished(pipeline: Pipeline, held: InnerVerdicts) -> Pipeline:
-        """One session shows no drift, but the days of training did, and so set a closer limit."""
-        pipeline = calibrated(pipeline, held, share, 1)
-        if not len(held.novelty):
-            limit = max(pipeline.novelty.limit, before.novelty_limit or 0)
-            return replace(pipeline, novelty=replace(pipeline.novelty, limit=limit))
-        needed = pipeline.novelty.with_limit(held.novelty, share, 1, np.inf).limit
-        limit = min(pipeline.novelty.limit, max(needed, before.novelty_limit or np.inf))
-        return replace(pipeline, novelty=replace(pipeline.novelty, limit=limit))
-
-    held, metrics = InnerVerdicts(), Metrics()
-    try:
-        folds = make_folds(table, False, seed, len(rows.labels))
-    except EnoseError:
-        pass  # one sniff a class is enough to adapt, though not to validate
-    else:
-        parts = [joined(old, TrainingSet.of(table.rows(of)), replaced) for of, _ in folds.splits]
-        pipelines = [adapt(part, len(old), hyperparameters).pipeline for part in parts]
-        free = hold_out(table, folds.splits, pipelines)
-        held = InnerVerdicts(free.right, free.margin, free.novelty, free.amount_error)
-        pipelines = [finished(each, held) for each in pipelines]
-        metrics = measure(table, folds, hold_out(table, folds.splits, pipelines))
-
-    final, rows = adapt(rows, len(old), hyperparameters)
-    outcome = conclude(prepared, rows, finished(final, held), metrics, model.device.amount_unit)
+    outcome = conclude(prepared, new.rows, new.pipeline, new.metrics, model.device.amount_unit)
     result = outcome.result
     result.options, result.budget_bytes = before.options, before.budget_bytes
     result.heater_mw, result.budget_flash_bytes = before.heater_mw, before.budget_flash_bytes
@@ -189,8 +168,9 @@ def _prepare(
             )
     table = prepared.table
     given, numbers = np.unique(table.labels, return_inverse=True)
-    labels = np.array(respelled(given.tolist(), old.labels), np.str_)[numbers]
-    if len(old.labels) == 1:  # a model of amounts alone
+    spellings = common_spellings([*old.labels, *given.tolist()]) | {n: n for n in old.labels}
+    labels = np.array([spellings[label] for label in given.tolist()], np.str_)[numbers]
+    if len(old.labels) == 1 and (old.labels == ("",) or not any(given)):  # amounts alone
         labels = np.full(len(labels), old.labels[0])
     amounts = table.amounts if old.has_amounts else None
     prepared = replace(prepared, table=replace(table, labels=labels, amounts=amounts))
@@ -240,6 +220,16 @@ def _check_new_rows(
     if diagnostics:
         lines = "\n  ".join(list(dict.fromkeys(diagnostics))[:12])
         raise EnoseError(f"Some labels seem to have changed places.\n  {lines}\n{_INSIST}")
+
+
+def _check_new_smells(added: Sequence[str], today: HeldOut) -> None:
+    for label in added:
+        if other := namesake(label, today.truth, today.nearest):
+            raise EnoseError(
+                f'The model can\'t tell the new smell "{label}" from "{other}". If they are one, '
+                "mend the labels with `enose recordings`. If not, train anew so that features are "
+                "chosen for both, or give `trust_labels=True` to add it as it is."
+            )
 
 
 def _name_of(prepared: Prepared, row: int) -> str:

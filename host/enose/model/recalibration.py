@@ -1,11 +1,13 @@
 """Adapting a model to today's sensors with a few labelled sniffs. The mask stays."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
+from enose.model.axes import Axes
 from enose.model.embedding import Embedding, fit_scaling
+from enose.model.heads.amount import Amount
 from enose.model.pipeline import Pipeline
 from enose.model.scatter import ClassScatter
 from enose.model.stages import Hyperparameters, fit_heads
@@ -14,35 +16,60 @@ from enose.model.training_set import Indices, TrainingSet, Values
 _NEW_WEIGHT = 3  # of all new rows against all old ones, and of each new row's vote
 
 
-class Adapted(NamedTuple):
-    pipeline: Pipeline
-    rows: TrainingSet  # where they lie today, for the next recalibration to start from
+@dataclass(frozen=True)
+class Adapted:
+    rows: TrainingSet  # where they lie today, the old ones first
+    n_old: int
+    scaling: Embedding
 
+    @classmethod
+    def of(cls, old: TrainingSet, new: TrainingSet, replaced: Indices) -> Self:
+        """Move each class's old rows to where its new ones are.
 
-def adapt(rows: TrainingSet, n_old: int, hyperparameters: Hyperparameters) -> Adapted:
-    """Move each class's first `n_old` rows to where its later ones are, and refit on both.
+        The old rows know a class's shape, such as how it changes with concentration; the new ones
+        know its place. A class with no new row moves as the others do on average.
+        """
+        rows, is_old = _joined(old, new, replaced), np.arange(len(old) + len(new)) < len(old)
+        scaling = fit_scaling(rows.take(np.arange(len(old))) if len(old) >= len(new) else rows)
+        scaled = scaling.apply(rows.X)
+        moves, counts = np.zeros((len(rows.labels), scaled.shape[1])), np.zeros(len(rows.labels))
+        for number in np.intersect1d(rows.y[is_old], rows.y[~is_old]):
+            before, today = is_old & (rows.y == number), ~is_old & (rows.y == number)
+            expected = _expected(scaled[before], rows.amounts[before], rows.amounts[today])
+            moves[number], counts[number] = (scaled[today] - expected).mean(axis=0), today.sum()
+        if counts.any():
+            usual = moves.sum(axis=0) / np.count_nonzero(counts)
+            moves = usual + (counts / (counts + 0.5))[:, None] * (moves - usual)
+            moved = _unscaled(scaled[is_old] + moves[rows.y[is_old]], scaling)
+            rows = replace(rows, X=np.r_[moved, new.X])
+        return cls(rows, len(old), scaling)
 
-    The old rows know a class's shape, such as how it changes with concentration; the new ones
-    know its place. A class with no new row moves as the others do on average.
-    """
-    old, new = np.arange(n_old), np.arange(n_old, len(rows))
-    scaling = fit_scaling(rows.take(old) if n_old >= len(new) else rows)
-    scaled = scaling.apply(rows.X)
-    moves, counts = np.zeros((len(rows.labels), scaled.shape[1])), np.zeros(len(rows.labels))
-    for number in np.intersect1d(rows.y[old], rows.y[new]):
-        before, today = (part[rows.y[part] == number] for part in (old, new))
-        expected = _expected(scaled[before], rows.amounts[before], rows.amounts[today])
-        moves[number], counts[number] = (scaled[today] - expected).mean(axis=0), len(today)
-    usual = moves.sum(axis=0) / max(np.count_nonzero(counts), 1)
-    scaled[old] += (usual + (counts / (counts + 0.5))[:, None] * (moves - usual))[rows.y[old]]
-    if counts.any():
-        rows = replace(rows, X=np.r_[_unscaled(scaled[old], scaling), rows.X[new]])
+    def with_only(self, old: Indices) -> Self:
+        """With these of the old rows, and all the new."""
+        rows = self.rows.take(np.r_[old, self.n_old : len(self.rows)])
+        return replace(self, rows=rows, n_old=len(old))
 
-    weighted = np.r_[old, np.repeat(new, max(1, round(_NEW_WEIGHT * n_old / max(len(new), 1))))]
-    scatter = ClassScatter.of(scaled[weighted], rows.y[weighted], hyperparameters.drift)
-    voters = np.r_[np.repeat(new, _NEW_WEIGHT if len(new) < n_old else 1), old]
-    pipeline = fit_heads(rows.take(voters), scaled[voters], scaling, scatter, hyperparameters)
-    return Adapted(pipeline, rows)
+    def fit(self, hyperparameters: Hyperparameters) -> Pipeline:
+        """Every stage after the mask, with the new rows weighing more than the old."""
+        rows, n_new = self.rows, len(self.rows) - self.n_old
+        scaled, full_weight = self.scaling.apply(rows.X), _NEW_WEIGHT * self.n_old / max(n_new, 1)
+        spread = self._weighted(full_weight)
+        scatter = ClassScatter.of(scaled[spread], rows.y[spread], hyperparameters.drift)
+        voters = self._weighted(_NEW_WEIGHT if n_new < self.n_old else 1)
+        labelled = replace(rows, amounts=np.full(len(rows), np.nan)).take(voters)
+        pipeline = fit_heads(labelled, scaled[voters], self.scaling, scatter, hyperparameters)
+        if not rows.has_amounts:
+            return pipeline
+        # One sniff shows no slope, so it takes two to weigh as much as a class's old rows.
+        dosed = rows.take(self._weighted(min(full_weight, self.n_old / len(rows.labels) / 2)))
+        embedding, axes = pipeline.embedding, Axes.of(len(rows.features), len(rows.labels))
+        scaled = replace(embedding, projection=None).apply(dosed.X)
+        projection = np.asarray(embedding.projection)[:, : axes.amount]
+        return replace(pipeline, amount=Amount.fit(dosed, scaled, projection))
+
+    def _weighted(self, each_new: float) -> Indices:
+        new = np.arange(self.n_old, len(self.rows))
+        return np.r_[np.repeat(new, max(1, round(each_new))), : self.n_old]
 
 
 def _unscaled(scaled: Values, scaling: Embedding) -> Values:
@@ -70,9 +97,10 @@ def _expected(scaled: Values, amounts: Values, at: Values) -> Values:
     return expected
 
 
-def joined(old: TrainingSet, new: TrainingSet, replaced: Indices) -> TrainingSet:
-    """The new rows come last, as one more group. They may bring new classes.
+def _joined(old: TrainingSet, new: TrainingSet, replaced: Indices) -> TrainingSet:
+    """The new rows come last. They may bring new classes.
 
+    They join the last group: once the old rows have moved to them, the two show no drift.
     What old rows held in the `replaced` columns is void, so they borrow from new ones.
     """
     labels = np.r_[np.array(old.labels, object)[old.y], np.array(new.labels, object)[new.y]]
@@ -82,7 +110,7 @@ def joined(old: TrainingSet, new: TrainingSet, replaced: Indices) -> TrainingSet
         X[np.ix_(borrowers, replaced)] = lenders[np.arange(len(borrowers)) % len(lenders)][
             :, replaced
         ]
-    groups = np.r_[old.groups, np.full(len(new), old.groups.max(initial=-1) + 1)]
+    groups = np.r_[old.groups, old.groups.max(initial=0) + new.groups]
     return TrainingSet.from_arrays(
         X, new.features, labels, groups, None, np.r_[old.amounts, new.amounts]
     )

@@ -1,0 +1,105 @@
+"""A recalibrated model, calibrated and scored on rows that are held out from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from enose.datasets.table import FeatureTable
+from enose.errors import EnoseError
+from enose.evaluation.folds import Folds, make_folds
+from enose.evaluation.metrics import measure
+from enose.evaluation.result import Metrics
+from enose.evaluation.validation import HeldOut, hold_out
+from enose.model.inner_validation import InnerVerdicts
+from enose.model.method import calibrated
+from enose.model.pipeline import Pipeline
+from enose.model.recalibration import Adapted
+from enose.model.stages import Hyperparameters
+from enose.model.training_set import Indices, TrainingSet
+
+_MOST_OLD_ROWS = 3_000  # in the folds that hold out old rows
+
+
+@dataclass(frozen=True)
+class Recalibrated:
+    pipeline: Pipeline
+    rows: TrainingSet  # where they lie today, for the next recalibration to start from
+    metrics: Metrics
+    held: HeldOut | None  # the new rows. One sniff a class is enough to adapt, not to validate
+
+
+@dataclass(frozen=True)
+class _Validation:
+    folds: Folds
+    pipelines: list[Pipeline]
+    held: HeldOut
+
+    @classmethod
+    def of(
+        cls, table: FeatureTable, fit: Callable[[Indices], Pipeline], seed: int, n_classes: int
+    ) -> Self | None:
+        """`fit` takes the rows of `table` that a fold trains on. None if there are too few."""
+        try:
+            folds = make_folds(table, False, seed, n_classes)
+        except EnoseError:
+            return None
+        pipelines = [fit(training) for training, _ in folds.splits]
+        return cls(folds, pipelines, hold_out(table, folds.splits, pipelines))
+
+
+def recalibrated(
+    old: TrainingSet,
+    new: FeatureTable,
+    replaced: Indices,
+    hyperparameters_for: Callable[[TrainingSet], Hyperparameters],
+    unknown_share: float | None,
+) -> Recalibrated:
+    """Adapt to the `new` rows. The old ones hold nothing of use in the `replaced` columns.
+
+    The limit for `unknown` is set as in training, from every row as it is held out: the old groups
+    show what a new day does. The confidence and the amounts' interval are those of the new rows.
+    """
+    adapted = Adapted.of(old, TrainingSet.of(new), replaced)
+    hyperparameters = hyperparameters_for(adapted.rows)
+    rows, some_old = adapted.rows, np.arange(0, len(old), 1 + len(old) // _MOST_OLD_ROWS)
+
+    def fit_to_new(training: Indices) -> Pipeline:
+        return Adapted.of(old, TrainingSet.of(new.rows(training)), replaced).fit(hyperparameters)
+
+    def fit_to_old(training: Indices) -> Pipeline:
+        return adapted.with_only(some_old[training]).fit(hyperparameters)
+
+    seed, n_classes = hyperparameters.seed, len(rows.labels)
+    today = _Validation.of(new, fit_to_new, seed, n_classes)
+    before = _Validation.of(_table(rows, some_old), fit_to_old, seed, n_classes)
+
+    def finished(pipeline: Pipeline, without_fold: int | None = None) -> Pipeline:
+        of_today = [(today.held, today.held.fold != without_fold)] if today else []
+        of_before = [(before.held, slice(None))] if before else []
+        g = rows.groups_per_class
+        by_all = calibrated(pipeline, _verdicts(of_before + of_today), unknown_share, g)
+        by_today = calibrated(by_all, _verdicts(of_today), unknown_share, g)
+        return replace(by_today, novelty=by_all.novelty)
+
+    metrics = Metrics()
+    if today:
+        pipelines = [finished(each, fold) for fold, each in enumerate(today.pipelines)]
+        metrics = measure(new, today.folds, hold_out(new, today.folds.splits, pipelines))
+    pipeline = finished(adapted.fit(hyperparameters))
+    return Recalibrated(pipeline, rows, metrics, today.held if today else None)
+
+
+def _table(rows: TrainingSet, chosen: Indices) -> FeatureTable:
+    labels, groups = np.array(rows.labels)[rows.y], rows.groups.astype(np.str_)
+    return FeatureTable(rows.X, rows.features, labels, groups, None, rows.amounts).rows(chosen)
+
+
+def _verdicts(parts: list[tuple[HeldOut, np.ndarray | slice]]) -> InnerVerdicts:
+    """The chosen rows of each part, together."""
+    columns = (
+        [column[chosen] for column in (held.right, held.margin, held.novelty, held.amount_error)]
+        for held, chosen in parts
+    )
+    return InnerVerdicts(*map(np.concatenate, zip(*columns, strict=True)))
