@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -154,6 +155,11 @@ def test_what_cannot_be_drawn_is_named(table, tmp_path, monkeypatch, options, sa
     with pytest.raises(EnoseError, match=said):
         plot(table, **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_models_figure_refuses_to_choose_among_its_data(enose):
+    model = Path(__file__).parents[1] / "formats" / "v1" / "knn"
+    assert "Leave out --label" in enose("plot", model, "--label", "tea", status=2).stderr
 
 
 def test_a_models_figure_is_of_its_held_out_verdicts(enose, table, tmp_path):

@@ -49,6 +49,6 @@ def backends() -> dict[str, ModuleType]:
 
 
 def backend(engine: str) -> ModuleType:
-    if engine not in backends():
+    if (module := backends().get(engine.lower())) is None:
         raise EnoseError(f"`engine` is {engine!r}. Choose from: {', '.join(backends())}.")
-    return backends()[engine]
+    return module

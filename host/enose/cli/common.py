@@ -12,6 +12,7 @@ import click
 PATH = click.Path(path_type=Path)
 EXISTING_PATH = click.Path(exists=True, path_type=Path)
 COUNT = click.IntRange(1)
+SECONDS = click.FloatRange(0, min_open=True)
 
 
 class _NumberOption(click.Option):

@@ -4,19 +4,27 @@ from pathlib import Path
 
 import click
 
-from enose.cli.common import EXISTING_PATH, PATH, force_option, json_option, show
+from enose.cli.common import (
+    EXISTING_PATH,
+    PATH,
+    SECONDS,
+    force_option,
+    json_option,
+    number_option,
+    show,
+)
 from enose.paths import quoted
 
 
 @click.command("features")
 @click.argument("dataset", type=EXISTING_PATH)
 @click.option("--out", type=PATH, required=True, help="The CSV file to write.")
-@click.option(
+@number_option(
     "--window",
     "window_s",
-    type=click.FloatRange(0, min_open=True),
+    type=SECONDS,
     metavar="S",
-    help="Measure windows of this many seconds.  [default: cycles, or 4 for streams]",
+    help="Measure windows of this many seconds.  [default: whole sniffs; 4 for streams]",
 )
 @click.option("--paper", is_flag=True, help="Only the ARGWO paper's 16 features of each channel.")
 @force_option
@@ -24,7 +32,9 @@ from enose.paths import quoted
 def command(
     dataset: Path, out: Path, window_s: float | None, paper: bool, force: bool, as_json: bool
 ) -> None:
-    """Write a dataset's feature table: a row for each sniff, or each window of a stream.
+    """Write a dataset's features as a CSV table.
+
+    It has a row for each sniff, or for each window of a stream.
 
     \b
     Example:

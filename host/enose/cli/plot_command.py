@@ -27,7 +27,9 @@ KINDS = ("curves", "pca", "lda", "radar", "drift", "confusion", "amounts")
 @click.option(
     "--kind",
     type=click.Choice(KINDS, case_sensitive=False),
-    help="The last two are of a model.  [default: curves; pca for a table; confusion for a model]",
+    metavar="KIND",
+    help="Of data: curves, pca, lda, radar or drift. Of a model: confusion or amounts.  "
+    "[default: curves; pca for a table; confusion for a model]",
 )
 @click.option("--out", type=PATH, help="A .png, .svg or .pdf file.  [default: a new PNG]")
 @click.option("--channels", metavar="LIST", help="Only these, by name or position: MQ2,MQ3 or 1-4.")
@@ -36,7 +38,7 @@ KINDS = ("curves", "pca", "lda", "radar", "drift", "confusion", "amounts")
 @click.option("--raw", is_flag=True, help="curves: the readings, not their ratio to the baseline.")
 @click.option(
     "--by",
-    type=click.Choice(["label", "group", "amount"]),
+    type=click.Choice(["label", "group", "amount"], case_sensitive=False),
     help="pca, lda: what marks the points.  [default: label]",
 )
 @click.option(
@@ -66,6 +68,6 @@ def command(data: Path, as_json: bool, **options: Any) -> None:
 
     summary = plot(data, **options)
     del summary["figure"]
-    weeding = f"open it, and leave out bad curves with enose recordings {quoted(data)}"
+    weeding = f"look at it, and leave out any bad curves with enose recordings {quoted(data)}"
     has_curves = summary["kind"] == "curves" and data.is_dir()
     show(as_json, summary, f"Wrote {summary['path']}", weeding if has_curves else None)

@@ -22,10 +22,14 @@ from enose.cli.format_options import format_option
     metavar="NAME",
     default="host",
     show_default=True,
-    help="host, onnx, c, or device: the board's code, on MicroPython if it is installed.",
+    help="What runs the model: host, onnx, c, or device (MicroPython, if it is installed).",
 )
 @click.option("--no-unknown", is_flag=True, help="Always name the nearest class.")
-@click.option("--board", metavar="NAME|FILE", help="Turns a raw log's counts or volts into ohms.")
+@click.option(
+    "--board",
+    metavar="NAME|FILE",
+    help="The board that turns a raw log's counts or volts into ohms.",
+)
 @format_option
 @label_column_option
 @group_column_option
@@ -33,7 +37,9 @@ from enose.cli.format_options import format_option
 def command(
     model: Path, data: Path, engine: str, no_unknown: bool, as_json: bool, **options: str | None
 ) -> None:
-    """Classify a dataset, a feature table or a raw log with a model.
+    """Name the smells in stored data with a model.
+
+    DATA is a dataset, a feature table or a raw log.
 
     \b
     Example:

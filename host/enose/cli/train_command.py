@@ -9,18 +9,18 @@ from enose.cli.common import (
     COUNT,
     EXISTING_PATH,
     PATH,
+    SECONDS,
     amount_column_option,
     force_option,
     group_column_option,
     json_option,
     label_column_option,
+    number_option,
     seed_option,
     show,
     writing_a_model,
 )
 from enose.model import options as defaults
-
-SECONDS = click.FloatRange(0, min_open=True)
 
 
 @click.command()
@@ -31,13 +31,13 @@ SECONDS = click.FloatRange(0, min_open=True)
     type=click.Choice(defaults.SELECTORS, case_sensitive=False),
     default=defaults.DEFAULT_SELECTOR,
     metavar="NAME",
-    help="How to choose features. The default, argwo, ends with a polish. As published: "
+    help="How to choose features. The default, argwo, is enose's own. The others are as published: "
     f"{', '.join(defaults.SELECTORS[1:])}.",
 )
 @click.option(
     "--fitness",
     type=click.Choice(("knn", "svm"), case_sensitive=False),
-    help="Steer the search by this classifier's errors alone.",
+    help="Choose features by this classifier's errors, as the papers do. It is slower.",
 )
 @click.option(
     "--classifier",
@@ -46,22 +46,26 @@ SECONDS = click.FloatRange(0, min_open=True)
     show_default=True,
     help="The classifier on the board; auto is knn.",
 )
-@click.option(
+@number_option(
     "--max-features",
     type=COUNT,
     metavar="N",
     help="Keep at most N features.  "
     f"[default: what helps and fits the board, up to {defaults.MOST_FEATURES}]",
 )
-@click.option("--max-sensors", type=COUNT, metavar="N", help="Use at most N sensors.")
-@click.option(
-    "--max-seconds", type=SECONDS, metavar="S", help="Give a verdict within S seconds of gas-on."
+@number_option("--max-sensors", type=COUNT, metavar="N", help="Use at most N sensors.")
+@number_option(
+    "--max-seconds",
+    type=SECONDS,
+    metavar="S",
+    help="Give a verdict within S seconds after the gas arrives.",
 )
-@click.option(
+@number_option(
     "--window", "window_s", type=SECONDS, metavar="S", help="Classify sliding windows of S seconds."
 )
 @click.option(
     "--board",
+    metavar="NAME|FILE",
     default="pico",
     show_default=True,
     help="The chip (pico, esp32, uno) or board file whose memory the model must fit.",
@@ -71,16 +75,17 @@ SECONDS = click.FloatRange(0, min_open=True)
     type=click.Choice(("groups", "forward"), case_sensitive=False),
     default="groups",
     show_default=True,
-    help="Hold out any groups, or only those later than the training ones, in order of name.",
+    help="groups tests on each day, bottle or batch in turn. forward tests only on those that "
+    "come after the training ones, in order of name.",
 )
-@click.option(
+@number_option(
     "--unknown-share",
     type=click.FloatRange(0, defaults.MAX_UNKNOWN_SHARE),
     metavar="SHARE",
     help="The share of known smells that may be called unknown on a new day. More catches more "
-    f"new smells.  [default: {defaults.UNKNOWN_SHARE}]",
+    f"new smells. At most {defaults.MAX_UNKNOWN_SHARE}.  [default: {defaults.UNKNOWN_SHARE}]",
 )
-@click.option(
+@number_option(
     "--time-limit",
     "time_limit_s",
     type=SECONDS,
@@ -95,7 +100,7 @@ SECONDS = click.FloatRange(0, min_open=True)
 @force_option
 @json_option
 def command(data: Path, out: Path, as_json: bool, **options: Any) -> None:
-    """Select features, fit, validate and export a model.
+    """Train a model, and test it on data that it has not seen.
 
     DATA is a dataset, or a CSV feature table with a label column.
 

@@ -38,7 +38,13 @@ _added: dict[str, _AddedFile] = {}
 def add_feature_file(path: str | os.PathLike[str]) -> list[str]:
     """Run a file that defines a family of features, and offer them from now on in this process.
 
-    Returns the names of its features. Raises EnoseError if the file is not a sound family.
+    Parameters
+    ----------
+    path : a Python file like those of enose_shared/features. Any other raises EnoseError.
+
+    Returns
+    -------
+    The names of its features.
     """
     path = Path(path)
     name = re.sub(r"\W", "_", path.stem, flags=re.ASCII).lower()

@@ -23,6 +23,8 @@ def write_features(
     force: bool = False,
 ) -> dict[str, Any]:
     """Write the features of `data` as CSV. Data that is a table already is written as it is."""
+    if Path(out).suffix.lower() in (".xlsx", ".xls"):
+        raise EnoseError("The table is written as CSV, which Excel opens. End `out` in .csv.")
     loaded = load_data(data, need_labels=False)
     if isinstance(loaded, Dataset):
         loaded = without_faults(loaded)

@@ -50,7 +50,7 @@ def plot(
     out : a .png, .svg or .pdf file. By default a new PNG in the working folder.
     kind : of data, "curves" (the default for recordings), "pca" (for tables), "lda", "radar" or
         "drift". Of a model, "confusion" (the default) or "amounts".
-    which, label, group : only these recordings, as in `list_recordings`.
+    which, label, group : only these recordings, as in `enose recordings`.
     channels : only these sensors, by name or position.
     feature : the number that "radar" and "drift" show of each sensor.
     by : what marks the points of "pca" and "lda": "label", "group" or "amount".
@@ -69,6 +69,15 @@ def plot(
     path = Path(data) if isinstance(data, str | Path) else None
     summary: dict[str, Any] = {}
     if path and is_model(path):
+        of_data: dict[str, Any] = {
+            "which": which,
+            "label": label,
+            "group": group,
+            "channels": channels,
+        }
+        of_data |= {"feature": feature, "by": by, "raw": raw, **columns}
+        if given := [f"`{name}`" for name, value in of_data.items() if value]:
+            raise EnoseError(f"A model's figure is of all its data. Leave out {listed(given)}.")
         kind, figure = _model_figure(path, kind)
     else:
         chosen = _chosen(data, list(which), label, group, columns)

@@ -98,7 +98,7 @@ def predict(
 
     return Prediction(
         model_id=deployed.model_id,
-        engine=engine,
+        engine=runner.ENGINE,
         runtime=runner.runtime(),
         names=names,
         labels=[

@@ -1,6 +1,7 @@
 """From a user's data to a table that can be trained on, with what was left out and why."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from enose.datasets.table import FeatureTable
 from enose.datasets.wording import counted, listed
 from enose.errors import EnoseError
 from enose.features.catalogue import ready_at_s
-from enose.features.extraction import extract_features, extract_levels
+from enose.features.extraction import extract_features
 from enose.features.limits import with_limits, without_limits
 from enose.features.plan import SniffPlan, plan_for
 
@@ -25,7 +26,13 @@ class Prepared:
     left_out: tuple[str, ...] = ()
     dataset: Dataset | None = None
     plan: SniffPlan | None = None
-    baselines: FeatureTable | None = None  # row for row with the table
+
+    @property
+    def baselines(self) -> FeatureTable | None:
+        """The columns that hold each gas channel's level before a sniff."""
+        sensors = [each.channel for each in self.plan.limits] if self.plan else []
+        names = [name for sensor in sensors if (name := f"{sensor}.baseline") in self.table.names]
+        return self.table.only(tuple(names)) if names else None
 
 
 def prepare(
@@ -59,10 +66,7 @@ def from_recordings(
 ) -> Prepared:
     """The features as the sensors gave them, and the plan with these recordings' limits."""
     table = extract_features(dataset, without_limits(plan), features)
-    plan, baselines = with_limits(plan, dataset), None
-    if plan.mode == "cycle":
-        baselines = extract_levels(dataset, plan, [each.channel for each in plan.limits])
-    return Prepared(table, (), dataset, plan, baselines)
+    return Prepared(table, (), dataset, with_limits(plan, dataset))
 
 
 def missing_values(table: FeatureTable) -> np.ndarray:
@@ -86,12 +90,7 @@ def without_rows(prepared: Prepared, lacking: np.ndarray) -> Prepared:
         )
     if kept.all():
         return prepared
-    return replace(
-        prepared,
-        table=table.rows(kept),
-        left_out=tuple(left_out),
-        baselines=prepared.baselines and prepared.baselines.rows(kept),
-    )
+    return replace(prepared, table=table.rows(kept), left_out=tuple(left_out))
 
 
 def _in_time(prepared: Prepared, max_seconds: float) -> Prepared:
@@ -122,14 +121,13 @@ def _without_patchy_columns(prepared: Prepared) -> Prepared:
         )
     left_out = prepared.left_out
     if patchy.any():
-        names = listed(np.array(table.names)[patchy].tolist(), 5)
+        names = listed(list(compress(table.names, patchy)), 5)
         left_out += (f"{counted(int(patchy.sum()), 'feature')} often missing ({names})",)
     return replace(prepared, table=_columns(table, ~patchy), left_out=left_out)
 
 
 def _columns(table: FeatureTable, kept: np.ndarray) -> FeatureTable:
-    names = tuple(np.array(table.names)[kept].tolist())
-    return replace(table, values=table.values[:, kept], names=names)
+    return table.only(tuple(compress(table.names, kept)))
 
 
 def _check_labels(table: FeatureTable) -> None:

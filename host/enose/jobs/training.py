@@ -136,8 +136,8 @@ def train_model(
     result.strangers_caught, result.novelty_auroc = leave_classes_out(
         table, folds, fits, final.pipeline.novelty.limit
     )
-    if prepared.baselines and not one_class:
-        result.baseline_accuracy = baseline_accuracy(prepared.baselines, folds)
+    if not one_class and (baselines := prepared.baselines):
+        result.baseline_accuracy = baseline_accuracy(baselines, folds)
     # These only inform the report, so a run that is out of time does without.
     if peers and not timer.cut_short:
         result.tradeoffs, result.peers = tradeoffs(table, folds, fits, final), peers()

@@ -34,8 +34,12 @@ MAX_CURVES = 400  # in one panel
 def draw_curves(axes: Axes, dataset: Dataset, channel: str | int, *, relative: bool = True) -> None:
     """Draw one channel, or the temperature or humidity. `axes.legend()` then names the labels.
 
-    Sniffs are lined up so that the gas starts at 0 s, and with `relative` each is divided by its
-    baseline. Streams are drawn as they are.
+    Parameters
+    ----------
+    axes : where to draw.
+    dataset : sniffs are lined up so that the gas starts at 0 s. Streams are drawn as they are.
+    channel : its name, or its position from 0.
+    relative : divide each sniff by its baseline.
     """
     if channel in climate.CHANNELS and channel not in dataset.channels:
         dataset, relative = _climate_of(dataset), False
@@ -82,7 +86,20 @@ def plot_dataset(
     relative: bool = True,
     force: bool = False,
 ) -> Path:
-    """Write the curves of the `channels`, or of the first MAX_PANELS. `enose.plot` does more."""
+    """Write a dataset's curves. `enose.plot` does more.
+
+    Parameters
+    ----------
+    dataset : what `load_data` returned.
+    out : a .png, .svg or .pdf file.
+    channels : by name or position. By default all, up to MAX_PANELS.
+    relative : divide each sniff by its baseline.
+    force : replace `out` if it exists.
+
+    Returns
+    -------
+    The file's path.
+    """
     columns = choose_columns(channels or dataset.channels, dataset.channels, "the dataset")
     shown = dataset.only(tuple(dataset.channels[column] for column in columns[:MAX_PANELS]))
     return save_figure(curves_figure(shown, relative), out, force)

@@ -64,12 +64,9 @@ class DataFigures:
         kept = tuple(
             self.sensors[each] for each in choose_columns(choice, self.sensors, "the data")
         )
-        if isinstance(self.data, Dataset):
-            self.data = self.data.only(kept)
-        else:
-            columns = [n for n, name in enumerate(self.data.names) if sensor_of(name) in kept]
-            names = tuple(self.data.names[column] for column in columns)
-            self.data = replace(self.data, values=self.data.values[:, columns], names=names)
+        if isinstance(self.data, FeatureTable):
+            kept = tuple(name for name in self.data.names if sensor_of(name) in kept)
+        self.data = self.data.only(kept)
 
     def curves(self) -> Figure:
         if isinstance(self.data, FeatureTable):

@@ -109,7 +109,9 @@ def score_figure(scores: Scores, labels: ArrayLike, title: str = "", scale: str 
     axes = figure.add_subplot(xlabel=scores.axis_titles[0], ylabel=scores.axis_titles[1])
     placed = np.isfinite(scores.points[:, 0])
     points, labels = scores.points[placed], np.asarray(labels)[placed]
+    not_drawn = {"not held out": len(placed) - len(points)}
     if scale:
+        not_drawn["with no amount"] = int(np.isnan(labels).sum())
         filled: dict[str, Any] = {"c": labels, "facecolor": None, "linewidth": 0}
         dots = axes.scatter(*points.T, **dots_of(len(points)) | filled)
         figure.colorbar(dots, label=scale)
@@ -119,14 +121,14 @@ def score_figure(scores: Scores, labels: ArrayLike, title: str = "", scale: str 
 
     low, high = np.quantile(points, [_STRAY_SHARE, 1 - _STRAY_SHARE], axis=0, method="nearest")
     inside = (np.abs(points - (low + high) / 2) <= 0.75 * (high - low)).all(axis=1)
-    remarks = [f"{len(placed) - len(points):,} not held out"] * (not placed.all())
     if not inside.all() and (high > low).all():
         low, high = points[inside].min(axis=0), points[inside].max(axis=0)
         x_limits, y_limits = np.column_stack([low, high]) + np.outer(high - low, [-0.05, 0.05])
         axes.set(xlim=x_limits, ylim=y_limits)
-        remarks.append(f"{np.count_nonzero(~inside):,} outside the frame")
-    not_drawn = f"\nPoints not drawn: {', '.join(remarks)}" if remarks else ""
-    axes.set_title(title + not_drawn, loc="left", fontsize="medium")
+        not_drawn["outside the frame"] = int((~inside).sum())
+    if remarks := [f"{count:,} {why}" for why, count in not_drawn.items() if count]:
+        title += f"\nPoints not drawn: {', '.join(remarks)}"
+    axes.set_title(title, loc="left", fontsize="medium")
     return figure
 
 
