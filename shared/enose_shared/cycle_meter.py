@@ -2,9 +2,9 @@
 
 from enose_shared import guard, response
 from enose_shared.features import log_of
-from enose_shared.health import watch_reading
 from enose_shared.meter import Meter, Records, adds_of, layout_of
 from enose_shared.phases import BASELINE, EXPOSURE, RECOVERY
+from enose_shared.portable import micropython
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,24 +52,29 @@ class CycleMeter(Meter):
     def add(self, tick_us: int, phase: int, values: "Sequence[float]") -> None:
         if self.ready:
             return
-        step, plan = self.step, self.plan
-        phase = response.tick(self.clock, step, plan, phase, tick_us)
-        if response.is_needed(step, plan, phase):
-            for channel, watch, stuck_samples in self.watched:
-                watch_reading(watch, values[channel], stuck_samples)
+        phase = response.tick(self.clock, self.step, self.plan, phase, tick_us)
+        if response.is_needed(self.step, self.plan, phase):
+            self.watch(values)
         if phase == BASELINE:
-            for track, channel, offset, _ in self.stepped[phase]:
-                reading = values[channel]
-                scaled = reading if offset is None else log_of(reading, offset)
-                response.add_baseline(track, step, plan, reading, scaled)
+            self._add_baselines(values)
         elif phase != response.UNUSED:
-            add_response = response.add_response
-            for track, channel, offset, adds in self.stepped[phase]:
-                scaled = values[channel] if offset is None else log_of(values[channel], offset)
-                if add_response(track, step, plan, scaled):
-                    for add, state in adds:
-                        add(state, step, plan)
-        self.ready = response.is_ready(self.clock, step, plan, phase)
+            self._add_responses(self.stepped[phase], values)
+        self.ready = response.is_ready(self.clock, self.step, self.plan, phase)
+
+    def _add_baselines(self, values: "Sequence[float]") -> None:
+        for track, channel, offset, _ in self.stepped[BASELINE]:
+            reading = values[channel]
+            scaled = reading if offset is None else log_of(reading, offset)
+            response.add_baseline(track, self.step, self.plan, reading, scaled)
+
+    @micropython.native
+    def _add_responses(self, stepped: "list[Any]", values: "Sequence[float]") -> None:
+        step, plan, add_response = self.step, self.plan, response.add_response
+        for track, channel, offset, adds in stepped:
+            scaled = values[channel] if offset is None else log_of(values[channel], offset)
+            if add_response(track, step, plan, scaled):
+                for add, state in adds:
+                    add(state, step, plan)
 
     def features(self) -> "list[float]":
         return self.records.features(self.step, self.plan)

@@ -1,8 +1,7 @@
 """What a list of features needs: which tracks are stepped, and which states are kept."""
 
-import sys
-
 from enose_shared.features import LOG_PREFIX
+from enose_shared.importing import import_shared
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,13 +14,7 @@ PACKAGE = "enose_shared.features."
 
 
 def import_family(name: str) -> "Any":
-    """A family's module. Nothing outside its package can be named, so a model runs no code."""
-    try:
-        if PACKAGE + name not in sys.modules:
-            __import__(PACKAGE + name)
-    except ImportError:
-        raise ValueError(f"the model needs the feature file {name}.py")
-    return sys.modules[PACKAGE + name]
+    return import_shared("features." + name)
 
 
 def find_feature(name: str, families: "Sequence[Any]") -> "tuple[Any, int, bool]":

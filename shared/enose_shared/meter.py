@@ -3,13 +3,14 @@
 from array import array
 
 from enose_shared.guard import Guard
-from enose_shared.health import Watch, start_watch
+from enose_shared.health import Watch, start_watch, watch_reading
 from enose_shared.layout import Layout, import_family
 from enose_shared.portable import NAN
 from enose_shared.timing import new_plan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     from enose_shared.layout import StateSpec
@@ -47,6 +48,10 @@ class Meter:
             self.guard.levels[sensor] = NAN
         self.ready = False
 
+    def watch(self, values: "Sequence[float]") -> None:
+        for channel, watch, stuck_samples in self.watched:
+            watch_reading(watch, values[channel], stuck_samples)
+
 
 class Records:
     """The records of one sniff or window. `steps` is the module of its Track.
@@ -74,16 +79,19 @@ class Records:
             )
             for track, family, kind, spec in layout.outputs
         ]
+        self._final_us = max(output[-1] for output in self.outputs)
 
     def start_states(self) -> None:
         for family, state in self.states:
             family.start(state)
 
     def features(self, step: "Any", plan: "Any") -> "list[float]":
-        values = []
+        values, is_covered = [], self._is_covered
+        # Readings that cover the longest feature cover the others.
+        is_whole = all(is_covered(track, step, plan, self._final_us) for track in self.tracks)
         for family, state, track, kind, final_us in self.outputs:
             try:
-                if not self._is_covered(track, step, plan, final_us):
+                if not (is_whole or is_covered(track, step, plan, final_us)):
                     values.append(NAN)
                 elif state is None:
                     values.append(family.value(track, plan, kind))

@@ -1,9 +1,9 @@
 """A model on a board: its file's sections as stages, and a verdict on a row of features."""
 
 import struct
-import sys
 
 from enose_shared.heads import Verdict
+from enose_shared.importing import import_shared
 from enose_shared.model_file import new_array, read_header, require
 from enose_shared.portable import const
 
@@ -67,9 +67,9 @@ class Model:
         return verdict
 
     def _take_embedding(self, sections: "dict[str, Any]") -> None:
-        module = _import_stage("embedding")  # which heads import, so it must be there first
+        module = import_shared("embedding")  # which heads import, so it must be there first
         if "float_embedding" in sections:
-            module, section = _import_stage("float_embedding"), sections["float_embedding"]
+            module, section = import_shared("float_embedding"), sections["float_embedding"]
         else:
             section = sections["embedding"]
         self.embed, self.embedding = module.embed, _filled(module.Embedding(), section)
@@ -83,10 +83,10 @@ class Model:
     def _take_heads(self, sections: "list[dict[str, Any]]") -> None:
         self.heads: "list[tuple[str, Any]]" = []  # each one's name and record, in order
         self._judges = []
-        _import_stage("heads.election")  # which others import, so it must be there first
+        import_shared("heads.election")  # which others import, so it must be there first
         for section in sections:
             if section["stage"] not in _BEFORE_HEADS:
-                module = _import_stage("heads." + section["stage"])
+                module = import_shared("heads." + section["stage"])
                 head = module.Head()
                 head.classes, head.dimensions = len(self.labels), self.embedding.dimensions
                 _filled(head, section)
@@ -138,19 +138,3 @@ def _filled(record: "Any", section: "dict[str, Any]") -> "Any":
     for name, value in section.items():
         setattr(record, name, value)
     return record
-
-
-def _import_stage(name: str) -> "Any":
-    """A module of enose_shared, as bytecode if this MicroPython has no viper."""
-    dotted = "enose_shared." + name
-    try:
-        __import__(dotted)
-    except ImportError:
-        raise ValueError(f"model file needs {name}: upgrade enose")
-    except SyntaxError:  # such a build does not know the decorator
-        with open(__file__[: -len("model.py")] + name.replace(".", "/") + ".py") as file:
-            source = file.read().replace("@micropython.", "#")
-        names: "dict[str, Any]" = {}
-        exec(source, names)
-        sys.modules[dotted] = type(name, (), names)  # type: ignore[assignment]
-    return sys.modules[dotted]

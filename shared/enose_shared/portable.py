@@ -61,3 +61,5 @@ class micropython:
     @staticmethod
     def viper(function: "Any") -> "Any":
         return function
+
+    native = viper

@@ -7,7 +7,7 @@ each reading is described in a `Step`, which the families of features then take.
 from math import exp, isfinite, log
 
 from enose_shared.phases import BASELINE, EXPOSURE, RECOVERY
-from enose_shared.portable import NAN, Index, Micros, const
+from enose_shared.portable import NAN, Index, Micros, const, micropython
 from enose_shared.timing import Plan, covered_by, is_enough, is_last
 
 UNUSED = const(4)  # beside the phases: a sample that no feature sees
@@ -131,6 +131,7 @@ def add_baseline(track: Track, step: Step, plan: Plan, reading: float, scaled: f
     track.idle_us = 0
 
 
+@micropython.native
 def add_response(track: Track, step: Step, plan: Plan, scaled: float) -> bool:
     """Take a reading from gas-on onward, and describe it in `step`. False if it is of no use."""
     tick_us = step.tick_us
@@ -146,7 +147,7 @@ def add_response(track: Track, step: Step, plan: Plan, scaled: float) -> bool:
         track.end = response
         if response > track.high:
             track.high = response
-        if response < track.low:
+        elif response < track.low:
             track.low = response
     return True
 

@@ -5,6 +5,7 @@
 
 from enose_shared import guard
 from enose_shared.heads import Verdict, withhold
+from enose_shared.importing import import_shared
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,15 +26,13 @@ class Sniff:
         if model.mode is None:
             raise ValueError("this model was trained on a feature table, not on recordings")
         self.model = model
-        # A board loads the code of one mode only.
+        # A board loads the code of one mode only: its steps, and then its meter.
         if model.mode == "cycle":
-            from enose_shared.cycle_meter import CycleMeter
-
-            self.meter: "Any" = CycleMeter(model)
+            import_shared("response")
+            self.meter: "Any" = import_shared("cycle_meter").CycleMeter(model)
         else:
-            from enose_shared.stream_meter import StreamMeter
-
-            self.meter = StreamMeter(model, overlap)
+            import_shared("window")
+            self.meter = import_shared("stream_meter").StreamMeter(model, overlap)
         self.reset()
 
     def reset(self) -> None:

@@ -4,6 +4,7 @@ from enose_shared import following, guard, window
 from enose_shared.features import log_of
 from enose_shared.health import watch_reading
 from enose_shared.meter import Meter, Records, adds_of, layout_of
+from enose_shared.portable import micropython
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,10 +51,15 @@ class StreamMeter(Meter):
         self._open(0)
 
     def add(self, tick_us: int, phase: int, values: "Sequence[float]") -> None:
-        plan, follower = self.plan, self.follower
-        opened = window.tick(self.steps[0], self.steps[1], plan, tick_us, self.overlap)
+        opened = window.tick(self.steps[0], self.steps[1], self.plan, tick_us, self.overlap)
         if opened != window.NO_LANE:
             self._open(opened)
+        self._add_readings(values)
+        self._close_lanes()
+
+    @micropython.native
+    def _add_readings(self, values: "Sequence[float]") -> None:
+        plan, follower = self.plan, self.follower
         add_to_level, add_reading = following.add_to_level, window.add_reading
         for sensor in range(follower.sensors):
             channel, watch, stuck_samples = self.watched[sensor]
@@ -70,12 +76,14 @@ class StreamMeter(Meter):
                 if step.is_open and add_reading(track, step, plan, scaled):
                     for add, state in adds:
                         add(state, step, plan)
+
+    def _close_lanes(self) -> None:
         self.ready = False
         for step, records in self.lanes:
-            if window.close_if_full(step, plan) and not self.ready:
-                self._latest = records.features(step, plan)
+            if window.close_if_full(step, self.plan) and not self.ready:
+                self._latest = records.features(step, self.plan)
                 self.ready = True
-        if not self.steps[0].is_open and following.end_window(follower, self.guard, plan):
+        if not self.steps[0].is_open and following.end_window(self.follower, self.guard, self.plan):
             self.steps[1].is_open = False  # or it would take the change of gain for a response
 
     def features(self) -> "list[float]":

@@ -6,7 +6,7 @@ so that no sample has to be kept.
 
 from math import isfinite
 
-from enose_shared.portable import Micros, const
+from enose_shared.portable import Micros, const, micropython
 from enose_shared.timing import Plan, is_enough, is_last
 
 NO_LANE = const(2)
@@ -24,8 +24,8 @@ class Track:
     count: int
     first: float
     sum: float  # of the responses
-    last_us: Micros
-    covered_us: Micros
+    due_us: Micros  # a reading after this ends a hole
+    lost_us: Micros  # how much of the time up to the last reading is not covered
 
 
 def tick(first: Step, second: Step, plan: Plan, tick_us: Micros, overlap: bool) -> int:
@@ -58,22 +58,24 @@ def close_if_full(step: Step, plan: Plan) -> bool:
 
 
 def start_track(track: Track) -> None:
-    track.count = track.last_us = track.covered_us = 0
+    track.count = track.lost_us = 0
+    track.due_us = -1
     track.first = track.sum = 0.0
 
 
+@micropython.native
 def add_reading(track: Track, step: Step, plan: Plan, scaled: float) -> bool:
     """Take a reading or its log, and describe it in `step`. False if it is of no use."""
     time_us = step.time_us
     if time_us >= plan.window_us or not isfinite(scaled):
         return False
-    step_us = time_us - track.last_us
-    if track.count == 0:
-        track.first = scaled
-        step_us = plan.period_us
+    if time_us > track.due_us:  # the first reading, or one after a hole, covers one period
+        if track.count == 0:
+            track.first = scaled
+            track.due_us = plan.hole_us
+        track.lost_us += time_us - (track.due_us - plan.hole_us) - plan.period_us
+    track.due_us = time_us + plan.hole_us
     track.count += 1
-    track.covered_us += step_us if step_us <= plan.hole_us else plan.period_us
-    track.last_us = time_us
     step.response = response = scaled - track.first
     track.sum += response
     return True
@@ -81,4 +83,4 @@ def add_reading(track: Track, step: Step, plan: Plan, scaled: float) -> bool:
 
 def is_covered(track: Track, step: Step, plan: Plan, final_us: Micros) -> bool:
     """Whether there were readings enough for a feature. It is called as a cycle's is."""
-    return is_enough(track.covered_us, final_us)
+    return is_enough(track.due_us - plan.hole_us - track.lost_us, final_us)

@@ -62,7 +62,10 @@ def test_the_program_in_the_docs(run):
 
 
 @pytest.mark.parametrize("stream", [False, True])
-def test_every_feature_is_the_hosts(run, stream):
+@pytest.mark.parametrize("machine_code", [True, False])
+def test_every_feature_is_the_hosts(run, tmp_path, stream, machine_code):
+    if not machine_code:
+        take_machine_code_away(tmp_path)
     deployed, dataset = trained(sniffs(stream=stream)), sniffs(1, 1, stream)
     recording = dataset.recordings[0]
     recording.time_s[1:] += np.random.default_rng(0).uniform(0, 0.05, 79)
@@ -80,14 +83,19 @@ for sample in {samples(recording, deployed)}:
     assert found == pytest.approx(table.values[table.recordings == 0], rel=1e-9)
 
 
+def take_machine_code_away(folder):
+    """A build without it refuses the decorators, as this one refuses any that it lacks."""
+    refused = "@micropython.emitter_that_is_missing\ndef refused():\n    pass\n"
+    for path in (folder / "enose_shared").rglob("*.py"):
+        if re.search(r"@micropython\.\w+\n", source := path.read_text(encoding="utf-8")):
+            path.write_text(source + refused, encoding="utf-8")
+
+
 @pytest.mark.parametrize("kind", ["knn", "svm"])
 @pytest.mark.parametrize("viper", [True, False])
 def test_the_kernels_run_with_viper_and_without(run, tmp_path, kind, viper):
-    if not viper:  # a build without it refuses the decorator, as this one refuses any it lacks
-        refused = "@micropython.viper_that_is_missing\ndef refused():\n    pass\n"
-        for path in (tmp_path / "enose_shared").rglob("*.py"):
-            if "@micropython.viper\n" in (source := path.read_text(encoding="utf-8")):
-                path.write_text(source + refused, encoding="utf-8")
+    if not viper:
+        take_machine_code_away(tmp_path)
     values, labels = blobs()
     deployed = deploy(fit(values[:100], labels[:100], kind))
     program = f"""

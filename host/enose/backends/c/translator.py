@@ -52,7 +52,7 @@ class _Function(Expressions):
         if signature.vararg or signature.kwarg or signature.kwonlyargs or signature.posonlyargs:
             self.source.refuse(node, "it takes only plain parameters")
         for decorator in node.decorator_list:
-            if ast.unparse(decorator) != "micropython.viper":
+            if ast.unparse(decorator) not in ("micropython.viper", "micropython.native"):
                 self.source.refuse(decorator)
         self.parameters = {
             each.arg: self.source.type_of(each.annotation, each) for each in signature.args

@@ -40,7 +40,7 @@ class _Stripper(ast.NodeTransformer):
         return node.value and ast.Assign([node.target], node.value, lineno=node.lineno)
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        if not node.decorator_list:  # viper compiles by the annotations
+        if "micropython.viper" not in map(ast.unparse, node.decorator_list):  # it needs them
             node.returns = None
             for argument in node.args.args:
                 argument.annotation = None
