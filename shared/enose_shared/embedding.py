@@ -64,6 +64,7 @@ def prepare(embedding: Embedding) -> None:
     embedding.sums = new_array("i", dimensions)
 
 
+@micropython.native
 def embed(embedding: Embedding, bits: "Ints", scaled: "Ints", point: "Shorts") -> bool:
     """Fill `scaled` and `point` from the features' bits. False if a feature is not finite."""
     sizes = scale(bits, scaled, embedding)

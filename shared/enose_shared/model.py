@@ -41,7 +41,7 @@ class Model:
 
         `values` are the model's features in order. If one is not finite, no class is nearest.
         """
-        return self.named(self.judge(values))
+        return self.named(self._fill(self._verdict, values))
 
     def named(self, verdict: Verdict) -> "tuple[str, str | None, int]":
         if verdict.nearest < 0:
@@ -52,10 +52,13 @@ class Model:
 
     def judge(self, values: "Sequence[float]") -> Verdict:
         """All that the heads make of a row of the model's features."""
+        return self._fill(Verdict(), values)
+
+    def _fill(self, verdict: Verdict, values: "Sequence[float]") -> Verdict:
         features, scaled, point = self.embedding.features, self._scaled, self._point
         if len(values) != features:
             raise ValueError(f"the model takes {features} features, not {len(values)}")
-        verdict = Verdict()
+        verdict.nearest, verdict.confidence_permille = -1, 0
         try:
             struct.pack_into(self._layout, self._bits, 0, *values)
         except OverflowError:  # CPython's word for a value that is infinite as a single float
@@ -79,6 +82,7 @@ class Model:
         self._layout = f"<{features}f"
         self._bits, self._scaled = new_array("i", features), new_array("i", features)
         self._point = new_array("H", dimensions)
+        self._verdict = Verdict()  # for `classify`: a board is slow to give a new one its fields
 
     def _take_heads(self, sections: "list[dict[str, Any]]") -> None:
         self.heads: "list[tuple[str, Any]]" = []  # each one's name and record, in order

@@ -1,9 +1,12 @@
 """The confidence of a class, read off a calibration curve at the margin of its vote."""
 
 from enose_shared.model_file import require
+from enose_shared.portable import micropython, ptr16
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypeAlias
+
     from enose_shared.heads import Verdict
     from enose_shared.portable import Ints, Shorts, ShortTable
 
@@ -11,6 +14,10 @@ if TYPE_CHECKING:
 class Head:
     steps: int
     curve: "ShortTable"  # in thousandths, at each of the even steps of the margin from 0 to 1
+
+
+if TYPE_CHECKING:
+    object: TypeAlias = Head  # the only name that viper takes for a record
 
 
 def prepare(head: Head, features: int) -> None:
@@ -23,8 +30,11 @@ def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> No
     verdict.nearest_confidence_permille = permille
 
 
-def confidence_at(head: Head, margin_permille: int) -> int:
-    position = margin_permille * head.steps
-    knot = min(position // 1000, head.steps - 1)
+@micropython.viper
+def confidence_at(head: object, margin_permille: int) -> int:
+    curve = ptr16(head.curve)
+    steps = int(head.steps)
+    position = margin_permille * steps
+    knot = position // 1000 if margin_permille < 1000 else steps - 1
     along = position - 1000 * knot
-    return (head.curve[knot] * (1000 - along) + head.curve[knot + 1] * along + 500) // 1000
+    return (curve[knot] * (1000 - along) + curve[knot + 1] * along + 500) // 1000

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _FAR = const(0x3FFFFFFF)
 _NO_MORE = const(1 << 16)  # more than any gap between keys
+_RUN = const(10)  # prototypes that are taken from one side before the sides are compared again
 _MIDDLE = const(32768)
 _BIAS = const(1 << 29)
 
@@ -48,7 +49,7 @@ def prepare(head: Head, features: int) -> None:
 
 
 def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> None:
-    verdict.square_distance = find_neighbours(point, head)
+    verdict.square_distance = find_neighbours(point, 0, head)
     voters = count_votes(head.k, head)
     winner = elect(head.classes, head.votes, head.closest)
     if head.k < head.margin_k:
@@ -58,10 +59,11 @@ def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> No
 
 
 @micropython.viper
-def find_neighbours(point: ptr16, head: object) -> int:
+def find_neighbours(point: ptr16, axis: int, head: object) -> int:
     """Fill the head's work space, and return the least squared distance.
 
     The search spreads both ways from the point's key, and ends where keys alone are too far apart.
+    `axis` is only a counter, from 0: viper keeps the first two parameters in registers.
     """
     prototypes = ptr16(head.prototypes)
     direction = ptr32(head.direction)
@@ -75,15 +77,17 @@ def find_neighbours(point: ptr16, head: object) -> int:
     kept = int(head.margin_k)
     stride = dimensions + 2
     end = count * stride
-    odd_axes: Index = dimensions % 3
+    run: Index = _RUN * stride
+    threes: Index = dimensions - dimensions % 3
     for slot in range(kept):
         distances[slot] = _FAR
     for slot in range(classes):
         closest[slot] = _FAR
         ties[slot] = 0
     key = 0
-    for slot in range(dimensions):
-        key += (direction[slot] - _BIAS) * (point[slot] - _MIDDLE)
+    while axis < dimensions:
+        key += (direction[axis] - _BIAS) * (point[axis] - _MIDDLE)
+        axis += 1
     key = (key >> 14) + _MIDDLE
     below: Index = 0
     above = count
@@ -94,35 +98,31 @@ def find_neighbours(point: ptr16, head: object) -> int:
         else:
             above = middle
     above *= stride
-    below = above - stride
+    below = row = stop = above
     gap_above = prototypes[above + stride - 1] - key if above < end else _NO_MORE
-    gap_below = key - prototypes[below + stride - 1] if below >= 0 else _NO_MORE
+    gap_below = key - prototypes[below - 1] if below > 0 else _NO_MORE
 
     bound = _FAR
     tied = 0
     free: Index = 0  # the first empty slot, or else the last
     while True:
-        if gap_above < gap_below:
-            row = above
-            gap = gap_above
-            above += stride
-            gap_above = prototypes[above + stride - 1] - key if above < end else _NO_MORE
-        elif gap_below < _NO_MORE:
-            row = below
-            gap = gap_below
-            below -= stride
-            gap_below = key - prototypes[row - 1] if below >= 0 else _NO_MORE
-        else:
-            break
-        if gap * (gap - 2) > bound:  # keys are rounded, so a gap may be 1 too large
-            break
+        row += stride
+        if row >= stop:
+            gap = gap_above if gap_above < gap_below else gap_below
+            # Keys are rounded, so a gap may be 1 too large.
+            if gap == _NO_MORE or gap * (gap - 2) > bound:
+                break
+            if gap == gap_above:
+                row = above
+                above = stop = row + run if row + run < end else end
+                gap_above = prototypes[above + stride - 1] - key if above < end else _NO_MORE
+            else:
+                stop = below
+                below = row = stop - run if stop > run else 0
+                gap_below = key - prototypes[below - 1] if below > 0 else _NO_MORE
         distance = 0
-        axis: Index = 0
-        while axis < odd_axes:
-            gap = prototypes[row + axis] - point[axis]
-            distance += gap * gap
-            axis += 1
-        while axis < dimensions:  # three at a time, as a test costs viper more than a product
+        axis = 0
+        while axis < threes:  # three at a time, as a test costs viper more than a product
             gap = prototypes[row + axis] - point[axis]
             second = prototypes[row + axis + 1] - point[axis + 1]
             third = prototypes[row + axis + 2] - point[axis + 2]
@@ -130,6 +130,12 @@ def find_neighbours(point: ptr16, head: object) -> int:
             if distance > bound:
                 break
             axis += 3
+        if distance > bound:
+            continue
+        while axis < dimensions:
+            gap = prototypes[row + axis] - point[axis]
+            distance += gap * gap
+            axis += 1
         if distance > bound:
             continue
 

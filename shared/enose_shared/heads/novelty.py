@@ -42,17 +42,22 @@ def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> No
 
     Files of version 2 multiply it by a ratio of the distances to the classes' centres.
     """
-    verdict.square_distance += square_residual(point, head)
+    if head.residual_axes:
+        verdict.square_distance += square_residual(point, head)
     if head.ratio_permille:
-        others = measure_centres(point, verdict.nearest, head)
-        own: Int64 = head.squares[verdict.nearest] + head.spread
-        permille = min(head.ratio_permille * own // (others + head.spread), FAR)
-        once = min(verdict.square_distance * permille // 1000, FAR)
-        verdict.square_distance = min(once * permille // 1000, FAR)
+        _weigh_by_ratio(head, point, verdict)
     if verdict.square_distance > head.square_limit:
         within = permille_of(head.square_limit, verdict.square_distance)
         verdict.unknown = True
         verdict.confidence_permille = 1000 - (within >> 1)
+
+
+def _weigh_by_ratio(head: Head, point: "Shorts", verdict: "Verdict") -> None:
+    others = measure_centres(point, verdict.nearest, head)
+    own: Int64 = head.squares[verdict.nearest] + head.spread
+    permille = min(head.ratio_permille * own // (others + head.spread), FAR)
+    once = min(verdict.square_distance * permille // 1000, FAR)
+    verdict.square_distance = min(once * permille // 1000, FAR)
 
 
 @micropython.viper

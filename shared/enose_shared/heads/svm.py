@@ -52,7 +52,7 @@ def prepare(head: Head, features: int) -> None:
 
 
 def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> None:
-    verdict.square_distance = sum_decisions(point, head)
+    verdict.square_distance = sum_decisions(point, 0, head)
     count_votes(head.classes, head.votes, head.decisions)
     winner = elect(head.classes, head.votes, head.closest)
     narrowest = narrowest_win(winner, head.classes, head.decisions)
@@ -61,10 +61,11 @@ def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> No
 
 
 @micropython.viper
-def sum_decisions(point: ptr16, head: object) -> int:
+def sum_decisions(point: ptr16, axis: int, head: object) -> int:
     """Work out the decision value of each pair of classes. Returns the least squared distance.
 
-    Products have 56 bits, so they are made from halves of 14.
+    Products have 56 bits, so they are made from halves of 14. `axis` is only a counter: viper
+    keeps the first two parameters in registers.
     """
     vectors = ptr16(head.vectors)
     factors = ptr32(head.factors)
@@ -74,7 +75,8 @@ def sum_decisions(point: ptr16, head: object) -> int:
     decisions = ptr32(head.decisions)
     dimensions = int(head.dimensions)
     classes = int(head.classes)
-    pairs = (classes * (classes - 1)) >> 1
+    others = classes - 1
+    pairs = (classes * others) >> 1
     for pair in range(pairs):
         decisions[pair] = intercepts[pair]
     for slot in range(classes):
@@ -84,9 +86,11 @@ def sum_decisions(point: ptr16, head: object) -> int:
     first_coefficient: Index = 0
     for _ in range(int(head.count)):
         distance = 0
-        for axis in range(dimensions):
+        axis = 0
+        while axis < dimensions:  # viper takes longer over a range
             gap = vectors[row + axis] - point[axis]
             distance += gap * gap
+            axis += 1
         label: Index = vectors[row + dimensions]
         if distance < closest[label]:
             closest[label] = distance
@@ -94,28 +98,35 @@ def sum_decisions(point: ptr16, head: object) -> int:
                 nearest = distance
 
         kernel = factors[distance & 63]
-        for digit in range(1, 5):
-            factor = factors[64 * digit + ((distance >> (6 * digit)) & 63)]
+        table: Index = 0
+        while distance > 63:  # a leading 0 has the factor 1
+            distance >>= 6
+            table += 64
+            factor = factors[table + (distance & 63)]
             high = kernel >> 14
             low = kernel & _LOW_BITS
-            middle = high * (factor & _LOW_BITS) + low * (factor >> 14)
-            middle += (low * (factor & _LOW_BITS)) >> 14
-            kernel = high * (factor >> 14) + (middle >> 14)
+            its_low = factor & _LOW_BITS
+            factor >>= 14
+            kernel = high * factor + (
+                (high * its_low + low * factor + ((low * its_low) >> 14)) >> 14
+            )
 
-        if kernel > 0:
-            high = kernel >> 14
-            low = kernel & _LOW_BITS
-            pair = label - 1  # of class 0 and this one
-            for other in range(classes - 1):
-                if other == label:
-                    pair += 1  # from here on, this class is the first of the pair
-                factor = coefficients[first_coefficient + other] - _BIAS
-                middle = high * (factor & _LOW_BITS) + low * (factor >> 14)
-                middle += ((low * (factor & _LOW_BITS)) >> 14) + (1 << 13)
-                decisions[pair] += high * (factor >> 14) + (middle >> 14)
-                pair += classes - 2 - other if other < label else 1
+        high = kernel >> 14
+        low = kernel & _LOW_BITS
+        pair = label - 1  # of class 0 and this one
+        other: Index = 0
+        while other < others:
+            if other == label:
+                pair += 1  # from here on, this class is the first of the pair
+            factor = coefficients[first_coefficient + other] - _BIAS
+            its_low = factor & _LOW_BITS
+            factor >>= 14
+            middle = high * its_low + low * factor + ((low * its_low) >> 14) + (1 << 13)
+            decisions[pair] += high * factor + (middle >> 14)
+            other += 1
+            pair += others - other if other <= label else 1
         row += dimensions + 1
-        first_coefficient += classes - 1
+        first_coefficient += others
     return nearest
 
 
