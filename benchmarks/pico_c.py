@@ -67,7 +67,7 @@ def emlearns(fitted, queries):
     points = []
     for query in queries:
         deployed.device.judge(query)
-        points.append(np.array(deployed.device._point, np.int64) - MIDDLE)
+        points.append(np.array(deployed.device._point[: head.dimensions], np.int64) - MIDDLE)
     source = emlearn_knn.SOURCE % (head.count, head.dimensions, head.k)
     source += table("int16_t", "items", np.r_[rows[:, :-1].ravel() - MIDDLE, rows[:, -1]])
     source += table("int16_t", "points", points)

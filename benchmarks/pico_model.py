@@ -158,7 +158,7 @@ def classifiers(targets, drift):
     values = drift.values[order][:, rng.choice(drift.values.shape[1], 10, replace=False)]
     labels, queries = drift.labels[order], values[-QUERIES:]
     for name, log in ("KNN on drift", False), ("KNN on drift's logs", True):
-        classify(targets, name, fit(values[:500], labels[:500], log=log), queries, 1.3)
+        classify(targets, name, fit(values[:500], labels[:500], log=log), queries, 0.975)
     classify(targets, "KNN on drift, 15 voters", fit(values[:500], labels[:500], k=15), queries)
     noise = rng.normal(size=(500 + QUERIES, 10))
     classify(targets, "KNN on random points", fit(noise[:500], labels[:500]), noise[500:])

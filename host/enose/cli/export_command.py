@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from enose.cli.common import EXISTING_PATH, PATH, force_option, json_option, show
+from enose.hardware.chips import ARDUINOS
 
 
 @click.command("export")
@@ -37,7 +38,6 @@ def command(
       enose export model --format arduino --out Nose
     """
     from enose.backends.c.library import export_c, export_capture_sketch, sketch_size
-    from enose.hardware.chips import ARDUINOS
     from enose.model.folder import read_model
 
     if (form == "capture") != (model is None):
@@ -59,14 +59,15 @@ def command(
     size = sketch_size(deployed)
     fits = [name for name, chip in ARDUINOS.items() if size.fits(chip.ram_bytes, chip.flash_bytes)]
     fields |= {"zip": str(export.zip), "fits": fits, **size._asdict()}
-    text = (
-        f"Wrote model {deployed.model_id} to {out} and {export.zip}.\n"
-        f"On an AVR its sketch takes up to {size.flash_bytes / 1000:.1f} kB of flash, "
-        f"and {size.ram_bytes:,} bytes of RAM with {size.stack_bytes} of stack."
-    )
-    if too_small := [name for name in ARDUINOS if name not in fits]:
-        text += f"\nIt does not fit {' or '.join(too_small)}: train with --board {too_small[0]}."
+    lines = [
+        f"Wrote model {deployed.model_id} to {out} and {export.zip}.",
+        f"On an 8-bit Arduino its sketch takes up to {size.flash_bytes / 1000:.1f} kB of flash "
+        f"and {size.ram_bytes + size.stack_bytes:,} bytes of RAM.",
+    ]
+    for name in ARDUINOS:
+        cure = f"It does NOT fit the {name.title()}: for that, train again with --board {name}."
+        lines.append(f"It fits the {name.title()}." if name in fits else cure)
     next_step = (
         "in the Arduino IDE, add the .zip library, open its example Classify, check the pins"
     )
-    show(as_json, fields, text, next_step)
+    show(as_json, fields, "\n".join(lines), next_step)

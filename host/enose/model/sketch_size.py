@@ -25,7 +25,7 @@ _LARGEST_ARRAY_BYTES = 2**15 - 1
 _NEAR_FLASH_BYTES = 2**16  # as far as a pointer reaches
 
 # The Arduino core with Serial, the float routines, the embedding, and the mode's own code.
-_FLASH_BYTES = {None: 7500, "window": 10600, "cycle": 15300}
+_FLASH_BYTES = {None: 7500, "window": 11300, "cycle": 15400}
 _RAM_BYTES = {None: 200, "window": 260, "cycle": 335}
 _SENSOR_RAM_BYTES = {"window": 26, "cycle": 18}
 _SENSOR_FLASH_BYTES = 110
@@ -35,7 +35,7 @@ _HEAD_CODE_BYTES = {"knn": 2500, "svm": 2400, "amount": 2500}
 _LONG_TIMES_CODE_BYTES = 4200
 _FOLLOWING_CODE_BYTES = 1000
 _BYTES_PER_OPERATION = 22
-_STACK_BYTES = 216
+_STACK_BYTES = 228
 _MOST_NEIGHBOURS = 9
 
 
