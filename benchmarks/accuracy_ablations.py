@@ -46,6 +46,7 @@ CHANGES = {
     "no wolves": patch.object(mask_search, "grey_wolves", no_wolves),
     "no polish": patch.object(SeparationFitness, "polished", lambda _, kept, __: kept),
     "no extra axes": patch.object(axes, "_EXTRA_AXES", 0),
+    "never by shape": patch.object(axes, "_SHAPE_AXES", 0),
     "extra axes in full": patch.object(scatter, "_EXTRA_WEIGHT", 1.0),
     "axes blind to sensors": patch.object(scatter, "sensor_of", lambda _: ""),
     "one voter": patch.multiple(knn, _VOTERS=1, _LEAST_VOTERS=1),

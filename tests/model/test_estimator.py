@@ -70,3 +70,12 @@ def test_errors_name_parameters_and_not_flags():
     with pytest.raises(enose.EnoseError, match="max_features") as error:
         enose.EnoseClassifier(max_features=0).fit(table.values, table.labels)
     assert "--" not in str(error.value)
+
+
+def test_a_random_state_may_be_an_instance_or_none():
+    table = planted()
+    first, second, _ = (
+        enose.EnoseClassifier(random_state=state).fit(table.values, table.labels).deployed_.model_id
+        for state in (np.random.RandomState(3), np.random.RandomState(3), None)
+    )
+    assert first == second

@@ -1,12 +1,12 @@
 """The whole pipeline as a scikit-learn classifier."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -39,7 +39,7 @@ class EnoseClassifier(ClassifierMixin, BaseEstimator, ModelOptions):
     board : the chip, board or board file whose memory the model must fit.
     unknown_share : the share of known smells that may be `unknown` in a new group.
     time_limit_s : the searches then end with their best so far.
-    random_state : the same data and seed give the same model.
+    random_state : the same data and seed give the same model. None or a RandomState draws one.
 
     Attributes
     ----------
@@ -86,10 +86,14 @@ class EnoseClassifier(ClassifierMixin, BaseEstimator, ModelOptions):
         timer: SearchTimer | None = None,
     ) -> Self:
         """As `fit`. With a `plan`, the board's memory must hold the features' state too."""
-        self.check_parameters()
+        options = self
+        if self.random_state is None or isinstance(self.random_state, np.random.RandomState):
+            seed = check_random_state(self.random_state).randint(2**31 - 1)
+            options = replace(self, random_state=seed)
+        options.check_parameters()
         memory = memory_budget(self.board)
         budget = Budget(memory.ram_bytes, plan, memory.flash_bytes)
-        self.fit_ = fit_pipeline(data, self, budget, timer or SearchTimer(self.time_limit_s))
+        self.fit_ = fit_pipeline(data, options, budget, timer or SearchTimer(self.time_limit_s))
         self.classes_ = np.array(data.labels)
         self.n_features_in_ = len(data.features)
         self.support_ = np.isin(np.arange(len(data.features)), self.fit_.mask.columns)
@@ -122,8 +126,9 @@ class EnoseClassifier(ClassifierMixin, BaseEstimator, ModelOptions):
 
     # skl2onnx asks an estimator for these three, so it need not be imported until it is used.
     def onnx_parser(self) -> Any:
-        from enose.model.sklearn_onnx import declare_outputs
+        from enose.model.sklearn_onnx import declare_outputs, register
 
+        register(type(self))
         return lambda scope, inputs: declare_outputs(scope, self.classes_)
 
     def onnx_shape_calculator(self) -> Any:

@@ -69,9 +69,10 @@ class InnerValidation:
     def best_pool(self) -> Pool:
         """Try each change to the usual pool in turn, and keep it if the errors clearly fall."""
         best, wrong = Pool(), cache(self._wrong_by_lda)
+        columns = cache(lambda pool: pool.columns(self._scaled))
         for change, standard_errors in POOL_CHANGES.items() if self._grouped else ():
             other = replace(best, **{change: True})
-            same = np.array_equal(other.columns(self._scaled), best.columns(self._scaled))
+            same = np.array_equal(columns(other), columns(best))
             if not same and self._is_better(partial(wrong, other), wrong(best), standard_errors):
                 best = other
         log.debug("the search gets %s", best)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 import scipy.linalg
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 
 from enose.datasets.table import sensor_of
 from enose.model.training_set import Indices, TrainingSet, Values
@@ -23,7 +23,7 @@ def drift_variance(rows: TrainingSet) -> float:
 
 def class_means(values: Values, y: Indices) -> Values:
     counts = np.bincount(y)
-    shares = csr_array((1 / counts[y], (y, np.arange(len(y)))))
+    shares = csc_array((1 / counts[y], y, np.arange(len(y) + 1)), shape=(len(counts), len(y)))
     return np.asarray(shares @ values)
 
 

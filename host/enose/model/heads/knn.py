@@ -6,12 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.vq import vq
-from sklearn import config_context
-from sklearn.cluster import kmeans_plusplus
 
 from enose.model.graph import DOUBLE, Graph, Tensors
 from enose.model.grid import Grid, Section, ints, shorts
 from enose.model.heads.election import Election
+from enose.model.scatter import class_means
 from enose.model.training_set import Indices, Values, numbered
 from enose.selection.splits import even_sample
 from enose_shared.embedding import BIAS, MIDDLE
@@ -61,15 +60,21 @@ class Knn:
 
 
 def _merged(points: Values, count: int, rng: np.random.Generator) -> Values:
-    """At most `count` means of near points, by one step of k-means++, which covers outliers."""
+    """At most `count` means of near points, about seeds that cover the outliers too.
+
+    They are drawn as in k-means++, but half as many again in each round, which is much quicker.
+    """
     if len(points) == count:
         return points
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        seed = int(rng.integers(2**31))
-        seeds = kmeans_plusplus(points, count, random_state=seed, n_local_trials=1)[0]
-    clusters = numbered(vq(points, seeds, check_finite=False)[0])
-    sums = np.column_stack([np.bincount(clusters, axis) for axis in points.T])
-    return sums / np.bincount(clusters)[:, None]
+    clusters, taken = np.zeros(len(points), np.intp), 1
+    squares = ((points - rng.choice(points)) ** 2).sum(axis=1)
+    while more := min(count - taken, 1 + taken // 2):
+        seeds = np.argsort(-squares / rng.exponential(size=len(points)))[:more]
+        nearest, distances = vq(points, points[seeds], check_finite=False)
+        nearer = distances**2 < squares
+        clusters[nearer], squares[nearer] = taken + nearest[nearer], distances[nearer] ** 2
+        taken += more
+    return class_means(points, numbered(clusters))
 
 
 def _widest_direction(points: Values) -> NDArray[np.int64]:
