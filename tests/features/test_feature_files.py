@@ -66,6 +66,15 @@ def test_its_values_are_those_of_numpy(wiggle):
     assert found["TGS.log_path"] == pytest.approx(np.abs(np.diff(np.log(exposed))).sum())
 
 
+def test_it_sees_the_clock_that_a_board_would_show_it(wiggle):
+    wiggle.write_text(SOURCE.replace("abs(step.change)", "step.exposed_us"), encoding="utf-8")
+    add_feature_file(wiggle)
+    dataset = sniffs(1)
+    found = extract_features(dataset, names=["TGS.path"]).values[0, 0]
+    period_us, exposed = 1e6 * dataset.recordings[0].time_s[1], dataset.recordings[0].phase == 1
+    assert found == pytest.approx(period_us * np.cumsum(exposed)[exposed].sum())
+
+
 def test_it_goes_through_train_and_onto_the_simulated_board(enose, micropython, wiggle, tmp_path):
     data, model, option = tmp_path / "data", tmp_path / "model", ("--feature-file", wiggle)
     write_dataset(wiggling(9, seed=0), data)

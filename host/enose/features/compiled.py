@@ -24,13 +24,23 @@ Result = TypeVar("Result")
 
 
 class _StepLibrary(JITCodeLibrary):
-    """A step is optimised as part of the loop that calls it, so doing that twice is skipped."""
+    """A step becomes part of the loops that call it, so it is not optimised or assembled alone.
+
+    That is a quarter of numba's time. Were numba to rename these methods, it would only be slower.
+    """
 
     def _optimize_functions(self, ll_module: Any) -> None:
         ll_module.data_layout = self.codegen._data_layout
 
     def _optimize_final_module(self) -> None:
         pass
+
+    def _finalize_specific(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # it keeps a copy, for the callers
+        for function in self.get_defined_functions():
+            function.linkage = "available_externally"
+        super()._finalize_specific()
 
 
 class _StepCompiler(Compiler):
