@@ -3,6 +3,9 @@ import pytest
 
 from enose.evaluation.diagnostics import diagnostics
 from enose.jobs.training import train_model
+from enose.model.pipeline import classify, deploy
+from enose.model.stages import Hyperparameters, fit_stages
+from enose.model.training_set import TrainingSet
 from support.tables import planted, table_of
 
 SMELLS, KNOWN, DAYS = 24, 4, 6
@@ -84,3 +87,12 @@ def test_a_larger_share_catches_more_after_one_session():
 def test_smells_that_overlap_are_warned_of_and_two_classes_leave_none_to_spare():
     assert "expect a new smell" in warnings_of(train_model(planted(gap=1.5)))
     assert train_model(planted(classes=2)).result.novelty_auroc is None
+
+
+def test_a_held_out_score_is_not_cut_off_at_the_edge_of_the_grid():
+    known, novel = smells(drift=0, gap=0.2, days=[0])
+    pipeline = fit_stages(TrainingSet.of(known), Hyperparameters("knn", 0.3, 100, seed=0))
+    far = 100 * novel.values
+    distances = np.linalg.norm(pipeline.embedding.apply(far), axis=1)
+    assert classify(pipeline, far).distance == pytest.approx(distances, rel=0.1)
+    assert (deploy(pipeline).classify(far).distance < distances / 2).all()

@@ -20,10 +20,10 @@ class Diagnostic(NamedTuple):
 
 def headline(result: TrainingResult) -> str:
     if result.accuracy_interval is None or result.held_out is None:
-        return "Not validated: that takes two new sniffs or more of at least two classes."
+        return "Not validated: that takes two new sniffs of a smell."
     # Folders of versions 1 and 2 did not count right and wrong apart from unknown.
     shares = result.shown or f"{result.unknown_share:.1%} unknown (train again to count the rest)"
-    if result.chance is None:
+    if result.chance is None and not result.untested_labels:
         return f"{amount_headline(result)} {result.unknown_share:.1%} were unknown."
     low, high = result.accuracy_interval
     return (

@@ -10,7 +10,7 @@ from enose.evaluation.folds import Folds
 from enose.evaluation.tradeoffs import sample_of
 from enose.features.extraction import columns_of
 from enose.model.method import Fit
-from enose.model.pipeline import deploy
+from enose.model.pipeline import classify
 from enose.model.stages import fit_stages
 
 _TURNS = 10
@@ -32,7 +32,7 @@ def leave_classes_out(
             novel = tested[turn % len(tested)]
             known = rows.take(np.flatnonzero(rows.y != rows.labels.index(novel)))
             values = table.values[test][:, columns_of(table.names, rows.features)]
-            verdicts = deploy(fit_stages(known, fit.hyperparameters)).classify(values)
+            verdicts = classify(fit_stages(known, fit.hyperparameters), values)
             is_novel += (table.labels[test] == novel)[~verdicts.invalid].tolist()
             scores += verdicts.distance[~verdicts.invalid].tolist()
     if len(set(is_novel)) < 2:

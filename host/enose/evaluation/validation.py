@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from enose.datasets.table import FeatureTable
 from enose.features.extraction import columns_of
-from enose.model.pipeline import Pipeline, deploy
+from enose.model.pipeline import Pipeline, classify
 from enose.model.training_set import Indices, Values
 from enose.selection.splits import Split
 
@@ -40,7 +40,7 @@ def hold_out(table: FeatureTable, splits: Sequence[Split], models: Sequence[Pipe
     amounts = np.full(len(table.labels), np.nan) if table.amounts is None else table.amounts
     for fold, ((_, test), pipeline) in enumerate(zip(splits, models, strict=True)):
         columns = columns_of(table.names, pipeline.features)
-        verdicts = deploy(pipeline).classify(table.values[test][:, columns])
+        verdicts = classify(pipeline, table.values[test][:, columns])
         parts.append(
             (
                 test,

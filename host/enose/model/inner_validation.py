@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from enose.model.mask_search import SeparationSearch
 from enose.model.options import ModelOptions
-from enose.model.pipeline import deploy
+from enose.model.pipeline import classify
 from enose.model.pools import Pool
 from enose.model.scatter import ClassScatter, drift_variance
 from enose.model.stages import Hyperparameters, fit_stages
@@ -93,10 +93,13 @@ class InnerValidation:
                 best = other
         return best, verdicts(best)
 
-    def masks(self, pool: Pool, size: int) -> Iterator[Indices]:
-        """The columns that each fold selects, up to `size` of them."""
+    def masks(self, pool: Pool, chosen: Indices) -> Iterator[Indices]:
+        """The columns that each fold selects, up to as many as were `chosen` from all the rows."""
         for fold in self._folds:
-            yield SeparationSearch(fold, pool, self._drift, self._options).forward(size)
+            if len(fold.labels) == 1:  # one smell at one amount, so there is nothing to go by
+                yield chosen
+            else:
+                yield SeparationSearch(fold, pool, self._drift, self._options).forward(len(chosen))
 
     def verdicts(self, masks: Iterable[Indices], hyperparameters: Hyperparameters) -> InnerVerdicts:
         """Fit the stages in each fold, on its mask, and classify as a board would."""
@@ -104,7 +107,7 @@ class InnerValidation:
         for (training, test), mask in zip(self._splits, masks, strict=False):
             rows = self._rows.columns(mask)
             pipeline = fit_stages(rows.take(training), hyperparameters)
-            found = deploy(pipeline).classify(rows.X[test])
+            found = classify(pipeline, rows.X[test])
             errors = pipeline.amount_errors(found, rows.amounts[test])
             parts.append((found.nearest == rows.y[test], found.margin, found.distance, errors))
         return InnerVerdicts(*map(np.concatenate, zip(*parts, strict=True)))

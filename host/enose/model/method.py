@@ -67,7 +67,7 @@ def fit_pipeline(
     search = SeparationSearch(scaled, pool, drift_variance(rows), options)
     allowance = Allowance(rows, classifier, budget)
     mask = timer.run(partial(search.run, allowance))
-    usual = fit(mask, inner.masks(pool, len(mask.columns)))
+    usual = fit(mask, inner.masks(pool, mask.columns))
     if usual.held.errors <= _NEAR_CHANCE * inner.errors_by_chance:
         return usual
     log.info("the class means tell little, so searching by errors too")

@@ -46,12 +46,13 @@ class Pipeline:
         return self.amount.errors(verdicts.amount, amounts, verdicts.nearest)
 
 
-def deploy(pipeline: Pipeline, plan: SniffPlan | None = None) -> DeployedModel:
+def deploy(pipeline: Pipeline, plan: SniffPlan | None = None, reach: float = 0) -> DeployedModel:
     """Write each stage's section of the board's file.
 
     With no `plan` the model takes rows of features, and can't measure them itself.
+    The grid holds points as far out as `reach`, beside the model's own.
     """
-    grid = _grid_for(pipeline)
+    grid = _grid_for(pipeline, reach)
     stages = (pipeline.embedding, pipeline.classifier, pipeline.confidence, pipeline.novelty)
     plan = plan and narrowed(plan, pipeline.features)
     sections = sensing_sections(plan, pipeline.features) if plan else []
@@ -60,11 +61,22 @@ def deploy(pipeline: Pipeline, plan: SniffPlan | None = None) -> DeployedModel:
     return DeployedModel(device_bytes, pipeline.features, plan, grid.steps_per_unit)
 
 
-def _grid_for(pipeline: Pipeline) -> Grid:
+def classify(pipeline: Pipeline, X: Values) -> Verdicts:
+    """As a board would. With no limit yet, the grid is widened: a score ends at its edge."""
+    reach = 0.0
+    if np.isinf(pipeline.novelty.limit):
+        distances = np.nan_to_num(np.linalg.norm(pipeline.embedding.apply(X), axis=1), posinf=0)
+        # Not the farthest, or one wild row would make the grid too coarse for the rest.
+        reach = float(np.quantile(distances, 0.9, method="lower"))
+    return deploy(pipeline, reach=reach).classify(X)
+
+
+def _grid_for(pipeline: Pipeline, reach: float) -> Grid:
     """The finest grid that holds every vector."""
     vectors = pipeline.classifier.vectors
     if not (vectors.size and np.isfinite(vectors).all()):
         raise EnoseError("The fitted model is empty or not finite. Check the data for wild values.")
     centres = [each.centres for each in pipeline.amount.regressions] if pipeline.amount else []
     radii = [np.linalg.norm(each, axis=1).max(initial=0) for each in (vectors, *centres)]
-    return pipeline.embedding.grid(VECTOR_RADIUS / (max(*radii, pipeline.novelty.radius) or 1.0))
+    radius = max(*radii, pipeline.novelty.radius, reach) or 1.0
+    return pipeline.embedding.grid(VECTOR_RADIUS / radius)

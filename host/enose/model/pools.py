@@ -72,6 +72,6 @@ def _day_marks(features: tuple[str, ...]) -> NDArray[np.bool_]:
 def _f_ratios(values: Values, y: Indices) -> Values:
     """Of one-way analysis of variance, on standardised columns. A flat one has 0."""
     means, counts = class_means(values, y), np.bincount(y)
-    between = counts @ (means - values.mean(axis=0)) ** 2 / (len(counts) - 1)
+    between = counts @ (means - values.mean(axis=0)) ** 2 / max(len(counts) - 1, 1)
     within = ((values - means[y]) ** 2).sum(axis=0) / max(len(y) - len(counts), 1)
     return between / np.maximum(within, 1e-12)
