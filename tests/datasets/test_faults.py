@@ -17,7 +17,7 @@ from enose.datasets.faults import (
 )
 from enose.datasets.importing.run import import_files
 from enose.datasets.loading import load_data
-from enose.datasets.recording import Recording, rate_of
+from enose.datasets.recording import Recording
 from enose.errors import EnoseError
 from enose_shared import health
 from support.made_up_logs import sniff, write, write_log
@@ -118,8 +118,8 @@ def test_the_rate_cannot_tell_labels_apart(tmp_path):
         write_log(tmp_path / "logs" / label / "1.csv", *sniff(rate_hz=rate_hz))
     import_files(tmp_path / "logs", tmp_path / "d")
     stored = load_data(tmp_path / "d")
-    assert [rate_of(each.time_s) for each in stored.recordings] == [4, 2]
-    assert [rate_of(each.time_s) for each in without_faults(stored).recordings] == [2, 2]
+    assert [each.rate_hz for each in stored.recordings] == [4, 2]
+    assert [each.rate_hz for each in without_faults(stored).recordings] == [2, 2]
 
 
 def first_fault(readings, limit):

@@ -86,7 +86,7 @@ def test_a_written_table_comes_back_exactly(tmp_path):
     write_table(table, tmp_path / "t.csv")
     for field, value in vars(load_data(tmp_path / "t.csv")).items():
         assert_array_equal(value, getattr(table, field))
-    with pytest.raises(EnoseError, match="--force"):
+    with pytest.raises(EnoseError, match="force"):
         write_table(table, tmp_path / "t.csv")
 
 

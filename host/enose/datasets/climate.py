@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-_HUMIDITY = re.compile(r"(?i)hum|umid|feucht|kelemba|湿度|(?<![a-z])r[ _.]?h(?![a-z])|^h\b")
-_TEMPERATURE = re.compile(r"(?i)te?mp|suhu|温度|°|℃|^t(?![a-z])")
+_HUMIDITY = re.compile(r"(?i)hum|umid|feucht|kelemba|влажн|湿度|(?<![a-z])r[ _.]?h(?![a-z])|^h\b")
+_TEMPERATURE = re.compile(r"(?i)te?mp|suhu|темп|温度|°|℃|^t(?![a-z])| C$")
 _NOT_OF_THE_AIR = re.compile(r"(?i)heat|cpu|chip|dew|set|target|abs|index")
 _FAHRENHEIT = re.compile(r"(?i)fahrenheit|(?:te?mp|deg|[^a-z])f\b|℉")
 _KELVIN = re.compile(r"(?i)kelvin|[^a-z]k\b")

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from enose.datasets.recording import Dataset, Recording, rate_of
+from enose.datasets.recording import Dataset, Recording
 from enose.datasets.table import FeatureTable
 from enose.datasets.units import factor, split_unit, units_of
 from enose.datasets.wording import Notes
@@ -95,7 +95,7 @@ def in_amount_unit(data: Data, wanted: str, source: str, target: str) -> Data:
 
 def usual_rate_hz(recordings: Sequence[Recording]) -> float | None:
     """The median rate, or the slower of two."""
-    rates_hz = sorted(filter(None, (rate_of(each.time_s) for each in recordings)))
+    rates_hz = sorted(filter(None, (each.rate_hz for each in recordings)))
     return rates_hz[(len(rates_hz) - 1) // 2] if rates_hz else None
 
 
@@ -112,7 +112,7 @@ def at_rate(
     """
     recordings = []
     for each in dataset.recordings:
-        own_hz = rate_of(each.time_s)
+        own_hz = each.rate_hz
         ratio = own_hz / rate_hz if own_hz and rate_hz else 1
         if ratio < 1 / MAX_RATE_RATIO:
             raise EnoseError(

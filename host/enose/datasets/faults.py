@@ -42,7 +42,8 @@ def fault_text(code: int, channel: str) -> str:
 
 def stuck_limits(recordings: Sequence[Recording]) -> NDArray[np.int64]:
     """For each channel, the samples without a change that none of these sound recordings nears."""
-    longest = np.max([[_rests(c).max() for c in each.values.T] for each in recordings], axis=0)
+    curves = (np.ascontiguousarray(each.values.T) for each in recordings)
+    longest = np.max([[_rests(curve).max() for curve in own] for own in curves], axis=0)
     return np.maximum(LONGEST_REST_MARGIN * longest, MIN_STUCK_SAMPLES)
 
 
@@ -193,7 +194,10 @@ def _without_often_faulty_channels(dataset: Dataset, notes: Notes) -> Dataset:
 
 def _rests(readings: NDArray[np.float64]) -> NDArray[np.intp]:
     """The samples before the first reading, then those from each change to the next."""
-    known = np.flatnonzero(readings == readings)
-    values = readings[known]
-    edges = np.concatenate([[0], known[:1], known[1:][values[1:] != values[:-1]], [len(readings)]])
+    if (is_known := readings == readings).all():
+        first, changes = [0], np.flatnonzero(readings[1:] != readings[:-1]) + 1
+    else:
+        known = np.flatnonzero(is_known)
+        first, changes = known[:1].tolist(), known[1:][np.diff(readings[known]) != 0]
+    edges = np.concatenate([[0, *first], changes, [len(readings)]])
     return edges[1:] - edges[:-1]

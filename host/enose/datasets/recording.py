@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,13 @@ class Recording:
     sample_amounts: NDArray[np.float64] | None = None  # where it changes; `amount` is their mean
     made: datetime | None = None  # when it began, with a time zone
     faults: Mapping[str, int] = field(default_factory=dict)  # channel: code of enose_shared.health
+
+    @cached_property
+    def rate_hz(self) -> float | None:
+        """The usual samples per second, to four digits. None for a single moment."""
+        steps_s = self.time_s[1:] - self.time_s[:-1]
+        steps_s = np.sort(steps_s[steps_s > 0])  # np.median takes ten times as long on a short one
+        return float(f"{1 / steps_s[len(steps_s) // 2]:.4g}") if len(steps_s) else None
 
     def samples(self, chosen: slice | NDArray[np.intp]) -> "Recording":
         """The recording with only these samples, at the times that they had."""
@@ -62,10 +70,3 @@ class Dataset:
         )
         units = self.units and tuple(self.units[column] for column in columns)
         return replace(self, channels=channels, recordings=recordings, units=units)
-
-
-def rate_of(time_s: NDArray[np.float64]) -> float | None:
-    """The usual samples per second, to four digits. None for a single moment."""
-    steps_s = time_s[1:] - time_s[:-1]
-    steps_s = np.sort(steps_s[steps_s > 0])  # np.median takes ten times as long on a short one
-    return float(f"{1 / steps_s[len(steps_s) // 2]:.4g}") if len(steps_s) else None

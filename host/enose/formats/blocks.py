@@ -24,14 +24,21 @@ NUMBERS = {
     "point": rf"(?>[-+]?(?:\d+(?:\.\d+)?|\.\d+){EXPONENT})(?!\.\d)",
     "comma": rf"(?>[-+]?\d+(?:[.,]\d+)?{EXPONENT})(?![.,]\d)",
 }
+THOUSANDS = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?![\d,])"
 SLOT_TIME = rf"(?:{TIME}|{DATE})"
-SLOT_UNIT = rf" ?(?![Csh] +-?\d)(?:{UNIT})(?![\w/]|\s*[:=](?!\s*$))"
+_IS_TIME = re.compile(SLOT_TIME).fullmatch
+SLOT_UNIT = rf" ?(?=[\w%°])(?![Csh] +-?\d)(?:{UNIT})(?![\w/]|\s*[:=](?!\s*$))"
 _WORD = r"[^\W\d][\w()/%°#\[\].-]*+"
 _NAMES = (rf"{_WORD}(?: [\w(\[#][\w()/%°#\[\].-]*+){{0,6}}", rf"{_WORD}(?: {_WORD}){{0,6}}")
 _NAME_BEFORE = re.compile(
-    rf"({_NAMES[1]})\s+$|(?:^|[,;|\t]) *({_NAMES[1]}) *[,;|] *$|^\W*([A-Za-z]+)$"
+    rf"({_NAMES[0]})\s+$|(?:^|[,;|\t]) *({_NAMES[1]}) *[,;|] *$|^\W*([A-Za-z]+)$"
 )
+_NAME_AFTER = re.compile(rf" ?\(({_WORD})\)| ({_WORD})(?:[,;|]|$)")
+_CODE = r"\b0[xX][0-9A-Fa-f]+\b|\*[0-9A-F]{2}$"  # in hexadecimal, so its digits are no reading
 _MARK = r"""["']*\s*(?:[-=]>|[:=\uff1a])\s*["']*"""
+
+
+_Slot = tuple[str, str]  # the name and the kind of a value
 
 
 class Inferred(NamedTuple):
@@ -52,24 +59,39 @@ def infer_template(text: str, sample: list[str], decimal: Decimal | None) -> Inf
     decimal = decimal or _decimal_mark(re.sub(TIME, "", "\n".join(sample)))
     number = NUMBERS[decimal or "point"]
     apart = r"(?:(?<![\w.])(?<![^\W\d]-)|(?<=\\t))"
-    best = None
+    found = []
     # A number may be part of a name, as in `Sensor 1: 412`, or stuck to one, as in `A412B388`.
-    for name, edge in ((_NAMES[0], apart), (_NAMES[1], apart), ("$^", "")):
-        reading = rf"{number}(?:{SLOT_UNIT}|{'(?![A-Za-z_]+[0-9])' if edge else ''})"
+    for name, edge in ((_NAMES[0], apart), (_NAMES[1], apart), ("$^", r"(?!(?<=\.)\.|(?<=\w)-)")):
+        is_stuck = edge != apart
+        reading = rf"{number}(?:{SLOT_UNIT}|{'' if is_stuck else '(?![A-Za-z_]+[0-9])'})"
+        thousands = rf"{THOUSANDS}{SLOT_UNIT}" if decimal == "point" else "$^"
         word = r"""[^\s,;|"':={\[]++(?!\s*[:=]| +[-+]?\d)"""
         token = re.compile(
-            rf"{edge}(?:(?P<time>{SLOT_TIME})|(?P<name>{name}){_MARK}"
-            rf"(?P<named>{SLOT_TIME}|{reading}|{word})|(?P<bare>{reading}|(?i:nan|inf|ovf)\b))"
+            rf"(?P<code>{_CODE})|{edge}(?:(?P<time>{SLOT_TIME})|(?P<name>{name}){_MARK}(?P<named>"
+            rf"{SLOT_TIME}|{_CODE}|{thousands}|{reading}|{word})|(?P<bare>{reading}|(?i:nan|inf|ovf)\b))"
         )
         lines = [_tokenised(line, token) for line in sample]
         block = _find_block(lines)
         share = sum(map(len, block)) / max(1, sum(bool(line.values) for line in lines))
         changes = any(own[0].values != line.values for own in block for line in own)
-        if share > 0.25 and (edge or (changes and len(block[0]) > 2)):
-            best = block, lines
-            if share > 0.5:
+        if (share > 0.9 and changes and len(block[0]) > 2) if is_stuck else share > 0.25:
+            found.append((share > 0.5 and not any(map(_leaves_numbers, block)), block, lines))
+            if found[-1][0]:
                 break
-    return best and _described(*best, text, decimal)
+    if not found:
+        return None
+    _, block, lines = max(found, key=lambda each: (each[0], sum(map(len, each[1]))))
+    # Many different letters right behind a value are more of its digits, as in `12C,3F`.
+    behind = (zip(*(line.gaps[1:] for line in own), strict=True) for own in block)
+    if any(len({g[0] for g in gaps if g[:1].isalpha()}) > 2 for own in behind for gaps in own):
+        return None
+    return _described(block, lines, text, decimal)
+
+
+def _leaves_numbers(own: list[_Line]) -> bool:
+    """Whether the text between the values has digits that change, and not by turns as names do."""
+    counts = Counter(re.sub(r"\D+", "", "".join(line.gaps)) for line in own).values()
+    return len(counts) > 2 and not 1 < min(counts) >= max(counts) - 2
 
 
 def trimmed(line: str) -> str:
@@ -84,8 +106,9 @@ def _decimal_mark(text: str) -> Decimal | None:
         return None
     if re.search(r"\d,\d+,\d|[:=]\s*-?\d+\.\d", text):
         return None
-    if not any(after or re.search(r",0\d", number) for number, after in found):
-        raise Question(f": {found[0][0]} could be one number or two.", *EITHER_MARK)
+    shown = any(after or re.search(r",0\d", number) for number, after in found)
+    if not shown or all(re.fullmatch(THOUSANDS, number) for number, _ in found):
+        raise Question(f": {found[0][0]} could be read in two ways.", *EITHER_MARK)
     return "comma"
 
 
@@ -98,7 +121,16 @@ def _tokenised(text: str, token: re.Pattern[str]) -> _Line:
         shape.append(":time" if kind == "time" else found["name"] or "")
         end = found.end()
     words = ["" if own else _word_before(gap) for gap, own in zip(gaps, shape, strict=True)]
-    if sum(map(bool, words)) > 1:  # `TVOC 12 eCO2 400`. One such word may be a label or a key.
+    after = (
+        [_NAME_AFTER.match(gap) for gap in (*gaps[1:], text[end:])]
+        if values and not words[0]
+        else [None]
+    )
+    if (
+        after[0] and not any(shape) and len({found[0] for found in after if found}) > 1
+    ):  # `4 CO, 7 NO`
+        shape = [found[1] or found[2] if found else "" for found in after]
+    elif sum(map(bool, words)) > 1:  # `TVOC 12 eCO2 400`. One such word may be a label or a key.
         shape = [own or word for own, word in zip(shape, words, strict=True)]
     return _Line(text, (*gaps, text[end:]), tuple(values), tuple(shape) or text)
 
@@ -183,17 +215,18 @@ def _described(
     others: dict[Sequence[str], list[_Line]] = defaultdict(list)
     for line in (line for line in lines if line.shape not in shapes):
         others[line.shape].append(line)
-    merit = sum(worth for own in block for _, _, worth in _slots(own))
+    merit = sum(map(_merit, block))
     merit *= sum(line.shape in shapes for line in lines) / sum(map(len, block))  # the cut blocks
-    block = [_without_ordinal(own, block) for own in block]
-    names = _names(block, text)
+    block = _without_ordinals(block)
+    slots = list(map(_slots, block))
+    names = _names(block, slots, text)
     remaining, written = iter(names), []
-    for own in block:
-        written.append(_written(own, [(next(remaining), kind) for _, kind, _ in _slots(own)]))
+    for own, own_slots in zip(block, slots, strict=True):
+        written.append(_written(own, [(next(remaining), kind) for _, kind in own_slots]))
         for shape, variant in list(others.items()):
             if len(variant) > 1 and _is_variant(shape, own[0].shape, len(variant) / len(own)):
-                written.append(_written(variant, [slot[:2] for slot in _slots(variant)]))
-                merit += sum(worth for _, _, worth in _slots(others.pop(shape)))
+                written.append(_written(variant, _slots(variant)))
+                merit += _merit(others.pop(shape))
     if sum(bool(own[0].values) for own in block) > 1:
         merit *= MERIT_OF_A_BLOCK
     if sum(map(bool, names)) > 1:
@@ -204,11 +237,11 @@ def _described(
     return Inferred(written, merit, decimal)
 
 
-def _names(block: list[list[_Line]], text: str) -> list[str]:
+def _names(block: list[list[_Line]], each_lines: list[list[_Slot]], text: str) -> list[str]:
     """A name for each slot, or "". One that comes twice gets the words that tell its heading."""
     by_line = []
-    for slots in map(_slots, block):
-        own = [name for name, _, _ in slots]
+    for slots in each_lines:
+        own = [name for name, _ in slots]
         by_line.append(own if any(own) else _names_above(text, slots) or own)
     counts = Counter(name for own in by_line for name in own)
     headings = [re.findall(r"\w[\w.-]*", _heading(block, at)) for at in range(len(block))]
@@ -230,50 +263,74 @@ def _is_variant(shape: Sequence[str], usual: Sequence[str], share: float) -> boo
     return {*shape} >= {*usual} or (share > 0.25 and bool({*shape} & {*usual} - {":time"}))
 
 
-def _without_ordinal(own: list[_Line], block: list[list[_Line]]) -> list[_Line]:
-    """In headings such as `Sensor 1` and `TGS 2600`, the number is fixed text."""
-    first = own[0]
-    if not first.values or first.shape[0] or not re.search(r"[^\W\d]\W*$", first.gaps[0]):
-        return own
-    alike = [o[0] for o in block if (o[0].shape, o[0].gaps[0]) == (first.shape, first.gaps[0])]
-    among_pairs = len(first.values) == 1 and any(o[0].values and all(o[0].shape) for o in block)
-    steady = first.values[0].isdecimal() and len({line.values[0] for line in own}) == 1
-    if not (steady and (len(alike) > 1 or among_pairs)):
-        return own
-    return [
-        _Line(text, (gaps[0] + values[0] + gaps[1], *gaps[2:]), values[1:], shape[1:] or text)
-        for text, gaps, values, shape in own
-    ]
+def _without_ordinals(block: list[list[_Line]]) -> list[list[_Line]]:
+    """In `Sensor 1`, `TGS 2600` or `2: 412`, a number that never changes is part of a name."""
+    alike = defaultdict(list)  # the values with one word before them, or one mark after them
+    for place, own in enumerate(block):
+        gaps = own[0].gaps
+        for at, values in enumerate(zip(*(line.values for line in own), strict=True)):
+            found = re.search(r"[^\W\d_]+[^\w:=]*$", gaps[at]) or re.match(" ?[:=]", gaps[at + 1])
+            if found:
+                steady = values[0].isdecimal() and len({*values}) == 1
+                alike[found[0]].append((place, at, steady and values[0]))
+    has_pairs = any(own[0].values and all(own[0].shape) for own in block)
+    block, ordinals = list(block), []
+    for group in alike.values():
+        numbers, line = {number for _, _, number in group}, block[group[0][0]][0]
+        is_heading = has_pairs and len(line.values) == 1 and not line.shape[0]
+        if all(numbers) and (len(numbers) == len(group) > 1 or is_heading):
+            ordinals += group
+    for place, at, _ in sorted(ordinals, reverse=True):
+        block[place] = [_as_text(line, at) for line in block[place]]
+    return block
 
 
-def _slots(own: list[_Line]) -> list[tuple[str, str, float]]:
-    """The name, kind and merit of each value of a line."""
+def _as_text(line: _Line, at: int) -> _Line:
+    text, gaps, values, shape = line
+    gaps = (*gaps[:at], gaps[at] + values[at] + gaps[at + 1], *gaps[at + 2 :])
+    return _Line(
+        text, gaps, values[:at] + values[at + 1 :], (*shape[:at], *shape[at + 1 :]) or text
+    )
+
+
+def _slots(own: list[_Line]) -> list[_Slot]:
     slots = []
     for at, values in enumerate(zip(*(line.values for line in own), strict=True)):
-        name = own[0].shape[at].removeprefix(":time")
-        kind, worth = "", merit_of(values, bool(name)) * (MERIT_OF_NAMES if name else 1)
-        if 2 * sum(bool(re.fullmatch(SLOT_TIME, value)) for value in values) > len(values):
+        name, kind = own[0].shape[at].removeprefix(":time"), ""
+        some = values[:: len(values) // 20 + 1]
+        if own[0].shape[at] == ":time" or 2 * sum(map(bool, map(_IS_TIME, some))) > len(some):
             kind = ":time"
         elif not any(is_number(v) or v.lower() in MISSING_WORDS for v in values):
-            kind, worth = "" if COMPLAINT.search(values[0]) else ":text", 0
-        elif not name:
-            before = {line.gaps[at] for line in own}
-            name = _word_before(min(before)) if len(before) == 1 else ""
-            name = "" if re.fullmatch(UNIT, name) and len(name) > 1 and at else name
-            worth = merit_of(values, bool(name))
-        slots.append((name.strip(" ."), kind, worth))
+            kind = "" if COMPLAINT.search(values[0]) else ":text"
+        elif not name and len({line.gaps[at] for line in own}) == 1:
+            name = _word_before(own[0].gaps[at])
+            is_taken = at and name == own[0].shape[at - 1]
+            name = "" if is_taken or (at and len(name) > 1 and re.fullmatch(UNIT, name)) else name
+        slots.append((name.strip(" ."), kind))
     return slots
 
 
-def _written(own: list[_Line], slots: list[tuple[str, str]]) -> str:
+def _merit(own: list[_Line]) -> float:
+    columns = zip(*(line.values for line in own), strict=True)
+    names = [name.removeprefix(":time") for name in own[0].shape]
+    return sum(
+        merit_of(values, bool(name)) * (MERIT_OF_NAMES if marked else 1)
+        for values, (name, kind), marked in zip(columns, _slots(own), names, strict=False)
+        if kind != ":text"
+    )
+
+
+def _written(own: list[_Line], slots: list[_Slot]) -> str:
     """Words that change, or stand alone and so may change, become a slot of their own."""
     line = ""
     for at, gaps in enumerate(zip(*(each.gaps for each in own), strict=True)):
         name, kind = slots[at] if at < len(slots) else ("", "")
-        common = Counter(" ".join(gap.split(" ")) for gap in gaps).most_common(1)[0][0]
-        seen = Counter(re.sub(r"\s+", "", gap) for gap in gaps)
-        usual = [gap for gap in gaps if seen[re.sub(r"\s+", "", gap)] > (len(gaps) > 3)] or gaps
-        if len({re.sub(r"\s+", "", gap) for gap in usual}) > 1:
+        counts, seen = Counter(gaps), Counter[str]()
+        for gap, count in counts.items():
+            seen["".join(gap.split())] += count
+        common = counts.most_common(1)[0][0]
+        usual = [gap for gap in counts if seen["".join(gap.split())] > (len(gaps) > 3)] or [*counts]
+        if len({"".join(gap.split()) for gap in usual}) > 1:
             start = re.sub(r"[\w.-]+$", "", _common_start(usual))
             end = _common_start([gap[len(start) :][::-1] for gap in usual])[::-1]
             common = start + "{:text}" + re.sub(r"^[\w.-]+", "", end)
@@ -289,9 +346,9 @@ def _common_start(texts: Sequence[str]) -> str:
     return next((first[:at] for at, mark in enumerate(first) if mark != last[at]), first)
 
 
-def _names_above(text: str, slots: list[tuple[str, str, float]]) -> list[str]:
+def _names_above(text: str, slots: list[_Slot]) -> list[str]:
     """The names on an early line that has no number, and a word for each."""
-    kinds = [kind for _, kind, _ in slots]
+    kinds = [kind for _, kind in slots]
     for line in text[:5000].split("\n")[:50] if kinds.count("") > 1 else ():
         cells = [cell.strip(" -=*_\"'<>[]") for cell in re.split(r"[,;|/\t]", line)]
         cells = [cell for cell in cells if cell]

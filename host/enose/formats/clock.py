@@ -3,21 +3,27 @@
 import re
 import time
 import warnings
+from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from enose.errors import EnoseError
 from enose.formats.layout import ANY_DATE, TIME_OF_DAY
 from enose.formats.names import SECONDS_IN, Role, time_unit_in, words_of
+from enose.formats.numbers import picked
 from enose.formats.sheet import Sheet
 from enose.formats.text import Question
 
 Times = NDArray[np.float64]
 
 _UNIX_2001_S = 1e9
+_YEAR_FIRST = re.compile(r"(\d{4})\D?(\d\d)\D?(\d\d)\D+(\d\d)\D?(\d\d)\D?(\d\d(?:[.,]\d+)?)")
+_THREE_PARTS = re.compile(r"(\d\d?)[.h-](\d\d)[.m-](\d\d)s?")
 _EXCEL_1970 = 25569
 _EXCEL_DAYS = (36526, 73051)  # the years 2000 to 2100
 
@@ -30,15 +36,10 @@ class Clock(NamedTuple):
 def read_clock(sheet: Sheet, time_unit: str | None = None) -> Clock | None:
     """Of the sheet's clocks, the one that restarts least and ticks most finely."""
     columns = sheet.having(Role.TIME)
-    texts = {c: sheet.texts(c).tolist() for c in columns if not sheet.numeric[c]}
-    for column, cells in texts.items():  # 13.05.00 is a time of day where it changes as one does
-        if re.fullmatch(r"\d\d?\.\d\d\.\d\d", cells[0]) and 2 * len(set(cells[:24])) > len(
-            cells[:24]
-        ):
-            texts[column] = [cell.replace(".", ":") for cell in cells]
+    texts = {c: _respelled(picked(sheet.columns[c])) for c in columns if not sheet.numeric[c]}
     middle = {column: cells[len(cells) // 2] for column, cells in texts.items()}
     days = [c for c, cell in middle.items() if ANY_DATE.match(cell) and ":" not in cell]
-    clocks, doubts = [], []
+    clocks, doubts = list(_from_parts(sheet)), []
     for column in columns:
         name = sheet.names[column]
         unit = time_unit or time_unit_in(words_of(sheet.fields[column].unit))
@@ -59,6 +60,31 @@ def read_clock(sheet: Sheet, time_unit: str | None = None) -> Clock | None:
     if not clocks and doubts:
         raise doubts[0]
     return min(clocks, key=lambda clock: _shortcomings(clock.time_s), default=None)
+
+
+def _respelled(cells: list[str]) -> list[str]:
+    """With the usual marks: 13.05.00 as 13:05:00, and 20260203_130500 as 2026-02-03 13:05:00."""
+    example, changes = cells[len(cells) // 2], 2 * len(set(cells[:24])) > len(cells[:24])
+    if not re.match(r"\d{4}-\d\d-\d\d[T ]\d\d:[^,]*$", example) and _YEAR_FIRST.fullmatch(example):
+        return [_YEAR_FIRST.sub(r"\1-\2-\3 \4:\5:\6", cell).replace(",", ".") for cell in cells]
+    if changes and _THREE_PARTS.fullmatch(example):  # a date would stay the same for long
+        return [_THREE_PARTS.sub(r"\1:\2:\3", cell) for cell in cells]
+    return cells
+
+
+def _from_parts(sheet: Sheet) -> Iterator[Clock]:
+    """Columns such as hour, minute and second are one clock, if each wraps into the one before."""
+    units = {c: time_unit_in(words_of(sheet.names[c])) for c in sheet.having(Role.TIME)}
+    sizes_s = {SECONDS_IN[unit]: c for c, unit in units.items() if unit and sheet.numeric[c]}
+    parts = [(size_s, sheet.values[:, sizes_s[size_s]]) for size_s in sorted(sizes_s)]
+    for (size_s, values), (above_s, above) in pairwise(parts):
+        if np.nanmax(values) * size_s >= above_s or (above % 1 > 0).any():
+            return
+    if len(parts) > 1:
+        time_s = np.sum([size_s * values for size_s, values in parts], axis=0)
+        yield Clock(
+            _unwrapped(time_s, 86400), " and ".join(sheet.names[c] for c in sizes_s.values())
+        )
 
 
 def _ticks(time_s: Times) -> bool:
@@ -97,6 +123,8 @@ def _unpacked(values: Times, certain: bool) -> Times | None:
     """Seconds, if the numbers are [YYYYMMDD]HHMMSS, which jump from 59 to 100 with no pause."""
     known = ~np.isnan(values)
     days, packed = np.divmod(values[known], 1e6)
+    if 100_101 <= days.min() < 400_101 and 0 < days.min() // 100 % 100 <= 12:  # YYMMDD
+        days += 20_000_000
     dated = 19_700_101 < days.min() < 21_000_101
     hours, minutes, seconds = packed // 10_000, packed // 100 % 100, packed % 100
     if (days.any() and not dated) or hours.max() > 23 or max(minutes.max(), seconds.max()) >= 60:
@@ -149,13 +177,16 @@ def _from_dates(cells: list[str]) -> Times:
     if re.match(r"\d{4}-\d\d-\d\d", example):
         trials = [{"format": "ISO8601"}] if "M" not in example.upper() else [{"format": "mixed"}]
     elif None in guesses:
-        trials = [{"format": "mixed", "dayfirst": first} for first in (False, True)]
+        trials = [
+            {"format": "mixed", **own} for own in ({}, {"dayfirst": True}, {"yearfirst": True})
+        ]
     else:
         trials = [{"format": form} for form in sorted(map(str, guesses))]
     readings = []
     for trial in trials:
         moments = pd.to_datetime(pd.Series(cells), errors="coerce", utc=True, **trial)
-        readings.append((moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(float))
+        since = moments.dt.as_unit("us") - pd.Timestamp(0, unit="s", tz="UTC")
+        readings.append(since.dt.total_seconds().to_numpy(float))
     time_s = min(readings, key=lambda t: (np.isnan(t).sum(), np.nansum(np.abs(np.diff(t)))))
     if 2 * np.isnan(time_s).sum() > len(time_s):
         raise EnoseError(f"{example!r} is no time. Give `time_column`, or `rate_hz`.")
@@ -163,29 +194,31 @@ def _from_dates(cells: list[str]) -> Times:
 
 
 def _from_time_of_day(cells: list[str], unit: str | None) -> Times:
-    found = [TIME_OF_DAY.fullmatch(cell) for cell in cells]
-    parts = [match.groups("") for match in found if match]
-    fractions = [fraction for *_, fraction, _ in parts]
-    digits = max(map(len, fractions))
-    # A sketch may print 2 hundredths as ".2". Such a log has ".50", but never ".05".
-    unpadded = any(len(f) == digits > 1 and f.endswith("0") for f in fractions) and not any(
-        f.startswith("0") and len(f) > 1 for f in fractions
+    from pyarrow import compute
+
+    found = compute.extract_regex(pa.array(cells), f"^(?:{TIME_OF_DAY.pattern})$")
+    *parts, half = found.drop_null().flatten()
+    hours, minutes, seconds, fraction = (
+        compute.utf8_lpad(part, 1, "0").cast("float64").to_numpy() for part in parts
     )
-    has_hours = any(hours for hours, *_ in parts)
-    scale = 1.0
-    if not has_hours and not digits:
-        if unit not in ("s", "min") and not parts[0][-1]:
+    digits = compute.utf8_length(parts[-1]).to_numpy()
+    # A sketch may print 2 hundredths as ".2". Such a log has ".50", but never ".05".
+    is_padded = ((digits > 1) & (fraction < 10.0 ** (digits - 1))).any()
+    if not is_padded and ((digits == digits.max()) & (digits > 1) & (fraction % 10 == 0)).any():
+        digits = digits.max()
+    has_hours, scale = any(parts[0].unique().to_pylist()), 1.0
+    if not has_hours and not digits.any():
+        if unit not in ("s", "min") and not half[0].as_py():
             doubt = f"{cells[0]} could be minutes and seconds, or hours and minutes."
             raise Question(doubt, {"time_unit": "s"}, {"time_unit": "min"})
         scale = SECONDS_IN[unit or "min"]
-    seconds = []
-    for hours, minutes, last, _, fraction, half in parts:
-        total_s = scale * (3600 * int(hours or 0) + 60 * int(minutes) + int(last))
-        total_s += int(fraction or 0) / 10 ** (digits if unpadded else len(fraction))
-        seconds.append(total_s % 43200 + 43200 * (half.upper() == "PM") if half else total_s)
-    period_s = 86400 if has_hours or scale > 1 else 3600
+    total_s = scale * (3600 * hours + 60 * minutes + seconds) + fraction / 10.0**digits
+    is_am, is_pm = (np.asarray(compute.starts_with(half, m, ignore_case=True)) for m in "ap")
+    total_s = np.where(is_am | is_pm, total_s % 43200 + 43200 * is_pm, total_s)
     time_s = np.full(len(cells), np.nan)
-    time_s[[match is not None for match in found]] = _unwrapped(np.array(seconds), period_s)
+    time_s[np.asarray(found.is_valid())] = _unwrapped(
+        total_s, 86400 if has_hours or scale > 1 else 3600
+    )
     return time_s
 
 

@@ -11,16 +11,16 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from enose.errors import EnoseError
-from enose.formats.clock import read_clock
+from enose.formats.clock import moment_of, read_clock
 from enose.formats.description import Field
 from enose.formats.limits import MAX_CHANNELS
 from enose.formats.names import Role, distinct_names, role_of_name, words_of
 from enose.formats.numbers import picked
-from enose.formats.series import holds_several_sensors, takes_turns
+from enose.formats.series import share_turns, takes_turns
 from enose.formats.sheet import Sheet
 from enose.formats.text import Note
 
-MAX_READINGS_BESIDE_A_KEY = 4  # or twice as many where they have no names, and may be the climate
+MAX_READINGS_OF_A_SENSOR = 4  # or twice as many where they have no names, and may be the climate
 MAX_SCANS_AHEAD = 8
 SAMPLE_ROWS = 5000
 _NAMES_A_SENSOR = re.compile(
@@ -35,7 +35,7 @@ Item = TypeVar("Item")
 
 
 def find_keys(sheet: Sheet) -> list[int]:
-    """Up to two columns that cycle through a few values beside a reading: sensor, heater step."""
+    """Up to two columns that cycle through a few values beside readings: sensor, heater step."""
     keys: list[int] = []
     scan = np.zeros(min(len(sheet.lines), SAMPLE_ROWS), np.intp)
     for column in 2 * _candidates(sheet):
@@ -54,7 +54,8 @@ def may_yet_cycle(sheet: Sheet) -> bool:
         readings = sheet.values[:, [c for c in sheet.having(Role.GAS) if c != column]]
         jumps = np.abs(np.diff(readings, axis=0)) > 0.2 * np.abs(readings[1:])
         few = codes.max() < 16 and not (values >= 16).any() and len(codes) <= 2 * codes.max() + 2
-        if few and codes.any() and (_is_named(sheet, column) or (jumps.mean(axis=0) > 0.4).any()):
+        jumpy = _readings_beside(sheet, column)[1] and (jumps.mean(axis=0) > 0.4).any()
+        if few and codes.any() and (jumpy or _is_named(sheet, column)):
             return True
     return False
 
@@ -63,22 +64,27 @@ def _is_named(sheet: Sheet, column: int, pattern: re.Pattern[str] = _NAMES_A_SEN
     return bool(pattern.fullmatch(" ".join(words_of(sheet.given_names[column]))))
 
 
+def _readings_beside(sheet: Sheet, *keys: int) -> tuple[list[int], bool]:
+    """The other columns of readings, and whether they are as few as one sensor gives."""
+    readings = [column for column in sheet.having(Role.GAS) if column not in keys]
+    return readings, len(readings) <= MAX_READINGS_OF_A_SENSOR * (2 - any(sheet.given_names))
+
+
 def _candidates(sheet: Sheet) -> list[int]:
-    """Columns of text, or of a few whole numbers, that stand beside few readings."""
-    found = []
-    for column in sheet.having(*_MAY_BE_KEYS):
+    """Columns of text, or of a few numbers that are small, named as a code, or go round."""
+    found, gas = [], sheet.having(Role.GAS)
+    are_few = _readings_beside(sheet, *gas[:1])[1]
+    for column in sheet.having(*_MAY_BE_KEYS, *[Role.LABEL] * (len(gas) == 1)):
         values = sheet.values[:SAMPLE_ROWS, column]
-        few = (
-            0 <= values[0] < 64
-            or _is_named(sheet, column, _NAMES_A_CODE)
-            or values[0] in values[2:9]
-        )
-        few = few and not (values % 1 > 0).any() and len(np.unique(values)) <= MAX_CHANNELS
-        if few or not sheet.numeric[column]:
+        size = 1 + int(np.argmax(np.append(values[1:MAX_CHANNELS], values[0]) == values[0]))
+        goes_round = size > 1 and np.array_equal(values[:size], values[size : 2 * size])
+        is_code = (are_few and 0 <= values[0] < 64) or _is_named(sheet, column, _NAMES_A_CODE)
+        is_code = (is_code or _is_named(sheet, column)) and not (values % 1 > 0).any()
+        if not sheet.numeric[column] or (
+            (goes_round or is_code) and len(np.unique(values)) <= MAX_CHANNELS
+        ):
             found.append(column)
-    most = MAX_READINGS_BESIDE_A_KEY * (1 if any(sheet.given_names) else 2)
-    gas = sheet.having(Role.GAS)
-    return [column for column in found if len({*gas} - {column}) <= most]
+    return found
 
 
 def _regularity(codes: NDArray[np.intp], within: NDArray[np.intp]) -> float:
@@ -99,30 +105,53 @@ def _is_key(sheet: Sheet, column: int, codes: NDArray, scan: NDArray, keys: list
     named = _is_named(sheet, column) and (is_code or max(levels, default=0) < 64)
     is_code |= levels in ([*range(first, first + len(levels))] for first in (0, 1))
     if changes < 0.2 or len({*zip(scan, codes, strict=True)}) == scan.max() + 1:
-        return named and _overlap_in_time(sheet, column)
-    if not 0 < codes.max() < min(MAX_CHANNELS, len(codes) / 2 / (scan.max() + 1)):
+        return _is_sorted_by(sheet, column, named)
+    readings, are_few = _readings_beside(sheet, column, *keys)
+    if not (readings and 0 < codes.max() < min(MAX_CHANNELS, len(codes) / 2 / (scan.max() + 1))):
         return False
-    readings = [c for c in sheet.having(Role.GAS) if c not in (column, *keys)]
-    turns = (scan * (codes.max() + 1) + codes)[order]
-    if is_code:
-        differ = any(takes_turns(sheet.values[order, reading], turns) for reading in readings)
-    else:  # any other numbers could be a sensor's, so the one reading must prove it
-        own = sheet.values[order, readings[0]] if len(readings) == 1 else np.zeros(1)
-        differ = len(np.unique(own)) > 2 * len(levels) and holds_several_sensors(own, turns)
-    regular = _regularity(codes, scan) > 0.8
-    if is_code and regular and len(readings) == 1 and codes.max() < (8 if levels else 64):
-        return True  # though the sensors read alike
-    return bool(readings) and (
-        named or (differ and (regular or (not levels and len(readings) == 1)))
-    )
+    if named:
+        return True
+    turns, own = (scan * (codes.max() + 1) + codes)[order], sheet.values[order][:, readings]
+    if is_code and are_few:
+        differ = any(takes_turns(reading, turns) for reading in own.T)
+    else:  # any other numbers could be a sensor's, so the readings must prove it
+        differ = share_turns(own, turns)
+    if _regularity(codes, scan) <= 0.8:  # names may come in any order, but all about as often
+        counts = np.bincount(codes)
+        even = changes > 0.6 and 2 * counts.min() > counts.max()
+        return differ and even and not levels and len(readings) == 1
+    one_small_code = is_code and len(readings) == 1 and codes.max() < (8 if levels else 64)
+    return differ or one_small_code or _has_a_stamp_a_round(sheet, codes, own)
 
 
-def _overlap_in_time(sheet: Sheet, column: int) -> bool:
-    """Whether the rows are sorted by this column, with the time starting again at each value."""
+def _has_a_stamp_a_round(sheet: Sheet, codes: NDArray, readings: NDArray) -> bool:
+    """Whether the time moves on just when the codes start again, beside readings that vary more."""
+    ticks = (np.diff(sheet.coded(c)[1][: len(codes)]) != 0 for c in sheet.having(Role.TIME))
+    varied = len(np.unique(readings[:, 0])) > 2 * (codes.max() + 1)
+    return varied and any(np.mean(own == (codes[1:] == 0)) > 0.95 for own in ticks)
+
+
+def _is_sorted_by(sheet: Sheet, column: int, is_named: bool) -> bool:
+    """Whether the rows of each value follow each other, and cover the same time as the others'."""
     words, codes = sheet.coded(column)
-    turns = np.flatnonzero(np.diff(codes))
-    clock = read_clock(sheet) if 0 < len(turns) == len(words) - 1 else None
-    return bool(clock and np.mean(np.diff(clock.time_s)[turns] < 0) > 0.5)
+    firsts = np.flatnonzero(np.diff(codes, prepend=-1))
+    are_few = _readings_beside(sheet, column)[1]
+    if not (
+        1 < len(firsts) == len(words) and (is_named or (are_few and not sheet.numeric[column]))
+    ):
+        return False
+    try:
+        clock = sheet.fields[column].role != Role.LABEL and read_clock(sheet)
+    except EnoseError:  # raised again if the time is needed
+        return False
+    if not clock:
+        return False
+    starts_s, ends_s = (end.reduceat(clock.time_s, firsts) for end in (np.fmin, np.fmax))
+    # Recordings that each start from 0 overlap too. Those with dates cannot.
+    is_proof = moment_of(starts_s[0]) is not None or (is_named and are_few)
+    return is_proof and bool(
+        np.mean((starts_s[1:] < ends_s[:-1]) & (starts_s[:-1] < ends_s[1:])) > 0.5
+    )
 
 
 class Pivot(Generic[Item]):
@@ -215,7 +244,7 @@ def spread(sheet: Sheet, note: Note) -> Sheet:
     """The sheet with a row for each scan, and a column for each key's readings."""
     if not (keys := sheet.having(Role.KEY)):
         return sheet
-    if any(_overlap_in_time(sheet, column) for column in keys) and (clock := read_clock(sheet)):
+    if any(_is_sorted_by(sheet, column, True) for column in keys) and (clock := read_clock(sheet)):
         sheet = sheet.rows(np.argsort(clock.time_s, kind="stable"))
     pivot = Pivot[int](sheet)
     scans = [scan for row, key in enumerate(pivot.keys) for scan in pivot.add(key, row)]

@@ -15,7 +15,8 @@ _DAY = r"(?:[A-Z][a-z]{2},? )?(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[
 # A time as loggers and clock chips print it, with or without its date and zone.
 TIME = (
     rf"(?:{_DAY}[\d:]{{8}} \d{{4}}|(?:(?:{DATE})[ T_]+|{_DAY}(?:\d{{4}} )?)?"
-    r"\d\d?:\d\d?(?::\d\d?(?::\d{3})?)?(?:\.\d*)?)(?!\d)(?: ?[AP]M\b)?"
+    r"\d\d?:[0-5]?\d(?::\d\d?(?::\d{3}|,\d{3}(?= - | \[?[A-Z]{4}|\]))?)?(?:\.\d*)?)(?!\d)"
+    r"(?: ?[AP]M\b)?"
     r"(?:Z|[+-]\d\d:?\d\d| UTC| [A-Z]{2,3}T\b(?! ?[:=])| \d\d? \d\d? 20\d\d(?=:|$))?"
 )
 ANY_DATE = re.compile(
@@ -23,7 +24,8 @@ ANY_DATE = re.compile(
     f"|{DATE}|{_DAY}"
 )
 TIME_OF_DAY = re.compile(
-    r"(?:(\d+):)?(\d+):(\d\d?)(?:([.,:])(\d*))? ?([AaPp][Mm])?(?: \d\d? \d\d? \d{4})?"
+    r"(?:(?P<hours>\d{1,9}):)?(?P<minutes>\d{1,9}):(?P<seconds>[0-5]?\d)"
+    r"(?:[.,:](?P<fraction>\d{0,9}))? ?(?P<half>[AaPp][Mm])?(?: \d\d? \d\d? \d{4})?"
 )
 COMPLAINT = re.compile(r"(?i)fail|fault|error|\berr\b|warn|time ?out|invalid|checksum|retry")
 NOISE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffd]")

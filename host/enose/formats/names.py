@@ -29,6 +29,7 @@ class Role(StrEnum):
     SETTING = auto()
     FLAG = auto()
     COPY = auto()
+    SHARED = auto()
     TEXT = auto()
     EMPTY = auto()
     IGNORE = auto()
@@ -46,7 +47,8 @@ _MEANINGS = {
     Role.SETTING: "setting of the rig",
     Role.FLAG: "flag or code",
     Role.COPY: "has no name, and adds nothing to those that have one",
-    Role.IGNORE: "not chosen, or the same for every sensor",
+    Role.SHARED: "has no name, and is the same for every sensor",
+    Role.IGNORE: "not chosen",
 }
 SECONDS_IN = {"us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
 _NUMBERED = r"(?: (?:id|no|nr|num|number|name|index|tag))?"
@@ -64,19 +66,19 @@ _WHOLE_NAMES = {
     r"|(?:reading|measurement|record|serial) (?:no|nr|num|number)",
     Role.TIME: r"ts|ms|us|(?:t|ts) (?:ms|us|s|sec|min)|secs?|seconds|milliseconds|minutes|hours?"
     r"|created at|temps|year|month|minute|second",
-    Role.CLIMATE: r"t (?:c|f|k|amb|degc)|r h|ah",
+    Role.CLIMATE: r"t (?:c|f|k|amb|degc)|r h|ah|heat index",
     Role.SETTING: r"conc|concentration(?: ppm)?|dilution",
 }
 # Matched against each word of the name.
 _WORDS = {
     Role.TIME: r"time|timestamp|datetime|date|millis|micros|elapsed|epoch|unix|unixtime|uptime"
     r"|hhmmss|clock|utc|ticks|tempo|tiempo|hora|fecha|zeit|uhrzeit|zeitstempel|datum|heure"
-    r"|waktu|时间",
+    r"|waktu|время|时间",
     Role.CLIMATE: r"te?mp[cf]?|temperat\w*|hum|hum[di]|humid\w*|humedad|umid\w*|rh|\w*feucht\w*"
     r"|pres|press|pressure|presion|pressao|pression|\w*druck|dew|dewpoint|altitude|suhu"
-    r"|kelemba[bp]an|dht|温度|湿度",
+    r"|kelemba[bp]an|dht|температура|влажность|давление|温度|湿度",
     Role.SETTING: r"flow|flowrate|pump|fan|battery|vbat|vcc|rssi|heater|setpoint"
-    r"|latitude|longitude|elevation",
+    r"|lat|latitude|lon|lng|longitude|elevation|heap|dt|duration|interval|delay",
     Role.FLAG: r"status|error|err|code|flag|enabled|valid|crc|checksum|accuracy|ok|ready"
     r"|digital|dout|alarm|alert|detected|led|relay|buzzer",
 }
@@ -121,6 +123,8 @@ def role_of_name(name: str, whole_name: bool = False) -> Role | None:
     """
     if _CLIMATE_UNIT.search(name):
         return Role.CLIMATE
+    if re.search(r"(?i)ohm|(gas|mq|tgs|voc).*(compensat|correct)", name):
+        return None  # whatever else it says, as `MQ7 heater low (ohm)` does
     words = words_of(re.sub(r"[(\[].*?[)\]]", "", name))
     if found := _ANY_WHOLE_NAME.fullmatch(" ".join(words)):
         return Role[found.lastgroup or ""]

@@ -21,7 +21,7 @@ MISSING_WORDS = {
     *("", "nan", "-nan", "na", "n/a", "null", "none", "?", "-", "--", "inf", "-inf", "+inf"),
     *("infinity", "-infinity", "ovf", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"),
 }
-UNIT = "ms|us|µs|sec|s|min|h|mV|V|ppm|ppb|%RH|%|°[CF]|C|[kKM]?(?:\u03a9|\u2126|[oO]hms?)|[hk]?Pa"
+UNIT = "ms|us|µs|sec|s|min|h|mV|V|ppm|ppb|%RH|%|°[CF]|C|[kKM]?(?:\u03a9|\u2126|[oO]hms?)|[hk]?Pa|k"
 EXPONENT = "(?:[eE][+-]?[0-9]+)?"
 EITHER_MARK = ({"decimal": "comma"}, {"decimal": "point"})
 SAMPLE_CELLS = 400
@@ -31,6 +31,9 @@ _LEAD, _SPACES = "[+-]?[1-9][0-9]{0,2}", " '\u00a0\u202f"
 _POINTED = re.compile(rf"{_PLAIN}|{_LEAD}(?:[,{_SPACES}][0-9]{{3}})+(?:\.[0-9]*)?")
 _COMMAED = re.compile(rf"[+-]?[0-9]*,[0-9]+{EXPONENT}|{_LEAD}(?:[.{_SPACES}][0-9]{{3}})+(?:,\d+)?")
 _NUMBER = re.compile(rf"\u2212?(?:{_POINTED.pattern}|{_COMMAED.pattern}) ?({UNIT})?|(?i:nan)|\?")
+
+_PREFIXED = re.compile("([kKMm]?)(\u03a9|\u2126|[oO]hm|V|$)s?")
+_PREFIXES = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "m": 1e-3}
 
 
 class Numbers(NamedTuple):
@@ -53,7 +56,10 @@ def reading(decimal: Decimal | None, unit: str, cell: str) -> float | None:
             raise ValueError
         value = float(cell)
     except ValueError:
-        cell = cell.strip().removesuffix(unit).rstrip().replace("\u2212", "-")
+        bare = cell.strip().removesuffix(unit).rstrip()
+        if bare[-1:].isalpha() and (found := _NUMBER.fullmatch(cell.strip())) and found[1]:
+            return _converted(reading(decimal, found[1], cell), found[1], unit)
+        cell = bare.replace("\u2212", "-")
         pointed, commaed = _POINTED.fullmatch(cell), _COMMAED.fullmatch(cell)
         if not (pointed or commaed) or (pointed and commaed and "," in cell and not decimal):
             return math.nan if cell.lower() in MISSING_WORDS else None
@@ -62,10 +68,21 @@ def reading(decimal: Decimal | None, unit: str, cell: str) -> float | None:
     return value if math.isfinite(value) else math.nan
 
 
-def picked(cells: Cells, rows: Sequence[int] | NDArray[np.intp]) -> list[str]:
-    if isinstance(cells, list):
-        return [cells[row].strip() for row in rows]
-    return [cell.strip() for cell in cells.take(np.asarray(rows, np.intp)).to_pylist()]
+def _converted(value: float | None, unit: str, wanted: str) -> float | None:
+    """For a sketch that goes from `995 Ohm` to `1.01 kOhm`, or from `995` to `1.01k`."""
+    own, other = (_PREFIXED.fullmatch(each) for each in (unit, wanted))
+    if value is None or not (own and other) or own[2].lower() != other[2].lower():
+        return None
+    return round(value * _PREFIXES[own[1]] / _PREFIXES[other[1]], 9)
+
+
+def picked(cells: Cells, rows: Sequence[int] | NDArray[np.intp] | None = None) -> list[str]:
+    """The text in these rows, or in all."""
+    if not isinstance(cells, list):
+        cells = (cells if rows is None else cells.take(np.asarray(rows, np.intp))).to_pylist()
+    elif rows is not None:
+        cells = [cells[row] for row in rows]
+    return list(map(str.strip, cells))
 
 
 def distinct(cells: Cells) -> tuple[list[str], NDArray[np.intp]]:
@@ -98,7 +115,10 @@ def read_numbers(
     for column, sample in samples.items():
         own = "point" if decimal == "comma" and _shows(sample, ".") else decimal
         readers[column] = partial(reading, own, units.get(column, ""))
-        _read_any(columns[column], readers[column], own, values[column], is_text[column])
+        if len(sample) < height and all(readers[column](cell) is None for cell in sample):
+            values[column], is_text[column] = np.nan, True  # spares a look at each time stamp
+        else:
+            _read_any(columns[column], readers[column], own, values[column], is_text[column])
     values[np.isinf(values)] = np.nan
     return Numbers(values.T, is_text.T, units, decimal, readers)
 
@@ -132,7 +152,7 @@ def _read_any(
 
 def _unit_of(cells: list[str]) -> str:
     found = Counter(number[1] for cell in cells[:40] if (number := _NUMBER.fullmatch(cell)))
-    return next((unit or "" for unit, _ in found.most_common(1)), "")
+    return next((unit for unit, _ in found.most_common(1) if unit not in (None, "k")), "")
 
 
 def _shows(cells: list[str], mark: str) -> bool:

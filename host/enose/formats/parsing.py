@@ -37,7 +37,7 @@ def read_sheet(
 ) -> Sheet:
     """Parse a text by the format that is `given`, and infer what that leaves out.
 
-    `known` is a dataset's or model's format, which is used if it fits and nothing else is given.
+    `known` is the format of like texts, which is used if it fits and nothing else is given.
     For a port, `heard` holds the lines from which to infer the layout.
     """
     given = given or Format()
@@ -47,8 +47,7 @@ def read_sheet(
                 sheet = _parsed(text, source, structs.replace(known, decimal=decimal), heard)
                 if _fits(sheet := _by_fields(sheet, known.fields, strict=True)):
                     return sheet
-    sheet = _parsed(text, source, given, heard)
-    return _by_fields(sheet, given.fields, strict=False) if given.fields else sheet
+    return _by_fields(_parsed(text, source, given, heard), given.fields, strict=False)
 
 
 def sample_lines(text: str) -> list[str]:
@@ -172,6 +171,8 @@ def _by_fields(sheet: Sheet, fields: tuple[Field, ...], strict: bool) -> Sheet:
 
     If `strict`, a column's name must be its field's, and its unit overrules the field's.
     """
+    if not fields:
+        return sheet
     if len({(each.name, each.run) for each in fields}) < len(fields):
         raise EnoseError("`format` gives two fields one name. Change one of them.")
     in_text = [each.column or each.name for each in sheet.fields]
@@ -204,5 +205,5 @@ def _fits(sheet: Sheet) -> bool:
     falls, rises = (steps < 0).sum(axis=0), (steps > 0).sum(axis=0)
     orderly = sheet.having(Role.TIME, Role.LABEL, Role.GROUP, Role.PHASE)
     wanders = np.minimum(falls, rises)[orderly] > len(steps) / 6
-    reads = sheet.numeric[sheet.having(Role.GAS)].all()
+    reads = not sheet.has_roles or sheet.numeric[sheet.having(Role.GAS)].all()
     return bool(2 * unread < len(sheet.lines) and reads and not wanders.any())

@@ -23,6 +23,7 @@ from enose.formats.names import (
     role_of_name,
     words_of,
 )
+from enose.formats.numbers import picked
 from enose.formats.runs import with_runs
 from enose.formats.series import (
     MIN_ROWS_TO_JUDGE,
@@ -30,8 +31,10 @@ from enose.formats.series import (
     is_clock,
     is_counter,
     is_switch,
-    missing_marker,
+    is_uneven_clock,
+    missing_markers,
     restates,
+    share_turns,
 )
 from enose.formats.sheet import Sheet
 from enose.formats.text import Question
@@ -41,7 +44,12 @@ MAX_CLASS_NUMBER = 50
 _COUNTER_NAME = re.compile(r"(?i)(?:no|num|number|n|i|count)\.?")
 _TIME_OR_TEMPERATURE = re.compile(r"(?i)t(?: ?[(\[].*)?")
 # No reading, if it never changes: `Ro: 10.0`, or the 1023 in `412 of 1023`.
-_CONSTANT = re.compile(r"(?i)min|max|threshold|limit|r[o0l]|v ?ref|(?:out )?of|at|to|with")
+_CONSTANT = re.compile(
+    r"(?i)(?:min|max|threshold|limit|r[o0l]|v ?ref|(?:out )?of|at|to|with)(?:_\d+)?"
+)
+_CLIMATE_UNIT = re.compile("°?C|°F|%RH|[hk]?Pa")
+_GAS_UNIT = re.compile("(?i)pp[mb]|.*(?:ohms?|\u03a9)")
+_TRUTH = re.compile("(?i)true|false|yes|no")
 _REMARKS = re.compile("comment|note|remark|event|message|level|quality|alarm|unit")
 _LABEL_IF_TEXT = {"gas", "sample", "name", "type", "sample name", "sample type"}
 
@@ -62,8 +70,8 @@ def describe(
     missing = sheet.format.missing
     if missing is None:
         readings = sheet.having(Role.GAS, Role.CLIMATE)
-        found = {missing_marker(np.concatenate([s.values[:, c] for s in sheets])) for c in readings}
-        missing = tuple(sorted(filter(None, found))) or None
+        columns = (np.concatenate([each.values[:, c] for each in sheets]) for c in readings)
+        missing = tuple(sorted({m for own in columns for m in missing_markers(own)})) or None
     markers = sheet.format.markers or find_switches(sheet)
     return structs.replace(sheet.format, missing=missing, markers=markers)
 
@@ -92,7 +100,18 @@ def _by_itself(sheet: Sheet, column: int) -> Role:
     name, values = sheet.given_names[column], sheet.values[:, column]
     role = role_of_name(name) if name else None
     if not sheet.numeric[column]:
-        return Role.TIME if looks_like_time(sheet.cell(column)) else role or Role.TEXT
+        if looks_like_time(sheet.cell(column)):
+            return Role.TIME
+        return role or (Role.FLAG if _TRUTH.fullmatch(sheet.cell(column)) else Role.TEXT)
+    unit, letters = sheet.fields[column].unit, {*map(str.lower, sheet.given_names)}
+    if (
+        _GAS_UNIT.fullmatch(unit)
+        and role in (Role.FLAG, Role.SETTING)
+        and "conc" not in name.lower()
+    ):
+        return Role.GAS
+    if _CLIMATE_UNIT.fullmatch(unit) or (unit == "%" and not name and _has_temperature(sheet)):
+        return role or Role.CLIMATE
     if np.isnan(values).all() and not name and {*sheet.coded(column)[0]} <= {"", "-", "--"}:
         return Role.EMPTY
     if role in (Role.PHASE, Role.FLAG) and len(np.unique(values[~np.isnan(values)])) > 10:
@@ -104,14 +123,24 @@ def _by_itself(sheet: Sheet, column: int) -> Role:
         rises = np.count_nonzero(np.diff(values) > 0) > 0.9 * (len(values) - 1)
         alone = Role.TIME not in map(role_of_name, sheet.given_names)
         return Role.TIME if rises or (alone and is_clock(values)) else Role.CLIMATE
-    if name in ("H", "h") and {"t", "g"} & {*map(str.lower, sheet.given_names)} == {"t"}:
+    if name.lower() in ("h", "p") and {"t", "f"} & letters == {"t"}:  # and not sensors A to T
         return Role.CLIMATE
+    if (name.lower() == "min" and "sec" in letters) or (
+        re.fullmatch(r"(?i)t\d", name) and is_clock(values)
+    ):
+        return Role.TIME
     may_count = _COUNTER_NAME.fullmatch(name) or (name and not role and not names_a_gas(name))
     if may_count and is_counter(values):
         return Role.INDEX
+    if not name and values[0] > 1e9 and np.ptp(values) < 0.02 * values[0] and is_clock(values):
+        return Role.TIME
     if not column and not name and sheet.header_line:  # as pandas writes its index
         return Role.TIME if is_clock(values) and not is_counter(values) else Role.INDEX
     return role or Role.GAS
+
+
+def _has_temperature(sheet: Sheet) -> bool:
+    return any(each.unit in ("C", "°C", "°F") for each in sheet.fields)
 
 
 def _clocks(sheet: Sheet, keys: list[int]) -> dict[int, Role]:
@@ -122,19 +151,20 @@ def _clocks(sheet: Sheet, keys: list[int]) -> dict[int, Role]:
     filled = [c for c in sheet.having(Role.GAS) if not np.isnan(values[:, c]).all()]
     long = len(sheet.lines) >= MIN_ROWS_TO_JUDGE
     clocks = [column for column in filled if is_clock(values[:, column])]
-    rising = [c for c in filled if long and np.mean(np.diff(sheet.values[:, c]) > 0) > 0.97]
+    rising = [column for column in filled if long and is_uneven_clock(sheet.values[:, column])]
     if len(rising) == 1 < len(filled) and rising[0] not in clocks:
-        clocks += rising  # a clock read at uneven times
+        clocks += rising
     proven = long and len(clocks) <= 2 and len(clocks) < len(filled)
     roles: dict[int, Role] = {}
     for column in clocks:
-        first = not names[column] and column == (1 if keys == [0] else 0) and len(filled) > 1
+        first = column == (1 if keys == [0] else 0) and len(filled) > 1
         beside_counter = column == 1 and roles.get(0) == Role.INDEX and clocks == [0, 1] != filled
-        if (
-            first
-            or (not names[column] and (proven or beside_counter))
-            or (proven and clocks == [0])
-        ):
+        if names[column]:  # a sensor that warms up does not start from nothing
+            from_nothing = 2 * values[0, column] <= values[1, column]
+            is_one = proven and clocks == [0] and (from_nothing or not names_a_gas(names[column]))
+        else:
+            is_one = first or proven or beside_counter
+        if is_one:
             counts = is_counter(values[:, column]) and values[0, column] < 1e9
             roles[column] = Role.INDEX if counts else Role.TIME
     return roles
@@ -149,7 +179,7 @@ def _shared_by_keys(sheet: Sheet, keys: list[int]) -> dict[int, Role]:
         spreads[column] = np.ptp(levels) / (np.abs(levels).max() or 1)
     least = min(0.1, max(spreads.values(), default=0) / 3)
     return {
-        c: Role.IGNORE for c, own in spreads.items() if own < least and not sheet.given_names[c]
+        c: Role.SHARED for c, own in spreads.items() if own < least and not sheet.given_names[c]
     }
 
 
@@ -179,14 +209,20 @@ def _flags(sheet: Sheet, sheets: Sequence[Sheet]) -> dict[int, Role]:
             steady = sheet.cell(column).isdecimal() and values[0] <= 1 and not np.ptp(values)
             if steady or (is_switch(values) and (len(values) >= 10 or values.max() == 1)):
                 flags[column] = Role.FLAG
-        elif not name and _is_on_or_off(sheet, column):
+        elif not sheet.fields[column].unit and _is_on_or_off(sheet, sheets, column):
             flags[column] = Role.FLAG
     return flags if len(flags) < len(gas) else {}
 
 
-def _is_on_or_off(sheet: Sheet, column: int) -> bool:
-    values = sheet.values[:, column]
-    return is_switch(values) and np.nanmax(values) == 1 and not _may_be_labels(sheet, column)
+def _is_on_or_off(sheet: Sheet, sheets: Sequence[Sheet], column: int) -> bool:
+    values = np.concatenate([each.values[:, column] for each in sheets])
+    enough = len(values) >= MIN_ROWS_TO_JUDGE or not sheet.given_names[column]
+    return (
+        enough
+        and is_switch(values)
+        and np.nanmax(values) == 1
+        and not _may_be_labels(sheet, column)
+    )
 
 
 def _phase(sheet: Sheet) -> dict[int, Role]:
@@ -278,6 +314,8 @@ def _ask_where_in_doubt(sheet: Sheet) -> None:
     gas = sheet.having(Role.GAS)
     for column in sheet.having(Role.TEXT):
         sheet.refuse_damaged_numbers(column)
+        if not sheet.given_names[column] and _hides_a_reading(sheet, column):
+            sheet.refuse_text([column], "Describe the lines with `format`, or choose `channels`.")
     for column in gas[:1] + gas[-1:]:
         if _may_be_labels(sheet, column):
             raise Question(
@@ -286,8 +324,16 @@ def _ask_where_in_doubt(sheet: Sheet) -> None:
                 *({f"{role}_column": str(column + 1)} for role in ("label", "phase")),
                 {"channels": ",".join(str(other + 1) for other in gas if other != column)},
             )
-    if len(gas) == 1 and not sheet.having(Role.KEY):
-        _refuse_shared_column(sheet, gas[0])
+    if gas and not sheet.having(Role.KEY):
+        _refuse_sensors_in_rows(sheet, gas)
+
+
+def _hides_a_reading(sheet: Sheet, column: int) -> bool:
+    """Whether there is a number in a column's text that goes up and down, and is no checksum."""
+    cells = picked(sheet.columns[column], range(min(len(sheet.lines), 50)))
+    found = [re.fullmatch(r"(?!0x|\*).*?(\d{1,9})\D*", cell[:40]) for cell in cells]
+    steps = np.diff([int(each[1]) for each in found if each])
+    return bool(min((steps > 0).sum(), (steps < 0).sum()) > len(cells) / 6 and len({*steps}) > 3)
 
 
 def _may_be_labels(sheet: Sheet, column: int) -> bool:
@@ -304,13 +350,22 @@ def _may_be_labels(sheet: Sheet, column: int) -> bool:
     return bool(0 < len(runs) - 1 < fewest_changes / 10 and runs.min() >= 5)
 
 
-def _refuse_shared_column(sheet: Sheet, column: int) -> None:
-    values = sheet.values[:1000, column]
-    values = values[~np.isnan(values)]
-    for count in range(2, min(17, len(values) // 3)):
-        if holds_several_sensors(values, np.arange(len(values)) % count):
+def _refuse_sensors_in_rows(sheet: Sheet, gas: list[int]) -> None:
+    """Stop where the rows are not moments: they are sensors, or several take turns in them."""
+    values = sheet.values[:1000, gas]
+    values = values[~np.isnan(values).any(axis=1)]
+    if len(gas) >= MIN_ROWS_TO_JUDGE and 1 < len(values) < len(gas) / 2:
+        down, across = (np.median(np.abs(np.diff(values, axis=axis))) for axis in (0, 1))
+        if 0 < 4 * across < down:
             raise EnoseError(
-                f"{sheet.source}: {sheet.names[column]} takes turns between {count} levels, as if "
+                f"{sheet.source} seems to have a sensor in each row, with time running across. "
+                "Transpose it. If it is a log as it is, give `channels`, or if features, `table`."
+            )
+    for count in range(2, min(17 if len(gas) == 1 else 5, len(values) // 3)):
+        turns = np.arange(len(values)) % count
+        if share_turns(values, turns) if gas[1:] else holds_several_sensors(values[:, 0], turns):
+            raise EnoseError(
+                f"{sheet.source}: {sheet.names[gas[0]]} takes turns between {count} levels, as if "
                 f"{count} sensors shared it with nothing to tell them apart. Print their names, "
                 f"or list {count} lines in `format`. If it is one, give `channels`."
             )

@@ -11,13 +11,16 @@ from enose.formats.names import Role
 from enose.formats.series import takes_turns
 from enose.formats.sheet import Sheet
 
-_RUN = r"(?i:run|trial|rep(?:eat|licate)?|sample|test|sniff|exp(?:eriment)?|cycle)[ _]?\d+"
+_RUN = (
+    r"(?i:run|trial|rep(?:eat|licate)?|sample|test|sniff|exp(?:eriment)?|cycle"
+    r"|versuch|messung|essai|ensayo|ensaio|percobaan)[ _]?\d+"
+)
 # The first two are certain. Others, such as P0101, could also name a second board.
 _NAMINGS = (
     rf"(?P<name>.*?)[ _.-]*(?P<run>{_RUN})",
     rf"(?P<run>{_RUN})[ _.-]*(?P<name>.*)",
-    r"(?P<name>.+)[ _.-](?P<run>[^\W\d_]+\d\d+)",
-    r"(?P<run>[^\W\d_]+\d\d+)[ _.-](?P<name>.+)",
+    r"(?P<name>.+)[ _.-](?P<run>[^\W\d_]+\d\d+|R\d)",
+    r"(?P<run>[^\W\d_]+\d\d+|R\d)[ _.-](?P<name>.+)",
 )
 
 

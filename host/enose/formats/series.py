@@ -1,10 +1,14 @@
 """What the values of a column say about it: a counter, a clock, a flag, several sensors."""
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
 MIN_ROWS_OF_A_CLOCK = 4
 MIN_ROWS_TO_JUDGE = 20
+# All nines, the largest number of 16 or 32 bits, or an instrument's overload.
+_MARKER = re.compile(r"-?99+\.9+|9999+|32767|65535|2147483647|4294967295|.*e\+3\d")
 
 
 def is_counter(values: NDArray[np.float64]) -> bool:
@@ -34,6 +38,15 @@ def is_clock(values: NDArray[np.float64]) -> bool:
     return bool(step > 0 and np.mean(np.abs(moves - step) <= 0.25 * step) >= 0.8)
 
 
+def is_uneven_clock(values: NDArray[np.float64]) -> bool:
+    """Whether the values always rise, and go far without the slowing of a sensor that settles."""
+    steps = np.diff(values)
+    if np.mean(steps > 0) <= 0.97:
+        return False
+    early, late = (np.nanmedian(half) for half in np.array_split(steps, 2))
+    return bool((np.nanmax(values) > min(2 * np.nanmin(values), 2**16)) and early < 2 * late)
+
+
 def takes_turns(values: NDArray[np.float64], turns: NDArray[np.intp], margin: float = 2) -> bool:
     """Whether the values are nearer to the last one of their own turn than to the one before."""
     order = np.argsort(turns, kind="stable")
@@ -47,6 +60,15 @@ def holds_several_sensors(values: NDArray[np.float64], turns: NDArray[np.intp]) 
     jumps = np.nanmean(np.abs(np.diff(values))) > 0.1 * np.nanmean(np.abs(values))
     flickers = np.isin(values, range(10)).all()  # around zero, a sensor's last bit is a far jump
     return bool(jumps and not flickers and takes_turns(values, turns, margin=4))
+
+
+def share_turns(readings: NDArray[np.float64], turns: NDArray[np.intp]) -> bool:
+    """Whether most columns hold several sensors by turns, each with noise of its own."""
+    several = [
+        holds_several_sensors(own, turns) and len(np.unique(own)) > 2 * len(np.unique(turns))
+        for own in readings.T[:16]
+    ]
+    return 2 * sum(several) > len(several)
 
 
 def is_switch(values: NDArray[np.float64]) -> bool:
@@ -65,12 +87,16 @@ def restates(values: NDArray[np.float64], other: NDArray[np.float64]) -> bool:
     return not steps[moves == 0].any() and bool((steps >= 0).all() or (steps <= 0).all())
 
 
-def missing_marker(values: NDArray[np.float64]) -> float | None:
-    """A number such as -200 or 9999 that stands far from all the readings of its column."""
-    for marker in (np.fmin.reduce(values), np.fmax.reduce(values)):
-        if marker % 1 == 0 and (marker < 0 or marker in (9999, 99999, 999999)):
-            rest = values[(values != marker) & ~np.isnan(values)]
-            apart = np.abs(rest - marker).min() if len(rest) else 0
-            if apart >= 10 and (marker < 0 <= rest.min() or apart > 3 * np.ptp(rest) > 0):
-                return float(marker)
-    return None
+def missing_markers(values: NDArray[np.float64]) -> list[float]:
+    """Numbers such as -200, 999.9 or 65535 that stand far from all the readings of their column."""
+    top, below = np.fmax.reduce(values), np.unique(values[values < 0])
+    ends = [top, *(below if len(below) <= 3 else below[:1])]
+    found = [end for end in ends if (end < 0 and end % 1 == 0) or _MARKER.fullmatch(f"{end:.12g}")]
+    if not found or not len(rest := values[~np.isin(values, found) & ~np.isnan(values)]):
+        return []
+    gaps = {float(marker): np.abs(rest - marker).min() for marker in found}
+    return [
+        marker
+        for marker, gap in gaps.items()
+        if gap >= 10 and (marker < 0 <= rest.min() or gap > 3 * np.ptp(rest) > 0)
+    ]

@@ -69,7 +69,10 @@ class Sheet:
     def coded(self, column: int) -> tuple[NDArray[np.str_], NDArray[np.intp]]:
         """The different texts of a column in the order of their first row, and each row's."""
         cells, codes = distinct(self.columns[column])
-        words, same = distinct([from_text(tidy(cell)) for cell in cells])
+        if (joined := "".join(cells)).isascii() and joined.isprintable() and "'" not in joined:
+            words, same = distinct(list(map(str.strip, cells)))
+        else:
+            words, same = distinct([from_text(tidy(cell)) for cell in cells])
         return np.array(words, str), same[codes]
 
     def texts(self, column: int) -> NDArray[np.str_]:

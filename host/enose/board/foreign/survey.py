@@ -16,7 +16,7 @@ from enose.formats.choices import Choices
 from enose.formats.description import Field, Format
 from enose.formats.keys import may_yet_cycle
 from enose.formats.layouts.template import Template
-from enose.formats.names import SECONDS_IN, Role, names_a_gas, time_unit_in, words_of
+from enose.formats.names import SECONDS_IN, Role, names_a_gas, role_of_name, time_unit_in, words_of
 from enose.formats.parsing import SAMPLE_LINES, read_sheet
 from enose.formats.roles import channel_columns, describe
 from enose.formats.rows import Row, RowReader
@@ -80,7 +80,7 @@ class Surveyor:
         sheet = replace(sheet, format=described)
         reader = RowReader(sheet)
         batches: list[Batch] = []
-        for arrival_s, same_read in groupby(heard, key=lambda each: each[0]):
+        for arrival_s, same_read in groupby(heard[sheet.header_line :], key=lambda each: each[0]):
             rows = reader.rows([line for _, line in same_read], arrival_s)
             if not batches and any(rows):
                 rows = rows[next(place for place, row in enumerate(rows) if row) :]
@@ -134,9 +134,13 @@ def _measured_tick_s(values: NDArray[np.float64], period_s: float | None) -> flo
 
 
 def _witnessed(period_s: float | None, sheet: Sheet) -> dict[int, Role]:
-    """The host's clock tells a clock with no name from a sensor that rises as it warms up."""
+    """Roles that differ on a port, where the host's clock tells a board's from a rising sensor."""
     roles = {}
     all_rise = all(is_clock(column) for column in sheet.values.T)
+    for column in sheet.having(Role.FLAG):  # so short a time may show a sensor at 0 and 1 only
+        name = sheet.given_names[column]
+        if sheet.numeric[column] and names_a_gas(name) and not role_of_name(name):
+            roles[column] = Role.GAS
     for column in sheet.having(Role.GAS, Role.TIME, Role.INDEX, Role.COPY):
         values = sheet.values[:, column]
         if sheet.given_names[column] or len(sheet.fields) == 1 or len(values) < 2:

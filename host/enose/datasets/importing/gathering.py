@@ -24,6 +24,7 @@ from enose.datasets.units import unit_named, units_of
 from enose.datasets.wording import Notes, listed
 from enose.errors import EnoseError
 from enose.formats.description import Field, Format, given_format, save_format, stored_format
+from enose.formats.layouts.template import Template
 from enose.formats.names import Role, choose_columns, role_of_name
 from enose.formats.roles import describe
 from enose.formats.sheet import Sheet
@@ -117,6 +118,8 @@ class Gatherer:
             if isinstance(data, FeatureTable):
                 self._read.append((own, self._from_matrix(data, own)))
                 continue
+            if not self._known and isinstance(layout := data.format.layout, Template):
+                self._known = Format(data.format.decimal, layout=layout)  # slow to infer
             if any(each.column in channels for each in data.fields if not each.run):
                 data = data.named(
                     [f.column if f.column in channels else f.name for f in data.fields]

@@ -100,6 +100,8 @@ def _recordings(
     if climate:
         notes.add("Kept the air's temperature or humidity beside the channels")
     breaks = np.diff(time_s[rows]) < 0
+    if breaks.sum() > max(len(rows) / 10, 5):
+        raise EnoseError(f"{sheet.source}: the time often runs backward. Sort the rows by it.")
     if breaks.any():
         notes.add("Split where the clock starts again", source.below)
     for key in keys:

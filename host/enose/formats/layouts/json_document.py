@@ -1,19 +1,23 @@
-"""A whole file of JSON with the records somewhere inside, as Edge Impulse and Bosch write it."""
+"""A whole file of JSON with the records somewhere inside, as Edge Impulse and Bosch write it.
 
-import json
+One rule turns any nesting into records: the items of a list follow each other, and the members of
+an object stand side by side.
+"""
+
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, ClassVar
+from json import JSONDecodeError
+from typing import Any, ClassVar, NamedTuple
 
 from enose.errors import EnoseError
 from enose.formats.layout import CERTAIN, Grid, Guess, Layout, Text
-from enose.formats.layouts.json_lines import Named, decoded, flattened, keys_of, names_of
-from enose.formats.names import Role, role_of_name, time_unit_in, words_of
-from enose.formats.numbers import Cells, is_number
+from enose.formats.layouts.json_lines import Named, documents, flattened, keys_of, names_of
+from enose.formats.names import SECONDS_IN, Role, role_of_name, time_unit_in, words_of
+from enose.formats.numbers import is_number
+from enose.formats.text import listed
 
-MIN_RECORDS = 3
+MIN_SERIES = 3
 MIN_NESTED_SERIES = 20  # a shorter list inside a record holds the sensors of one moment
 
 
@@ -22,115 +26,196 @@ class JsonDocument(Layout, tag="json", frozen=True):
     by_line: ClassVar[bool] = False
 
     def in_words(self) -> str:
-        return f"JSON, from {self.records or 'the top'} alone"
+        return f"JSON, from {self.records} alone" if self.records else "JSON"
 
     @classmethod
     def guess(cls, given: Text) -> Guess | None:
-        may_be = re.search(r"(?m)^\s*[{\[]", given.text[:500])
-        if not may_be or (found := _candidates(given.text)) is None:
+        if not re.search(r"(?m)^\s*[{\[]", given.text[:500]) or not (found := _read(given.text)):
             return None
-        sizes = {
-            path: len(rows) * sum(map(is_number, _named(*rows[len(rows) // 2][1:]).values()))
-            for path, rows in found.items()
-        }
-        large = [path for path, size in sizes.items() if 2 * size >= max(sizes.values())]
-        return Guess(cls(max(large, key=lambda path: len(found[path]), default="")), CERTAIN)
+        if found.rivals:
+            raise EnoseError(
+                f" has readings under {listed([found.path, *found.rivals])}, in unlike forms. "
+                'Choose with `format`: [layout] kind = "json", records = "NAME".'
+            )
+        return Guess(cls(found.path), CERTAIN)
 
     def read(self, given: Text) -> Grid:
-        rows = (_candidates(given.text) or {}).get(self.records, [])
-        _candidates.cache_clear()
-        if not rows:
+        found = _read(given.text)
+        if found and found.path != self.records:
+            found = _read(given.text, self.records)
+        _read.cache_clear()
+        if not found or not f"{found.path}.".startswith(self.records):
             return Grid([], [], [])
-        beside, _, first = rows[0]
-        if isinstance(first, list) and not any(is_number(str(cell)) for cell in first):
-            beside, rows = {"": first}, rows[1:]  # a header
-        records = [_named(around, row) for _, around, row in rows]
-        keys = keys_of(records)
+        keys = keys_of(found.records)
         names, short = names_of(keys)
-        columns: list[Cells] = [[record.get(key, "") for record in records] for key in keys]
-        grid = Grid(names, columns, range(1, len(records) + 1), short=short)
-        unnamed = [at for at, key in enumerate(keys) if isinstance(key, int) or key == "values"]
-        for name, value in beside.items():
-            words = words_of(name)
+        columns: list = [[record.get(key, "") for record in found.records] for key in keys]
+        grid = Grid(names, columns, range(1, len(found.records) + 1), short=short)
+        unnamed = [at for at, name in enumerate(names) if not name or name.endswith("values")]
+        for name, value in found.beside:
             if isinstance(value, list) and len(value) == len(unnamed):
                 _take_names(value, unnamed, grid)
-            elif (
-                "interval" in words
-                and time_unit_in(words)
-                and re.fullmatch(r"\d+\.?\d*", str(value))
-            ):
-                grid.units[len(grid.names)] = time_unit_in(words) or ""
-                grid.names.append("time")
-                grid.columns.append([repr(row * float(value)) for row in range(len(records))])
+            elif (step_s := _step_s(name, value)) and "time_s" not in grid.names:
+                grid.names.append("time_s")
+                grid.columns.append([f"{row * step_s:.6f}" for row in range(len(found.records))])
         return grid
 
 
+class _Found(NamedTuple):
+    records: list[Named]
+    path: str = ""
+    beside: tuple[tuple[str, Any], ...] = ()  # the other members of the objects that hold them
+    rivals: tuple[str, ...] = ()  # paths that were left out, though they hold many numbers
+
+
 @lru_cache(maxsize=1)  # guessing and reading need the same
-def _candidates(text: str) -> dict[str, list[tuple[dict, Named, Any]]] | None:
-    """By path: each record, after the object that holds it and the values that it inherits."""
+def _read(text: str, wanted: str = "") -> _Found | None:
+    """None if the text is no JSON, or a series of objects that are a record each."""
     if title := re.match(r"(?:[^{\[\n]*\n){1,3}(?=[{\[] *\n)", text):  # or a Markdown fence
         text = "\n" * title[0].count("\n") + text[title.end() :].rstrip("`\n ")
     if not re.match(r"\s*[{\[]", text):
         return None
-    found = defaultdict(list)
     try:
-        for path, *record in _walk(decoded(text), "", {}, {}, nested=False):
-            found[path].append(tuple(record))
+        rest = documents(text)
+        first, is_alone = next(rest)
+        found = _records(first, wanted, nested=False)
+        if is_alone:
+            return found
+        clocks = [key for key in keys_of(found.records) if role_of_name(str(key)) == Role.TIME]
+        is_batch = any(found.records[0].get(key) != found.records[-1].get(key) for key in clocks)
+        if is_batch or "\n" not in text.strip():
+            return _records([first, *(each for each, _ in rest)], "", nested=False)
     except RecursionError:
         raise EnoseError(" is JSON that is nested too deeply. Save it as CSV.") from None
-    except json.JSONDecodeError as error:
+    except JSONDecodeError as error:
         is_open_list = re.match(r"\s*\[ *\n\s*\{.*\},? *\n", text)  # a logger adds a line at a time
-        if (
-            is_open_list
-            or error.msg == "Extra data"
-            or not re.match(r"\s*(\{.*[\[{]|[\[{]+) *\n", text)
-        ):
-            return None
-        raise EnoseError(
-            f", line {error.lineno}: the JSON is cut or damaged ({error.msg}). Mend it there."
-        ) from error
-    return dict(found)
+        if not is_open_list and re.match(r"\s*(\{.*[\[{]|[\[{]+) *\n", text):
+            raise EnoseError(
+                f", line {error.lineno}: the JSON is cut or damaged ({error.msg}). Mend it there."
+            ) from error
+    return None
 
 
-def _walk(node: Any, path: str, beside: dict, around: Named, nested: bool) -> Iterator[tuple]:
+def _records(node: Any, wanted: str, nested: bool, name: str = "") -> _Found:
+    """The records in a node. Its values are called `name`, and it is `nested` in a list or not."""
+    if isinstance(node, dict):
+        node = _as_list(node) or node
+    if isinstance(node, dict):
+        return _side_by_side(node, wanted, nested, name)
+    if isinstance(node, list) and not all(map(_is_value, node)):
+        return _Found(_in_a_row(node))
+    if isinstance(node, list) and len(node) >= (MIN_NESTED_SERIES if nested else MIN_SERIES):
+        return _Found([dict(flattened(each, name)) for each in node])
+    return _Found([dict(flattened(node, name))])
+
+
+def _is_value(node: Any) -> bool:
+    return not isinstance(node, dict | list)
+
+
+def _form(node: Any) -> Any:
     if isinstance(node, list):
-        for item in node:
-            inner = item.values() if isinstance(item, dict) else item
-            flat = not isinstance(item, dict | list) or not any(
-                isinstance(each, dict | list) for each in inner
-            )
-            if isinstance(item, dict) or (flat and isinstance(item, list)):
-                yield path, beside, around, item
-            if not flat:
-                yield from _walk(item, path, beside, around, nested=True)
-    elif isinstance(node, dict):
-        own = {key: value for key, value in node.items() if not isinstance(value, dict | list)}
-        kept = {k: v for k, v in own.items() if nested or role_of_name(k, True) == Role.LABEL}
-        around = {**around, **dict(flattened(kept))}
-        if rows := _as_rows(node, MIN_NESTED_SERIES if nested else MIN_RECORDS):
-            yield from ((f"{path}.*".lstrip("."), node, around, row) for row in rows)
-        for key, value in node.items():
-            yield from _walk(value, f"{path}.{key}".lstrip("."), node, around, nested)
+        return [_form(each) for each in node[:1]]
+    return set(node) if isinstance(node, dict) else None
 
 
-def _as_rows(node: dict, fewest: int) -> list[dict]:
-    """The records of an object that has a list for each column, or an object for each record."""
-    values = list(node.values())
-    if values and all(isinstance(v, dict) and v.keys() == values[0].keys() for v in values):
-        if not all(map(str.isdecimal, values[0])):
-            return [{"key": key, **row} for key, row in node.items() if len(node) >= fewest]
-        node = {name: list(column.values()) for name, column in node.items()}  # as pandas writes
-    series = {k: v for k, v in node.items() if isinstance(v, list) and len(v) >= fewest}
-    length = max(map(len, series.values()), default=0)
-    series = {k: v for k, v in series.items() if len(v) == length}
-    if any(isinstance(column[0], dict | list) for column in series.values()):
+def _as_list(node: dict) -> list:
+    """The members of an object whose names are data: times, ids, sensors or smells."""
+    members = list(node.values())
+    if len(node) < 2 or any(_form(each) != _form(members[0]) for each in members):
         return []
-    return [dict(zip(series, row, strict=True)) for row in zip(*series.values(), strict=True)]
+    numbered = all(key[:1].isdigit() for key in node)
+    if _is_value(members[0]):  # a column, as pandas writes it
+        return members if numbered and len(node) >= MIN_SERIES else []
+    if isinstance(members[0], list):
+        if _form(members[0]) in ([], [None]) and not (numbered and len(node) > len(members[0])):
+            return []
+    elif all(map(_is_value, members[0].values())) and (
+        len(node) < MIN_SERIES or _as_list(members[0])
+    ):
+        return []
+    return [{"key": key, "": each} for key, each in node.items()]
 
 
-def _named(around: Named, row: Any) -> Named:
-    own = enumerate(cell for _, cell in flattened(row)) if isinstance(row, list) else flattened(row)
-    return {**around, **dict(own)}
+def _in_a_row(items: list) -> list[Named]:
+    """The records of each item in turn, or side by side where each is one sensor's readings."""
+    parts: list[list[Named]] = []
+    for item in items:
+        if isinstance(item, list) and all(map(_is_value, item)):
+            parts.append([dict(enumerate(cell for _, cell in flattened(item)))])
+        elif isinstance(item, dict) and all(map(_is_value, item.values())):
+            parts.append([dict(flattened(item))])
+        else:
+            parts.append(_records(item, "", nested=True).records)
+    names = [_sensor_of(part) for part in parts if len(part) == len(parts[0]) >= MIN_NESTED_SERIES]
+    if len({name for name, _ in filter(None, names)}) == len(parts) > 1:
+        pairs = list(filter(None, names))
+        return [
+            {name: own[key] for (name, key), own in zip(pairs, row, strict=True)}
+            for row in zip(*parts, strict=True)
+        ]
+    records = [record for part in parts for record in part]
+    if isinstance(items[0], list) and records[1:] and not any(map(is_number, records[0].values())):
+        return [{records[0].get(k, k): cell for k, cell in row.items()} for row in records[1:]]
+    return records
+
+
+def _sensor_of(part: list[Named]) -> tuple[str, str | int] | None:
+    """The name and the key of the readings, if the records differ in nothing else."""
+    changing = [key for key in part[0] if any(each.get(key) != part[0][key] for each in part)]
+    names = [
+        cell
+        for key, cell in part[0].items()
+        if not is_number(cell) and role_of_name(str(key)) != Role.LABEL
+    ]
+    return (names[0], changing[0]) if names and len(changing) == 1 else None
+
+
+def _side_by_side(node: dict, wanted: str, nested: bool, name: str) -> _Found:
+    """The members that have the most numbers, and those that are as long."""
+    step, _, further = wanted.partition(".")
+    parts = {
+        key: _records(each, further, nested, f"{name}\t{key}".strip("\t"))
+        for key, each in node.items()
+    }
+    by_length: dict[int, list[str]] = defaultdict(list)
+    sizes = dict.fromkeys(parts, 0)
+    for key, (records, *_) in parts.items():
+        by_length[len(records)].append(key)
+        if len(records) > 1:
+            sizes[key] = len(records) * sum(map(is_number, records[len(records) // 2].values()))
+    main = step if step in parts else max(sizes, key=sizes.__getitem__, default=None)
+    # Beside all the records stand the device's settings. Inside one, every value belongs to it.
+    single = [parts[key].records[0] for key in by_length[1]]
+    shared = {
+        key: cell
+        for record in single
+        for key, cell in record.items()
+        if nested or role_of_name(str(key), True) == Role.LABEL
+    }
+    if main is None or not (sizes[main] or nested):
+        return _Found([{key: cell for record in single for key, cell in record.items()}])
+    kept = [key for key in by_length[len(parts[main].records)] if key == main or step not in parts]
+    rows = zip(*(parts[key].records for key in kept), strict=True)
+    own = parts[main]
+    left_out = [
+        key for key in parts if key not in kept and len(parts[key].records) >= MIN_NESTED_SERIES
+    ]
+    return _Found(
+        [shared | {key: cell for record in row for key, cell in record.items()} for row in rows],
+        "" if len(kept) > 1 else f"{main}.{own.path}".rstrip("."),
+        (*own.beside, *((key, each) for key, each in node.items() if key not in kept)),
+        (*own.rivals, *(key for key in left_out if 4 * sizes[key] > sizes[main])),
+    )
+
+
+def _step_s(name: str, value: Any) -> float | None:
+    """The time between records, from a setting such as `interval_ms` or `rate_hz`."""
+    words = words_of(name)
+    if not re.fullmatch(r"\d+\.?\d*", str(value)) or not float(value):
+        return None
+    if {"interval", "period"} & {*words} and (unit := time_unit_in(words)):
+        return float(value) * SECONDS_IN[unit]
+    return 1 / float(value) if "hz" in words else None
 
 
 def _take_names(described: list, columns: list[int], grid: Grid) -> None:

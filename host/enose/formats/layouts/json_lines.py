@@ -45,12 +45,17 @@ class JsonLines(Layout, tag="json lines", frozen=True):
         return replace(grid, short=short, new_cutter=lambda: partial(_cut, keys, usual, _message))
 
 
-def decoded(text: str) -> object:
-    """JSON, with its numbers left as they are written."""
-    try:
-        return _DECODER.decode(text)
-    except ValueError:
-        return _DECODER.decode(_NO_READING.sub("null", text))
+def documents(text: str) -> Iterator[tuple[object, bool]]:
+    """Each piece of JSON with its numbers left as they are written, and whether it is the last."""
+    text, end = text.rstrip(), 0
+    while end < len(text):
+        start = next(at for at in range(end, len(text)) if not text[at].isspace())
+        try:
+            document, end = _DECODER.raw_decode(text, start)
+        except ValueError:
+            text = _NO_READING.sub("null", text)
+            document, end = _DECODER.raw_decode(text, start)
+        yield document, end == len(text)
 
 
 def flattened(value: object, name: str = "") -> Iterator[tuple[str, str]]:
@@ -89,7 +94,8 @@ def _message(line: str) -> Named:
         return {}
     body = line[start:end].replace('""', '"') if line[:start].endswith('"') else line[start:end]
     try:
-        named: Named = dict(flattened(decoded(body if '"' in body else body.replace("'", '"'))))
+        body = body if '"' in body else body.replace("'", '"')  # a printed Python dict
+        named: Named = dict(flattened(_DECODER.decode(_NO_READING.sub("null", body))))
     except (ValueError, RecursionError):
         return {}
     around = re.split(r'[,;\t|"\[\]]| -?> ', f"{line[:start]},{line[end:]}")

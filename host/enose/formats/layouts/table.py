@@ -35,6 +35,7 @@ from enose.formats.text import Question
 
 MERIT_OF_A_HEADER = 1.3
 SAMPLE_ROWS = 16
+SAMPLE_CHARACTERS = 50_000
 HEAD_CHARACTERS = 6 * MAX_LINE_BYTES
 MIN_CHARACTERS_FOR_ARROW = 20_000
 _STAMP = re.compile(rf"^\[?({TIME})(\]? -?> ?|\]:? ?|[,;\t] ?|:? (?![AP]M))", re.MULTILINE)
@@ -42,6 +43,7 @@ _DIGIT = re.compile(r"\d")
 _SPACED = re.compile(r"[1-9]\d{0,2} \d{3}")
 _ONE_NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d*)(?:,(\d+)(?:[eE][-+]?\d+)?)?")
 _ONE_NAME = re.compile(r"[^\W\d][\w-]*(?: \d+)?(?: ?[(\[].*[)\]])?")
+_COMMA_LIST = re.compile(r"-?\d+,\d+(?:, -?\d+,\d+)+")
 _MESSAGE = re.compile(r"[:=]\W*\d|\d[,;\s]+-?\d")  # a cell with readings of its own
 
 
@@ -70,8 +72,12 @@ class Table(Layout, tag="table", frozen=True):
             return Guess(cls(";"), CERTAIN, "comma")
         cells = [cell for row in rows for cell in row if cell]
         others = [cell for cell in cells if not (is_number(cell) or looks_like_time(cell))]
-        if not heading:
+        if not heading or 2 * sum(cell[-1] in ":=" for cell in others) > len(rows):  # `CO: 4 NO: 7`
             return None
+        if table == cls(",") and all(map(_COMMA_LIST.fullmatch, lines[-3:])) and decimal != "point":
+            if decimal:
+                return None
+            raise Question(f": {lines[-1][:40]} could have decimal commas.", *EITHER_MARK)
         named = any(heading.names)
         wordy = sum(map(bool, filterfalse(_DIGIT.search, sample)))
         steady = len(rows) > 0.8 * len(lines) and wordy < 3 + len(sample) / 20
@@ -223,7 +229,8 @@ class _Cutter:
 def _some(sample: list[str]) -> list[str]:
     """Lines with a digit, in pairs so that lines which take turns are both among them."""
     lines = list(filter(_DIGIT.search, sample))
-    every = 2 * len(lines) // SAMPLE_ROWS + 1
+    most = np.clip(SAMPLE_CHARACTERS // len(lines[-1]), 3, SAMPLE_ROWS) if lines else 1
+    every = 2 * len(lines) // most + 1
     return [line for place, line in enumerate(reversed(lines)) if place % every < 2][::-1]
 
 

@@ -1,22 +1,23 @@
 """A block of lines that repeats, with fixed text and changing numbers: `MQ2: {MQ2} | CO: {CO}`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
-from enose.formats.blocks import NUMBERS, SLOT_TIME, SLOT_UNIT, infer_template, trimmed
+from enose.formats.blocks import NUMBERS, SLOT_TIME, SLOT_UNIT, THOUSANDS, infer_template, trimmed
 from enose.formats.layout import Grid, Guess, Layout, NonDataLine, Record, Text
 from enose.formats.numbers import Decimal
 
-_SLOT = re.compile(r"""\{([^{}:"']*)(?::(text|time))?\}""")
+_SLOT = re.compile(r"""\{([^{}:"']*)(?::(text|time|hex))?\}""")
 _TEXT = r"[^:=\x00-\x08\x0b-\x1f\ufffd"  # a class that each slot may add to
 _NO_READING = r"(?i:-?nan|-?inf|ovf|err(?:or)?|n/?a|null|none)|--?|\?"
 
 
 class Template(Layout, tag="lines", frozen=True):
-    """`{name}` is a number, `{name:text}` any words and `{name:time}` a clock. Names are optional.
+    """`{name}` is a number, and `{name:text}`, `{name:time}` and `{name:hex}` are what they say.
 
-    Neighbouring lines that share a name are forms of one line, and a record has one of them.
+    Names are optional. Neighbouring lines that share a name are forms of one line, and a record
+    has one of them.
     """
 
     lines: tuple[str, ...]
@@ -49,7 +50,8 @@ class Template(Layout, tag="lines", frozen=True):
                 if name not in known:
                     names.append(name)
                 columns.append(known.get(name, len(names) - 1))
-            forms.append(_Form(_compiled(line, given.decimal), place, columns))
+            coded = [at for at, (_, kind) in enumerate(_SLOT.findall(line)) if kind == "hex"]
+            forms.append(_Form(_compiled(line, given.decimal), place, columns, coded))
         return Grid.cut(given.text, names, lambda: _Cutter(forms, names))
 
 
@@ -57,6 +59,7 @@ class _Form(NamedTuple):
     pattern: re.Pattern[str]
     place: int  # in the block
     to: list[int]  # the column of each slot
+    in_hex: list[int]  # the slots that are
 
 
 def _compiled(line: str, decimal: Decimal | None) -> re.Pattern[str]:
@@ -68,7 +71,11 @@ def _compiled(line: str, decimal: Decimal | None) -> re.Pattern[str]:
     pattern = _spaced(fixed[0])
     for kind, after in zip(kinds, fixed[1:], strict=True):
         slot = rf"{NUMBERS[decimal or 'point']}(?:{SLOT_UNIT})?|{lost}|(?=[,;|])"
-        if kind:
+        if decimal != "comma" and "," not in "".join(fixed):
+            slot = rf"{slot}|{THOUSANDS}(?:{SLOT_UNIT})?"
+        if kind == "hex":
+            slot = "(?:0[xX])?[0-9A-Fa-f]{1,15}"
+        elif kind:
             stop = re.escape("".join({*",;|\t"} & {*after}))
             slot = SLOT_TIME if kind == "time" else rf"{_TEXT}{stop}]{{0,200}}?"
         between_numbers = after.isspace() and "text" not in kinds
@@ -97,6 +104,7 @@ class _Cutter:
         self._was_a_record = re.compile(
             rf"\b(?:{named})\W{{0,2}}[:=]\W*\d|^(?:\W*{SLOT_TIME})?+\W*\d[\d\W]*$"
         )
+        self._has_blank_line = any(form.pattern.fullmatch("") for form in forms)
         self._whole = list(range(len(names)))
         self._next = 0
         self._seen: dict[int, tuple[int, str]] = {}
@@ -104,7 +112,8 @@ class _Cutter:
 
     def __call__(self, lines: Iterable[tuple[int, str]]) -> Iterator[Record | NonDataLine]:
         for number, line in lines:
-            line = trimmed(line)
+            if not (line := trimmed(line)) and not self._has_blank_line:
+                continue
             for form in self._tried_from[self._next]:
                 if found := form.pattern.fullmatch(line):
                     break
@@ -113,8 +122,11 @@ class _Cutter:
                 if line:
                     yield NonDataLine(number, line, alone and bool(self._was_a_record.search(line)))
                 continue
+            cells: Sequence[str] = found.groups()
+            if form.in_hex:
+                cells = [str(int(c, 16)) if at in form.in_hex else c for at, c in enumerate(cells)]
             if form.to == self._whole:  # the usual case, spared the steps below
-                yield number, found.groups()
+                yield number, cells
                 continue
             if self._seen and form.place < self._next:
                 yield NonDataLine(*min(self._seen.values()), damaged=True)
@@ -122,7 +134,7 @@ class _Cutter:
             self._next = form.place + 1
             if form.to:
                 self._seen[form.place] = number, line
-                for column, cell in zip(form.to, found.groups(), strict=True):
+                for column, cell in zip(form.to, cells, strict=True):
                     self._cells[column] = cell
                 if len(self._seen) == len(self._needed):
                     yield min(self._seen.values())[0], self._cells
