@@ -39,7 +39,7 @@ def log_at(stamps):
     return "time,A\n" + "".join(f"{stamp},{500 + row % 7}\n" for row, stamp in enumerate(stamps))
 
 
-@pytest.mark.parametrize("form", ["%H%M%S", "%Y%m%d%H%M%S"])
+@pytest.mark.parametrize("form", ["%H%M%S", "%Y%m%d%H%M%S", "%y%m%d%H%M%S", "%Y%m%d_%H%M%S"])
 @pytest.mark.parametrize("step_s", [1, 10, 60])
 @pytest.mark.parametrize("start", ["09:58:40", "23:58:40"])
 def test_a_clock_without_colons(tmp_path, form, step_s, start):
@@ -54,6 +54,17 @@ def test_a_clock_without_colons(tmp_path, form, step_s, start):
 def test_plain_times_that_could_be_such_a_clock(tmp_path, stamps, unit, scale):
     time_s = only_recording(tmp_path, log_at(stamps), time_unit=unit).time_s
     assert_allclose(time_s, np.array(stamps) * scale)
+
+
+def test_a_clock_in_three_columns(tmp_path):
+    stamps = pd.date_range("23:58:40", periods=90, freq="2s").strftime("%H,%M,%S")
+    content = log_at(stamps).replace("time", "hour,minute,second")
+    assert_allclose(only_recording(tmp_path, content).time_s, 2 * np.arange(90))
+
+
+def test_rows_in_no_order_of_time_are_refused(tmp_path):
+    with pytest.raises(EnoseError, match="Sort the rows"):
+        imported(tmp_path, log_at(np.random.default_rng(0).permutation(99)), time_unit="s")
 
 
 def test_full_width_digits(tmp_path):
@@ -84,7 +95,7 @@ def test_labels_spelled_in_two_ways_are_one(tmp_path, capsys):
 
 
 def test_a_label_in_another_case_does_not_cut_a_recording(tmp_path):
-    labels = ["TEA", "tea", "tea", "Tea", "\uff54ea", "tea"]
+    labels = ["TEA", "tea", "tea", "Tea", "\uff54ea", "tea."]
     rows = [f"{row},{400 + row**2},{label}\n" for row, label in enumerate(labels)]
     recording = only_recording(tmp_path, "time,MQ3,label\n" + "".join(rows))
     assert (recording.label, len(recording.values)) == ("tea", 6)

@@ -27,6 +27,15 @@ DOCUMENTS = {
     "a list a moment": [
         {"ms": r["ms"], "sensors": [{"name": n, "value": r[n]} for n in "ABC"]} for r in RECORDS
     ],
+    "a list a sensor": {
+        n: [{"ts": 17 * 10**11 + r["ms"], "value": r[n]} for r in RECORDS] for n in "ABC"
+    },
+    "named series": {
+        "ms": FRAME.ms.tolist(),
+        "sensors": [{"name": name, "data": FRAME[name].tolist()} for name in "ABC"],
+    },
+    "times beside rows": {"ms": FRAME.ms.tolist(), "names": [*"ABC"], "rows": VALUES.tolist()},
+    "rate": {"rate_hz": 2, "channels": [*"ABC"], "data": VALUES.tolist()},
     "edge impulse": {
         "payload": {
             "interval_ms": 500,
@@ -47,8 +56,30 @@ def test_json_documents(tmp_path, name, indent):
     assert_allclose(recording.time_s, np.arange(24) / 2)
 
 
-def test_records_inherit_the_label_of_their_object(tmp_path):
-    parts = [{"label": "tea", "rows": RECORDS[:12]}, {"label": "rum", "rows": RECORDS[12:]}]
+@pytest.mark.parametrize("size", [1, 6])
+def test_pieces_of_json_that_follow_each_other(tmp_path, size):
+    pieces = [json.dumps({"rows": RECORDS[at : at + size]}) for at in range(0, 24, size)]
+    dataset, _ = imported(tmp_path, ("\n" if size > 1 else "").join(pieces))
+    assert_array_equal(dataset.recordings[0].values, VALUES)
+
+
+def test_json_with_two_kinds_of_readings_needs_a_choice(tmp_path):
+    text = json.dumps({"gas": RECORDS, "raw": [*VALUES.tolist(), [1, 2, 3]]})
+    with pytest.raises(EnoseError, match="readings under gas, raw"):
+        imported(tmp_path, text)
+    given = write(tmp_path / "format.toml", '[layout]\nkind = "json"\nrecords = "raw"')
+    dataset, _ = imported(tmp_path, text, format=given, rate_hz=1)
+    assert_array_equal(dataset.recordings[0].values[:24], VALUES)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        [{"label": "tea", "rows": RECORDS[:12]}, {"label": "rum", "rows": RECORDS[12:]}],
+        {"tea": RECORDS[:12], "rum": RECORDS[12:]},
+    ],
+)
+def test_records_inherit_the_label_of_their_object(tmp_path, parts):
     dataset, _ = imported(tmp_path, json.dumps(parts))
     assert [(r.label, len(r.values)) for r in dataset.recordings] == [("tea", 12), ("rum", 12)]
 
@@ -123,13 +154,26 @@ def test_one_reading_a_row_in_any_order(tmp_path, by):
     assert_array_equal(dataset.recordings[0].values, VALUES[:, [2, 0]])
 
 
-@pytest.mark.parametrize("marker", [-200, -1, -9999, 9999])
+@pytest.mark.parametrize("marker", [-200, -1, -9999, 9999, -99.9, 65535])
 def test_a_marker_for_missing(tmp_path, marker):
     values = VALUES.copy()
     values[5:8], values[11, 1] = marker, marker
     dataset, said = imported(tmp_path, "t,A,B,C\n" + lines_of(values, "{t},{a},{b},{c}"))
     assert_array_equal(dataset.recordings[0].values, np.where(values == marker, np.nan, values))
     assert f"Read {marker} as missing: 10" in said
+
+
+def test_sensors_in_rows_are_refused(tmp_path):
+    text = pd.DataFrame(sniff()[1].T).to_csv(header=False, index=False)
+    with pytest.raises(EnoseError, match="a sensor in each row"):
+        imported(tmp_path, text, rate_hz=1)
+
+
+def test_a_sensor_that_warms_up_is_no_clock(tmp_path):
+    values = np.column_stack([400 + np.cumsum(np.arange(24) % 3 + 2), VALUES[:, 1:]])
+    for name, header in {"named": "MQ2,MQ3,MQ7\n", "bare": ""}.items():
+        dataset, _ = imported(tmp_path / name, header + lines_of(values), rate_hz=1, stream=True)
+        assert_array_equal(dataset.recordings[0].values, values)
 
 
 def test_negative_readings_are_no_marker(tmp_path):

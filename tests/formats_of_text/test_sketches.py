@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from enose.errors import EnoseError
+from enose.formats.description import given_format
+from support.made_up_logs import write
 from support.printed import blocks_of, from_file, from_port, sensors
 
 READINGS = sensors()
@@ -64,6 +66,21 @@ SKETCHES = [
     ("time,ch,raw,volts\n", "{ms},1,{a},{x}\n{ms},2,{b},{y}", "axby"),
     ("time,heater_temp,gas\n", "{i}.0,200,{a}\n{i}.3,300,{b}\n{i}.6,400,{c}", "abc"),
     ("time,entity,value\n", "{i},mq2,{a}\n{i},temperature,21.{i}\n{i},mq3,{b}", "ab"),
+    ("", "1: {a} 2: {b} 3: {c}", "abc"),
+    ("", "MQ 2 {a} MQ 3 {b}", "ab"),
+    ("", "MQ2_{a}_MQ3_{b}", "ab"),
+    ("", "S{a},{b},{c}E", "abc"),
+    ("", "$NOSE,{a},{b}*{c:02X}", "ab"),
+    ("", "21.{i} °C\t45.{i} %RH\t{y} Ω", "y"),
+    ("", "T=21.{i} H=45.{i} P=1003.{i} G={y}", "y"),
+    ("", "Heater 200 C: {a} Ohm\nHeater 300 C: {b} Ohm", "ab"),
+    ("", "T=200 R={a}\nT=300 R={b}\nT=400 R={c}", "abc"),
+    ("", "2026-01-02 10:15:{i:02},094 - INFO - MQ2={a} MQ3={b}", "ab"),
+    ("", "{verdict}. Value: {a}", "a"),
+    ("", "{ms},S1,{a}\n{ms},S2,{b}\n{ms},S3,{c}", "abc"),
+    ("board,A,B,C,D,E\n", "L,{a},{b},{c},{x},{y}\nR,{b},{c},{a},{y},{x}", "abcxybcayx"),
+    ("time,kanal,wert\n", "{i},34,{a}\n{i},35,{a}", "aa"),
+    ("time,vh,rs\n", "{i},1.4,{a}\n{i},5.0,{b}", "ab"),
     ("Zeit;Fühler;Wert\n", "{i};3;{x_comma}\n{i};5;{y_comma}", "xy"),
 ]
 
@@ -122,3 +139,40 @@ def test_a_slow_round_of_heater_steps_is_heard_out():
 def test_a_port_is_asked_about_a_comma_with_what_each_answer_gives():
     with pytest.raises(EnoseError, match=r'(?s)"comma"` gives MQ3 = 412.5\n.*"point"` gives'):
         from_port("MQ3\n", ["412,5\n", "413,2\n"] * 4)
+
+
+def test_names_may_follow_their_values():
+    assert from_port("", blocks_of("{a} ppm CO, {b} ppm NO2", READINGS))[0] == ["CO", "NO2"]
+
+
+@pytest.mark.parametrize("forms", [("{} Ohm", "{} kOhm"), ("{}", "{}k")])
+def test_a_sketch_that_changes_range(tmp_path, forms):
+    ohms = 990 + np.array(READINGS["c"]) % 15
+    cells = [forms[0].format(n) if n < 1000 else forms[1].format(n / 1000) for n in ohms]
+    blocks = [f"R: {cell}\n" for cell in cells]
+    for _, values in (from_file(tmp_path, "", blocks), from_port("", blocks)):
+        assert_allclose(values[:, 0] / values[0, 0], ohms / ohms[0])
+
+
+@pytest.mark.parametrize(
+    ("form", "lines", "said"),
+    [
+        ("MQ2=0x{a:X} MQ3=0x{b:X}", ["MQ2={MQ2:hex} MQ3={MQ3:hex}"], "no rows of numbers"),
+        ("{a:X},{b:X}", ["{:hex},{:hex}"], "not a number|no rows"),
+        ("MQ2-{a} MQ3-{b}", ["MQ2-{} MQ3-{}"], "not a number"),
+        ('{{"data":"{a};{b}"}}', ['{"data":"{};{}"}'], "no rows|no gas"),
+    ],
+)
+def test_what_is_refused_is_read_by_a_format(tmp_path, form, lines, said):
+    blocks = list(blocks_of(form, READINGS))
+    with pytest.raises(EnoseError, match=said):
+        from_file(tmp_path, "", blocks)
+    given = write(tmp_path / "format.toml", f'[layout]\nkind = "lines"\nlines = {lines}')
+    expected = np.column_stack([READINGS["a"], READINGS["b"]])
+    assert_array_equal(from_file(tmp_path, "", blocks, format=given)[1], expected)
+    assert_array_equal(from_port("", blocks, given=given_format(given))[1], expected)
+
+
+def test_unlike_rows_that_take_turns_are_refused(tmp_path):
+    with pytest.raises(EnoseError, match="takes turns between 2 levels"):
+        from_file(tmp_path, "", blocks_of("{a},{b}\n{c},{y}", READINGS))

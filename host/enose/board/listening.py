@@ -6,12 +6,12 @@ at least once a second.
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import serial
 
 from enose.board.decoder import Decoder
-from enose.board.foreign.lines import MAX_LINE_BYTES, LineReader, noise_share
+from enose.board.foreign.lines import MAX_LINE_BYTES, noise_share
 from enose.board.foreign.reader_thread import ReaderThread
 from enose.board.foreign.survey import LONGEST_S, Heard, Survey, Surveyor
 from enose.board.serial_port import PortError
@@ -36,17 +36,19 @@ def listen(
     warmup_s: float,
     seconds: float | None,
     on_survey: Callable[[Survey], None],
-) -> tuple[LineReader, Survey] | None:
-    """What a foreign board prints, with the reader to go on with. None if the board is ours.
+) -> Survey | None:
+    """What a foreign board prints. None if the board is ours.
 
     `on_survey` is given what has been understood so far, a few times a second.
     """
-    reader, start_s = LineReader(), time.monotonic()
     heard: deque[Heard] = deque(maxlen=MAX_HEARD_LINES)
+    start_s = time.monotonic()
+    survey: Survey | None
     try:
-        survey = _survey(
-            port_reader, surveyor, reader, heard, start_s, wait_s, warmup_s, seconds, on_survey
-        )
+        for now_s, survey in _surveys(port_reader, surveyor, heard, start_s, wait_s, warmup_s):
+            if survey.is_enough(now_s, seconds):
+                return survey
+            on_survey(survey)
     except (KeyboardInterrupt, PortError) as stop:
         # The rows so far begin a stream. It stores them, and then meets the same stop.
         if seconds is None or not (survey := surveyor.survey(list(heard), start_s)):
@@ -54,20 +56,19 @@ def listen(
         survey.cut_short = True
         if isinstance(stop, KeyboardInterrupt):
             port_reader.interrupt()
-    return (reader, survey) if survey else None
+        return survey
+    return None
 
 
-def _survey(
+def _surveys(
     port_reader: ReaderThread,
     surveyor: Surveyor,
-    reader: LineReader,
     heard: deque[Heard],
     start_s: float,
     wait_s: float,
     warmup_s: float,
-    seconds: float | None,
-    on_survey: Callable[[Survey], None],
-) -> Survey | None:
+) -> Iterator[tuple[float, Survey]]:
+    """The time, and a survey of all that was `heard`, again and again until a frame comes."""
     connection = port_reader.connection
     decoder, trouble = Decoder(), _Trouble(connection)
     survey, survey_at_s, noted = None, start_s, False
@@ -77,8 +78,8 @@ def _survey(
         now_s, data = port_reader.read()
         decoder.feed(data)
         if decoder.counts.frames:
-            return None
-        lines = reader.feed(data)
+            return
+        lines = port_reader.lines.feed(data)
         if not noted and not survey and now_s - start_s > NOTE_AFTER_S:
             noted = True
             note(f"Waiting up to {warmup_s + wait_s:g} s for readings from {connection.port}.")
@@ -103,10 +104,8 @@ def _survey(
                     f"The board on {connection.port} prints {width} columns, and "
                     f"the limit is {MAX_CHANNELS}. Make it print fewer."
                 )
-            if survey and survey.is_enough(now_s, seconds) and not trouble.is_noise:
-                return survey
             if survey and not trouble.is_noise:
-                on_survey(survey)
+                yield now_s, survey
         trouble.add(data, now_s)
         give_up_s = start_s + warmup_s + wait_s + (SLOWEST_SURVEY_S if survey else 0)
         if trouble.is_certain or now_s > give_up_s:
@@ -149,7 +148,7 @@ class _Trouble:
         if self.is_noise:
             return EnoseError(
                 f"{port} sends bytes that are no text, so the baud rate, {self._baud}, is likely "
-                "wrong. Give --baud the number in the board's Serial.begin(), such as 9600."
+                "wrong. Give `baud` the number in the board's Serial.begin(), such as 9600."
             )
         if self._line_is_too_long:
             return EnoseError(
@@ -160,11 +159,11 @@ class _Trouble:
             return EnoseError(
                 f"{port} gave no steady rows in {wait_s:g} s. Its last line was "
                 f"{last_lines[-1][:80]!r}. Make it print lines such as 12,34 or MQ2:12 MQ3:34, "
-                "describe its lines with `format`, check --baud, or give a slow board a longer "
-                "--wait."
+                "describe its lines with `format`, check `baud`, or give a slow board a longer "
+                "`wait_s`."
             )
         return EnoseError(
-            f"{port} sent nothing in {wait_s:g} s. Check the port with `enose ports`, and --baud. "
-            "Give a slow board a longer --wait, or a MicroPython board its firmware with "
+            f"{port} sent nothing in {wait_s:g} s. Check the port with `enose ports`, and `baud`. "
+            "Give a slow board a longer `wait_s`, or a MicroPython board its firmware with "
             f"`enose flash --port {port}`."
         )

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Protocol, Self
 
+import msgspec
 import serial
 
 from enose.board.foreign.board import ForeignBoard
-from enose.board.foreign.lines import LineReader
 from enose.board.foreign.reader_thread import ReaderThread
 from enose.board.foreign.survey import Survey, Surveyor
 from enose.board.link import BoardLink, NoAnswer
@@ -23,7 +23,6 @@ from enose.datasets.wording import listed
 from enose.errors import EnoseError
 from enose.formats.description import given_format, save_format, stored_format
 from enose.formats.numbers import Decimal
-from enose.formats.rows import explained
 from enose.hardware import parts
 from enose.hardware.board import BoardFile
 from enose.hardware.board_file import load_board
@@ -128,7 +127,7 @@ class Connection:
         known_format: str = "",
     ) -> None:
         given = given_format(options.format, options.decimal)
-        self._board = None if options.board is None else load_board(options.board)
+        board = None if options.board is None else load_board(options.board)
         self._options = options
         self.port = choose_port(port)
         surveyor = Surveyor(self.port, given, stored_format(known_format), options.channels)
@@ -136,25 +135,31 @@ class Connection:
         self._serial = open_port(self.port, options.baud)
         port_reader = ReaderThread(self._serial)
 
+        planned = board.cycle if board else parts.Cycle()
+        cycle = msgspec.convert(planned, Cycle, from_attributes=True)
+        cycle = msgspec.structs.replace(cycle, **timing or {})
+
+        def foreign(survey: Survey) -> ForeignBoard:
+            waits_s = options.wait_s, options.warmup_s
+            return ForeignBoard(port_reader, survey, expected, cycle, board, *waits_s)
+
         def on_survey(survey: Survey) -> None:
             if on_first_rows:
                 with suppress(EnoseError):  # raised again if it holds once the board is known
-                    on_first_rows(
-                        self._foreign(port_reader, LineReader(), survey, expected, timing)
-                    )
+                    on_first_rows(foreign(survey))
 
         try:
-            heard = listen(
+            survey = listen(
                 port_reader, surveyor, options.wait_s, options.warmup_s, seconds, on_survey
             )
-            self._hardly_heard = bool(heard and heard[1].cut_short)
-            if heard and options.save_format:
-                save_format(heard[1].sheet.format, options.save_format)
-            if heard:
-                self.source = self._announced(self._foreign(port_reader, *heard, expected, timing))
+            self._hardly_heard = bool(survey and survey.cut_short)
+            if survey and options.save_format:
+                save_format(survey.sheet.format, options.save_format)
+            if survey:
+                (source := foreign(survey)).announce()
             else:
                 port_reader.stop()
-                self.source = self._own()
+            self.source = source if survey else self._own()
         except BaseException:
             port_reader.stop()
             close_port(self._serial)
@@ -195,44 +200,10 @@ class Connection:
                 return
 
     def _own(self) -> Source:
-        if self._board or self._options.format or self._options.channels is not None:
+        if self._options.board or self._options.format or self._options.channels is not None:
             raise EnoseError(
                 f"The board on {self.port} runs the enose firmware, which has its own channels. "
                 "Leave out `board`, `format` and `channels`, or change them with "
                 "`enose flash --board`."
             )
         return OwnBoard(self._serial)
-
-    def _foreign(
-        self,
-        port_reader: ReaderThread,
-        reader: LineReader,
-        survey: Survey,
-        expected: Sequence[str],
-        timing: dict[str, float | str] | None,
-    ) -> ForeignBoard:
-        board, options = self._board, self._options
-        expected = board.channel_names if board else expected
-        columns = survey.choose(expected)
-        planned = board.cycle if board else parts.Cycle()
-        fields: dict[str, Any] = {name: getattr(planned, name) for name in Cycle.__struct_fields__}
-        fields.update(timing or {})
-        return ForeignBoard(
-            port_reader,
-            reader,
-            survey,
-            columns,
-            Cycle(**fields),
-            board,
-            options.wait_s,
-            options.warmup_s,
-        )
-
-    def _announced(self, source: ForeignBoard) -> Source:
-        survey = source.survey
-        unit = ", in ohms" if self._board else ""
-        rate = f"{source.rate_hz:.4g} Hz" if survey.measured_period_s else "a rate not yet measured"
-        note(f"{self.port} prints {listed(source.channels, 24)} at {rate}{unit}.")
-        for line in explained(survey.sheet.format, survey.fields, survey.values):
-            note(line)
-        return source

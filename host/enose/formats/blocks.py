@@ -29,7 +29,11 @@ SLOT_TIME = rf"(?:{TIME}|{DATE})"
 _IS_TIME = re.compile(SLOT_TIME).fullmatch
 SLOT_UNIT = rf" ?(?=[\w%°])(?![Csh] +-?\d)(?:{UNIT})(?![\w/]|\s*[:=](?!\s*$))"
 _WORD = r"[^\W\d][\w()/%°#\[\].-]*+"
-_NAMES = (rf"{_WORD}(?: [\w(\[#][\w()/%°#\[\].-]*+){{0,6}}", rf"{_WORD}(?: {_WORD}){{0,6}}")
+_SPACE = r"(?<![a-z]{3}\.) "  # but not after a sentence
+_NAMES = (
+    rf"{_WORD}(?:{_SPACE}[\w(\[#][\w()/%°#\[\].-]*+){{0,6}}",
+    rf"{_WORD}(?:{_SPACE}{_WORD}){{0,6}}",
+)
 _NAME_BEFORE = re.compile(
     rf"({_NAMES[0]})\s+$|(?:^|[,;|\t]) *({_NAMES[1]}) *[,;|] *$|^\W*([A-Za-z]+)$"
 )
@@ -62,7 +66,8 @@ def infer_template(text: str, sample: list[str], decimal: Decimal | None) -> Inf
     found = []
     # A number may be part of a name, as in `Sensor 1: 412`, or stuck to one, as in `A412B388`.
     for name, edge in ((_NAMES[0], apart), (_NAMES[1], apart), ("$^", r"(?!(?<=\.)\.|(?<=\w)-)")):
-        is_stuck = edge != apart
+        if (is_stuck := edge != apart) and any(is_clean for is_clean, _, _ in found):
+            break
         reading = rf"{number}(?:{SLOT_UNIT}|{'' if is_stuck else '(?![A-Za-z_]+[0-9])'})"
         thousands = rf"{THOUSANDS}{SLOT_UNIT}" if decimal == "point" else "$^"
         word = r"""[^\s,;|"':={\[]++(?!\s*[:=]| +[-+]?\d)"""
@@ -75,8 +80,8 @@ def infer_template(text: str, sample: list[str], decimal: Decimal | None) -> Inf
         share = sum(map(len, block)) / max(1, sum(bool(line.values) for line in lines))
         changes = any(own[0].values != line.values for own in block for line in own)
         if (share > 0.9 and changes and len(block[0]) > 2) if is_stuck else share > 0.25:
-            found.append((share > 0.5 and not any(map(_leaves_numbers, block)), block, lines))
-            if found[-1][0]:
+            found.append((not any(map(_leaves_numbers, block)), block, lines))
+            if found[-1][0] and share > 0.5:
                 break
     if not found:
         return None
@@ -269,7 +274,9 @@ def _without_ordinals(block: list[list[_Line]]) -> list[list[_Line]]:
     for place, own in enumerate(block):
         gaps = own[0].gaps
         for at, values in enumerate(zip(*(line.values for line in own), strict=True)):
-            found = re.search(r"[^\W\d_]+[^\w:=]*$", gaps[at]) or re.match(" ?[:=]", gaps[at + 1])
+            found = re.search(r"[^\W\d_]+[^\w:=]*$|#$", gaps[at]) or re.match(
+                " ?[:=]", gaps[at + 1]
+            )
             if found:
                 steady = values[0].isdecimal() and len({*values}) == 1
                 alike[found[0]].append((place, at, steady and values[0]))
@@ -337,6 +344,8 @@ def _written(own: list[_Line], slots: list[_Slot]) -> str:
         elif slots and (at == len(slots) or not name):
             alone = r"(?:(?<=[,;|\t])|(?<=^ ))( *)(?!b')[^\W\d][\w !.-]*(?=[,;|\t]|$)"
             common = re.sub(alone, r"\1{:text}", common)
+        elif name and not at:  # a verdict before the reading: `No gas. Value: 12`
+            common = re.sub(r"^[^\d:=]*[a-z]{3}[.!] ", "{:text}", common)
         line += re.sub(" +", " ", common) + (f"{{{name}{kind}}}" if at < len(slots) else "")
     return line
 

@@ -27,8 +27,10 @@ _NAMES_A_SENSOR = re.compile(
     r"(?:sensor|channel|ch|entity|device|node|topic|gas index|heater|field|measurement|variable)"
     r"(?: (?:id|index|idx|no|nr|num|number|name|type|address|profile|step))*"
 )
+_IS_A_SENSOR = re.compile(r"(?i)(?:mq|tgs|gm|mics|sensor|ch|a)\W?\d+\w?")
 _NAMES_A_CODE = re.compile(r".*\b(?:id|index|addr|address|step|heater|pin)\b.*")
 _MAY_BE_KEYS = (Role.GAS, Role.TEXT, Role.INDEX, Role.SETTING, Role.PHASE)
+_LAST_RESORTS = (Role.LABEL, Role.CLIMATE)  # beside one reading: its gas, or its heater's degrees
 
 Key = tuple[str, ...]
 Item = TypeVar("Item")
@@ -74,7 +76,7 @@ def _candidates(sheet: Sheet) -> list[int]:
     """Columns of text, or of a few numbers that are small, named as a code, or go round."""
     found, gas = [], sheet.having(Role.GAS)
     are_few = _readings_beside(sheet, *gas[:1])[1]
-    for column in sheet.having(*_MAY_BE_KEYS, *[Role.LABEL] * (len(gas) == 1)):
+    for column in sheet.having(*_MAY_BE_KEYS) + sheet.having(*_LAST_RESORTS) * (len(gas) == 1):
         values = sheet.values[:SAMPLE_ROWS, column]
         size = 1 + int(np.argmax(np.append(values[1:MAX_CHANNELS], values[0]) == values[0]))
         goes_round = size > 1 and np.array_equal(values[:size], values[size : 2 * size])
@@ -116,10 +118,10 @@ def _is_key(sheet: Sheet, column: int, codes: NDArray, scan: NDArray, keys: list
         differ = any(takes_turns(reading, turns) for reading in own.T)
     else:  # any other numbers could be a sensor's, so the readings must prove it
         differ = share_turns(own, turns)
-    if _regularity(codes, scan) <= 0.8:  # names may come in any order, but all about as often
+    if _regularity(codes, scan) <= 0.8:  # only names may come in any order
         counts = np.bincount(codes)
         even = changes > 0.6 and 2 * counts.min() > counts.max()
-        return differ and even and not levels and len(readings) == 1
+        return not levels and (share_turns(own, turns) or (differ and even and len(readings) == 1))
     one_small_code = is_code and len(readings) == 1 and codes.max() < (8 if levels else 64)
     return differ or one_small_code or _has_a_stamp_a_round(sheet, codes, own)
 
@@ -136,6 +138,7 @@ def _is_sorted_by(sheet: Sheet, column: int, is_named: bool) -> bool:
     words, codes = sheet.coded(column)
     firsts = np.flatnonzero(np.diff(codes, prepend=-1))
     are_few = _readings_beside(sheet, column)[1]
+    is_named = is_named or all(map(_IS_A_SENSOR.fullmatch, words))
     if not (
         1 < len(firsts) == len(words) and (is_named or (are_few and not sheet.numeric[column]))
     ):

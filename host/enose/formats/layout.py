@@ -15,7 +15,7 @@ _DAY = r"(?:[A-Z][a-z]{2},? )?(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[
 # A time as loggers and clock chips print it, with or without its date and zone.
 TIME = (
     rf"(?:{_DAY}[\d:]{{8}} \d{{4}}|(?:(?:{DATE})[ T_]+|{_DAY}(?:\d{{4}} )?)?"
-    r"\d\d?:[0-5]?\d(?::\d\d?(?::\d{3}|,\d{3}(?= - | \[?[A-Z]{4}|\]))?)?(?:\.\d*)?)(?!\d)"
+    r"\d\d?:[0-5]?\d(?::\d\d?(?::\d{3}(?!:\d)|,\d{3}(?= - | \[?[A-Z]{4}|\]))?)?(?:\.\d*)?)(?!\d)"
     r"(?: ?[AP]M\b)?"
     r"(?:Z|[+-]\d\d:?\d\d| UTC| [A-Z]{2,3}T\b(?! ?[:=])| \d\d? \d\d? 20\d\d(?=:|$))?"
 )

@@ -164,7 +164,7 @@ def read_markers(sheet: Sheet, remarks: list[NonDataLine]) -> Markers:
     for row, remark, own in zip(rows, remarks, named, strict=True):
         legible = remark.text.replace("\t", " ").isprintable() and "ÿ" not in remark.text
         legible &= bool(re.search(r"[^\W\d]{2}|[#=*_~-]{2}|^#", remark.text))
-        legible &= not re.search(r"[:=]\s*-?\d+\.\d", remark.text)  # a reading that comes seldom
+        legible &= not re.search(r'[:=]\s*-?\d+\.\d|":\s*\d', remark.text)  # a seldom reading
         if not legible or COMPLAINT.search(remark.text) or row == len(sheet.lines):
             others.append(remark)
         elif phase is None or own is None or own == BASELINE:

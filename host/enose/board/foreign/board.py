@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -11,7 +11,6 @@ import serial
 from msgspec import structs
 
 from enose.board.foreign.host_cycle import HostCycle
-from enose.board.foreign.lines import LineReader
 from enose.board.foreign.reader_thread import ReaderThread
 from enose.board.foreign.row_clock import Timed
 from enose.board.foreign.survey import Survey
@@ -21,8 +20,10 @@ from enose.datasets.climate import find_climate
 from enose.datasets.units import units_of
 from enose.errors import EnoseError
 from enose.formats.names import Role
-from enose.formats.rows import Row, RowReader
+from enose.formats.rows import Row, RowReader, explained
+from enose.formats.text import listed
 from enose.hardware.board import BoardFile
+from enose.terminal import note
 from enose_shared import phases
 
 SILENCE_S = 12.0  # with no row for this long, and for some periods, the board is lost
@@ -38,14 +39,14 @@ class ForeignBoard:
     def __init__(
         self,
         port_reader: ReaderThread,
-        reader: LineReader,
         survey: Survey,
-        columns: dict[str, int],
+        expected: Sequence[str],
         cycle: Cycle,
         board: BoardFile | None,
         wait_s: float,
         warmup_s: float,
     ) -> None:
+        columns = survey.choose(board.channel_names if board else expected)
         self.channels = board.channel_names if board else tuple(columns)
         stated = [survey.fields[column].unit for column in columns.values()]
         self.units = board.units if board else units_of(self.channels, stated)
@@ -55,7 +56,6 @@ class ForeignBoard:
         titles = [f"{each.name} {each.unit}" for each in survey.fields]
         self._climate = find_climate(titles, spare, survey.values)
         self._port_reader = port_reader
-        self._reader = reader
         self.survey = survey
         self._columns = list(columns.values())
         self._rows = survey.reader
@@ -70,13 +70,23 @@ class ForeignBoard:
     def rate_hz(self) -> float:
         return 1 / self._clock.period_s
 
+    def announce(self) -> None:
+        """Tell the user how the board is read, and what of its text is not."""
+        survey, unit = self.survey, ", in ohms" if self._board else ""
+        rate = f"{self.rate_hz:.4g} Hz" if survey.measured_period_s else "a rate not yet measured"
+        note(f"{survey.surveyor.port} prints {listed(self.channels, 24)} at {rate}{unit}.")
+        for line in explained(survey.sheet.format, survey.fields, survey.values):
+            note(line)
+        others = (each.text for each in survey.sheet.non_data if each.line > survey.sheet.lines[0])
+        if numbered := [repr(text[:40]) for text in others if any(map(str.isdigit, text))]:
+            note(f"Passed over lines of another form: {listed(numbered, 3)}")
+
     def attach(self, connection: serial.Serial) -> None:
         self._port_reader = ReaderThread(connection)
-        self._reader = LineReader()
         self._rows = RowReader(self.survey.sheet)
         warm_at_s = time.monotonic() + self._warmup_s
         while time.monotonic() < warm_at_s:
-            self._reader.feed(self._port_reader.read()[1])
+            self._port_reader.lines.feed(self._port_reader.read()[1])
         self._start_afresh()
         self._await_row(math.inf)
 
@@ -155,7 +165,7 @@ class ForeignBoard:
         """Queue the rows of the next read."""
         port = self._port_reader.connection.port
         now_s, data = self._port_reader.read()
-        self._queue_rows(self._rows.rows(self._reader.feed(data), now_s), now_s)
+        self._queue_rows(self._rows.rows(self._port_reader.lines.feed(data), now_s), now_s)
         if len(others := self._rows.unread) > MAX_OTHER_LINES:
             raise EnoseError(
                 f"The board on {port} now prints lines of another form: {others[-1][:80]!r}. "

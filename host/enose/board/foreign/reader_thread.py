@@ -6,6 +6,7 @@ import time
 
 import serial
 
+from enose.board.foreign.lines import LineReader
 from enose.board.serial_port import READ_TIMEOUT_S, PortError, read_waiting
 
 MAX_WAITING_BYTES = 1_000_000
@@ -15,6 +16,7 @@ _BYTES_PER_READ = 100  # what a read takes in memory beside its data
 class ReaderThread:
     def __init__(self, connection: serial.Serial) -> None:
         self.connection = connection
+        self.lines = LineReader()  # for whoever reads the bytes as text
         self._reads: queue.SimpleQueue[tuple[float, bytes] | BaseException] = queue.SimpleQueue()
         self.read_until_s = time.monotonic()  # all that arrived before has been handed out
         self._added_bytes = self._taken_bytes = 0  # each thread changes only its own count
