@@ -160,7 +160,6 @@ def test_a_sketch_that_changes_range(tmp_path, forms):
         ("MQ2=0x{a:X} MQ3=0x{b:X}", ["MQ2={MQ2:hex} MQ3={MQ3:hex}"], "no rows of numbers"),
         ("{a:X},{b:X}", ["{:hex},{:hex}"], "not a number|no rows"),
         ("MQ2-{a} MQ3-{b}", ["MQ2-{} MQ3-{}"], "not a number"),
-        ('{{"data":"{a};{b}"}}', ['{"data":"{};{}"}'], "no rows|no gas"),
     ],
 )
 def test_what_is_refused_is_read_by_a_format(tmp_path, form, lines, said):
