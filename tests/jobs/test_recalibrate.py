@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import enose as api
-from enose.datasets.table import join_tables
+from enose.datasets.table import FeatureTable, join_tables
 from enose.datasets.table_file import write_table
 from support.models import sniffs
 from support.tables import planted
@@ -81,8 +81,23 @@ def test_a_new_smell_is_added_from_its_sniffs_alone(model, tmp_path):
         return table
 
     today = world(1).rows(np.arange(3, 20, 4))
-    assert api.recalibrate(model, today, tmp_path / "new")["labels"] == ["c0", "c1", "c2", "c3"]
+    new = api.recalibrate(model, today, tmp_path / "new")
+    assert new["labels"] == ["c0", "c1", "c2", "c3"] and new["untested_labels"] == new["labels"][:3]
     assert share_right(tmp_path / "new", world(2)) > 0.9
+
+
+def test_features_make_room_for_new_smells_on_a_full_board(tmp_path):
+    def smells(numbers, repeats, seed):
+        y = np.repeat(numbers, repeats)
+        noise = np.random.default_rng(seed).normal(size=(len(y), 60))
+        values = np.random.default_rng(0).normal(0, 2, (16, 60))[y] + noise
+        return FeatureTable(values, tuple(f"s{n}.dr" for n in range(60)), y.astype(np.str_))
+
+    old = api.train(smells(range(4), 10, 1), tmp_path / "old", board="uno")
+    new = api.recalibrate(old["path"], smells(range(16), 3, 2), tmp_path / "new")
+    assert set(new["features"]) < set(old["features"])
+    later = smells(range(16), 10, 3)
+    assert np.mean(api.predict(new["path"], later).nearest == later.labels) > 0.9
 
 
 def test_a_misspelt_label_is_no_new_smell(tmp_path):

@@ -1,6 +1,6 @@
 """A recalibrated model, calibrated and scored on rows that are held out from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -37,12 +37,10 @@ class _Validation:
     held: HeldOut
 
     @classmethod
-    def of(
-        cls, table: FeatureTable, fit: Callable[[Indices], Pipeline], seed: int, n_classes: int
-    ) -> Self | None:
+    def of(cls, table: FeatureTable, fit: Callable[[Indices], Pipeline], seed: int) -> Self | None:
         """`fit` takes the rows of `table` that a fold trains on. None if there are too few."""
         try:
-            folds = make_folds(table, False, seed, n_classes)
+            folds = make_folds(table, False, seed, n_classes=1)  # `fit` has other rows for the rest
         except EnoseError:
             return None
         pipelines = [fit(training) for training, _ in folds.splits]
@@ -52,17 +50,16 @@ class _Validation:
 def recalibrated(
     old: TrainingSet,
     new: FeatureTable,
-    replaced: Indices,
-    hyperparameters_for: Callable[[TrainingSet], Hyperparameters],
+    replaced: Collection[str],
+    hyperparameters: Hyperparameters,
     unknown_share: float | None,
 ) -> Recalibrated:
-    """Adapt to the `new` rows. The old ones hold nothing of use in the `replaced` columns.
+    """Adapt to the `new` rows. The old ones hold nothing of use from the `replaced` sensors.
 
     The limit for `unknown` is set as in training, from every row as it is held out: the old groups
     show what a new day does. The confidence and the amounts' interval are those of the new rows.
     """
     adapted = Adapted.of(old, TrainingSet.of(new), replaced)
-    hyperparameters = hyperparameters_for(adapted.rows)
     rows, some_old = adapted.rows, np.arange(0, len(old), 1 + len(old) // _MOST_OLD_ROWS)
 
     def fit_to_new(training: Indices) -> Pipeline:
@@ -71,9 +68,8 @@ def recalibrated(
     def fit_to_old(training: Indices) -> Pipeline:
         return adapted.with_only(some_old[training]).fit(hyperparameters)
 
-    seed, n_classes = hyperparameters.seed, len(rows.labels)
-    today = _Validation.of(new, fit_to_new, seed, n_classes)
-    before = _Validation.of(_table(rows, some_old), fit_to_old, seed, n_classes)
+    today = _Validation.of(new, fit_to_new, hyperparameters.seed)
+    before = _Validation.of(_table(rows, some_old), fit_to_old, hyperparameters.seed)
 
     def finished(pipeline: Pipeline, without_fold: int | None = None) -> Pipeline:
         of_today = [(today.held, today.held.fold != without_fold)] if today else []

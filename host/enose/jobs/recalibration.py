@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +29,9 @@ from enose.jobs.preparation import Prepared, from_recordings, missing_values, wi
 from enose.model.budget import Budget
 from enose.model.folder import ROWS_FILE, StoredModel, check_writable, read_model
 from enose.model.label_check import doubts, namesake
-from enose.model.recalibration import not_among
+from enose.model.recalibration import Adapted, not_among
 from enose.model.stages import Hyperparameters
-from enose.model.training_set import Indices, TrainingSet
+from enose.model.training_set import TrainingSet
 from enose.terminal import note
 
 _INSIST = "Mend the labels with `enose recordings`, or give `trust_labels=True` if they are right."
@@ -49,7 +48,7 @@ def recalibrate(
     force: bool = False,
     **reading_options: Any,
 ) -> dict[str, Any]:
-    """Adapt a model to today's sensors, or teach it a new smell. Its features stay.
+    """Adapt a model to today's sensors, or teach it a new smell. It selects no new features.
 
     Parameters
     ----------
@@ -87,18 +86,23 @@ def recalibrate(
 
 @threadpool_limits.wrap(1, "blas")
 def _refit(
-    stored: StoredModel, old: TrainingSet, prepared: Prepared, replaced: Indices, trust_labels: bool
+    stored: StoredModel,
+    old: TrainingSet,
+    prepared: Prepared,
+    replaced: set[str],
+    trust_labels: bool,
 ) -> Outcome:
     model, before, table = stored.deployed, result_of(stored), prepared.table
-    hyperparameters_for = partial(
-        Hyperparameters.of,
-        classifier=model.kind,
-        budget=Budget(before.budget_bytes, prepared.plan, before.budget_flash_bytes),
-        seed=before.options["seed"],
-        by_shape=model.dimensions >= len(model.labels),
-    )
-    old, share = not_among(old, table.values), before.options["unknown_share"]
-    new = recalibrated(old, table, replaced, hyperparameters_for, share)
+    old, options = not_among(old, table.values), before.options
+    budget = Budget(before.budget_bytes, prepared.plan, before.budget_flash_bytes)
+    adapted = Adapted.of(old, TrainingSet.of(table), replaced)
+    kept = adapted.columns_for(model.kind, budget)
+    if cut := len(old.features) - len(kept):
+        note(f"Leaving out the least useful {counted(cut, 'feature')}, to fit the board.")
+    rows, by_shape = adapted.rows.columns(kept), model.dimensions >= len(model.labels)
+    hyperparameters = Hyperparameters.of(rows, model.kind, budget, options["seed"], by_shape)
+    old, today = old.columns(kept), table.only(rows.features)
+    new = recalibrated(old, today, replaced, hyperparameters, options["unknown_share"])
     if new.held and not trust_labels:
         _check_new_smells(sorted({*new.rows.labels} - {*model.labels}), new.held)
 
@@ -121,8 +125,8 @@ def _refit(
 
 def _with_sensors_changed(
     stored: StoredModel, dropped: Sequence[str], replacements: Mapping[str, str]
-) -> tuple[TrainingSet, SniffPlan | None, Indices]:
-    """The training rows and the plan under the new names, and the columns that were replaced."""
+) -> tuple[TrainingSet, SniffPlan | None, set[str]]:
+    """The training rows and the plan under the new names, and the new sensors that it reads."""
     old, plan = stored_training_set(stored), stored.deployed.plan
     sensors = plan.channels if plan else stored.deployed.sensors  # with those that it does not read
     dropped = respelled(dropped, sensors)
@@ -144,7 +148,7 @@ def _with_sensors_changed(
         channels = tuple(successor.get(name, name) for name in plan.channels)
         limits = tuple(each for each in plan.limits if each.channel not in (*dropped, *successor))
         plan = msgspec.structs.replace(plan, channels=channels, limits=limits)
-    replaced = np.flatnonzero([sensor in successor for sensor in owners])
+    replaced = {new for name, new in successor.items() if name in owners}
     return replace(old, features=features), plan, replaced
 
 
@@ -193,11 +197,11 @@ def _with_amounts_of_use(old: TrainingSet, new: TrainingSet) -> TrainingSet:
 
 
 def _check_new_rows(
-    old: TrainingSet, prepared: Prepared, replaced: Indices, trust_labels: bool
+    old: TrainingSet, prepared: Prepared, replaced: set[str], trust_labels: bool
 ) -> None:
     table = prepared.table
     given = np.unique(table.labels).tolist()
-    if len(replaced) and (absent := [label for label in old.labels if label not in given]):
+    if replaced and (absent := [label for label in old.labels if label not in given]):
         raise EnoseError(f"A new sensor must sniff every smell. Add some of {listed(absent)}.")
     added = [label for label in given if label not in old.labels]
     for label in added:
@@ -205,7 +209,7 @@ def _check_new_rows(
             raise EnoseError(f'"{label}" would be a new smell beside "{alike[0]}". {_INSIST}')
         note(f'Adding the new smell "{label}".')
     known = np.flatnonzero(np.isin(table.labels, old.labels))
-    columns = np.setdiff1d(np.arange(len(old.features)), replaced)
+    columns = np.flatnonzero([sensor_of(name) not in replaced for name in old.features])
     if trust_labels or not len(known) or not len(columns):
         return
     y = np.array([old.labels.index(label) for label in table.labels[known].tolist()])

@@ -1,19 +1,26 @@
-"""Adapting a model to today's sensors with a few labelled sniffs. The mask stays."""
+"""Adapting a model to today's sensors with a few labelled sniffs."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from enose.datasets.table import sensor_of
 from enose.model.axes import Axes
+from enose.model.board_cut import Allowance, cut_to_board
+from enose.model.budget import Budget, max_vectors
 from enose.model.embedding import Embedding, fit_scaling
 from enose.model.heads.amount import Amount
 from enose.model.pipeline import Pipeline
-from enose.model.scatter import ClassScatter
+from enose.model.scatter import ClassScatter, drift_variance
+from enose.model.separation import SeparationFitness
 from enose.model.stages import Hyperparameters, fit_heads
 from enose.model.training_set import Indices, TrainingSet, Values
+from enose.selection.limits import Limits
 
 _NEW_WEIGHT = 3  # of all new rows against all old ones, and of each new row's vote
+_LEAST_VECTORS = 3  # of each class, for a vote
 
 
 @dataclass(frozen=True)
@@ -23,14 +30,16 @@ class Adapted:
     scaling: Embedding
 
     @classmethod
-    def of(cls, old: TrainingSet, new: TrainingSet, replaced: Indices) -> Self:
+    def of(cls, old: TrainingSet, new: TrainingSet, replaced: Collection[str]) -> Self:
         """Move each class's old rows to where its new ones are.
 
         The old rows know a class's shape, such as how it changes with concentration; the new ones
         know its place. A class with no new row moves as the others do on average.
         """
         rows, is_old = _joined(old, new, replaced), np.arange(len(old) + len(new)) < len(old)
-        scaling = fit_scaling(rows.take(np.arange(len(old))) if len(old) >= len(new) else rows)
+        # The scale is that of the smells, without the drift between old and new.
+        undrifted = is_old | ~np.isin(rows.y, rows.y[is_old]) | (len(old) < len(new))
+        scaling = fit_scaling(rows.take(np.flatnonzero(undrifted)))
         scaled = scaling.apply(rows.X)
         moves, counts = np.zeros((len(rows.labels), scaled.shape[1])), np.zeros(len(rows.labels))
         for number in np.intersect1d(rows.y[is_old], rows.y[~is_old]):
@@ -67,6 +76,17 @@ class Adapted:
         projection = np.asarray(embedding.projection)[:, : axes.amount]
         return replace(pipeline, amount=Amount.fit(dosed, scaled, projection))
 
+    def columns_for(self, classifier: str, budget: Budget) -> Indices:
+        """All of them, unless a new smell leaves the board too little room for its vectors."""
+        rows, columns = self.rows, np.arange(len(self.rows.features))
+        axes = Axes.of(len(columns), len(rows.labels))
+        room = max_vectors(classifier, rows.features, axes, rows.labels, budget, rows.has_amounts)
+        if room >= min(len(rows), _LEAST_VECTORS * len(rows.labels)):
+            return columns
+        scatter = ClassScatter.of(self.scaling.apply(rows.X), rows.y, drift_variance(rows))
+        fitness, allowance = SeparationFitness(scatter), Allowance(rows, classifier, budget)
+        return np.sort(cut_to_board(columns, fitness, Limits(), rows.features, allowance))
+
     def _weighted(self, each_new: float) -> Indices:
         new = np.arange(self.n_old, len(self.rows))
         return np.r_[np.repeat(new, max(1, round(each_new))), : self.n_old]
@@ -97,19 +117,18 @@ def _expected(scaled: Values, amounts: Values, at: Values) -> Values:
     return expected
 
 
-def _joined(old: TrainingSet, new: TrainingSet, replaced: Indices) -> TrainingSet:
+def _joined(old: TrainingSet, new: TrainingSet, replaced: Collection[str]) -> TrainingSet:
     """The new rows come last. They may bring new classes.
 
     They join the last group: once the old rows have moved to them, the two show no drift.
-    What old rows held in the `replaced` columns is void, so they borrow from new ones.
+    What old rows had from the `replaced` sensors is void, so they borrow from new ones.
     """
     labels = np.r_[np.array(old.labels, object)[old.y], np.array(new.labels, object)[new.y]]
     X = np.r_[old.X, new.X]
-    for number, label in enumerate(new.labels if len(replaced) else ()):
+    void = np.flatnonzero([sensor_of(name) in replaced for name in new.features])
+    for number, label in enumerate(new.labels):
         borrowers, lenders = np.flatnonzero(labels[: len(old)] == label), new.X[new.y == number]
-        X[np.ix_(borrowers, replaced)] = lenders[np.arange(len(borrowers)) % len(lenders)][
-            :, replaced
-        ]
+        X[np.ix_(borrowers, void)] = lenders[np.ix_(np.arange(len(borrowers)) % len(lenders), void)]
     groups = np.r_[old.groups, old.groups.max(initial=0) + new.groups]
     return TrainingSet.from_arrays(
         X, new.features, labels, groups, None, np.r_[old.amounts, new.amounts]
