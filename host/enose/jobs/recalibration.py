@@ -207,7 +207,8 @@ def _check_new_rows(
     for label in added:
         if not trust_labels and (alike := get_close_matches(label, old.labels, 1, cutoff=0.85)):
             raise EnoseError(f'"{label}" would be a new smell beside "{alike[0]}". {_INSIST}')
-        note(f'Adding the new smell "{label}".')
+    if added:
+        note(f"Adding {counted(len(added), 'new smell')}: {listed(added)}.")
     known = np.flatnonzero(np.isin(table.labels, old.labels))
     columns = np.flatnonzero([sensor_of(name) not in replaced for name in old.features])
     if trust_labels or not len(known) or not len(columns):
