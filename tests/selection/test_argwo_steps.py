@@ -10,10 +10,6 @@ from enose.selection.searches import gwo
 from enose.selection.stepwise import forward, polish
 
 
-def draws(uniform):
-    return (np.array(uniform) * 2**16).astype(np.uint16)
-
-
 def floats(values):
     return np.array(values, np.float32)
 
@@ -35,9 +31,9 @@ def test_one_move():
     # beta  0.2           -0.5    0.5   0.4                       0.4
     # delta 0.1            0.8    1.5   0.35                     -0.18
     rand1, rand2 = [0.75, 0.25, 0.9], [0.5, 0.25, 0.75]
-    positions, moves = floats([[0.5]]), np.empty((3, 1, 1), np.float32)
+    positions = floats([[0.5]])
     leaders = floats([[0.8], [0.2], [0.1]])
-    gwo.move(leaders, np.float32(1), draws([rand1, rand2]).reshape(2, 3, 1, 1), positions, moves)
+    moves = gwo.move(leaders, positions, 1, floats([rand1, rand2]).reshape(2, 3, 1, 1))
     assert moves.ravel() == pytest.approx([0.65, 0.4, -0.18], abs=1e-4)
     assert positions.item() == pytest.approx((0.65 + 0.4 + 0.18) / 3, abs=1e-4)
 
@@ -46,13 +42,13 @@ def test_approach_1_takes_two_votes_of_three():
     # Phi(0) = 0.5, Phi(1) = 0.841, Phi(-1) = 0.159
     moves = floats([[[0, 0, 0, 0]], [[1, 1, 1, 1]], [[-1, -1, -1, -1]]])
     rand = [[[0.49, 0.51, 0.51, 0.49]], [[0.83, 0.83, 0.83, 0.85]], [[0.17, 0.17, 0.15, 0.17]]]
-    assert gwo.transform_1(moves, draws(rand)).tolist() == [[True, False, True, False]]
+    assert gwo.transform_1(moves, floats(rand)).tolist() == [[True, False, True, False]]
 
 
 def test_approach_2_scales_each_wolf_by_its_own_range():
     # Both wolves give the chances 0, 0.25, 0.5 and 1.
     positions = floats([[1, 2, 3, 5], [0.1, 0.2, 0.3, 0.5]])
-    rand = draws([[0.01, 0.24, 0.51, 0.99], [0.01, 0.26, 0.49, 0.99]])
+    rand = floats([[0.01, 0.24, 0.51, 0.99], [0.01, 0.26, 0.49, 0.99]])
     assert gwo.transform_2(positions, rand).astype(int).tolist() == [[0, 1, 0, 1], [0, 0, 1, 1]]
 
 
@@ -68,7 +64,7 @@ def test_restart_count(now, before, count):
 def test_a_stall_scatters_wolves_before_their_next_move(restart, scattered, monkeypatch):
     arrivals = []
 
-    def move_to_five(leaders, a, draws, positions, moves):
+    def move_to_five(leaders, positions, a, rand):
         arrivals.append((a, int((positions < 5).all(axis=1).sum())))
         positions[:] = 5
 

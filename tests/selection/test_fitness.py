@@ -179,16 +179,16 @@ def test_of_a_batch_hardly_any_but_the_winner_is_scored_to_the_end():
     worst_first = masks[np.argsort(-KnnFitness(*data).scores(masks))]
     fitness = KnnFitness(*data, n_jobs=1)
     fitness.scores(worst_first, best=1)
-    assert sum(finished for _, finished in fitness._known.values()) < 10
+    assert len(fitness._scores) < 10
 
 
 def test_a_loser_is_not_scored_to_the_end():
     *data, masks = clustered(2000, 3)
     fitness = KnnFitness(*data, n_jobs=1)
     fitness.scores(masks[0], bound=0.02)
-    ((errors_seen, finished),) = fitness._known.values()
-    assert not finished
-    assert errors_seen < fitness.count_errors(masks[0])[0] / 2
+    (dropped_at,) = fitness._floors.values()
+    assert not fitness._scores
+    assert dropped_at < fitness.scores(masks[0])[0] / 2
 
 
 @pytest.mark.parametrize("kind", [KnnFitness, SvmFitness])

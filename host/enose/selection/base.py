@@ -7,7 +7,6 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
@@ -48,6 +47,9 @@ def standardise(values: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def numbered_column(name: str, given: ArrayLike, count: int, item: str) -> NDArray[np.intp]:
+    """Names as numbers from 0. `name` is the parameter's, and `item` what each belongs to."""
+    import pandas as pd  # it is slow to import, and `train` has no other need of it
+
     column = np.asarray(given)
     if column.shape != (count,) or pd.isna(column).any():
         raise EnoseError(f"`{name}` needs a value for each {item}, {count} in all, none missing.")

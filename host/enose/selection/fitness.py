@@ -5,7 +5,7 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from itertools import pairwise
+from itertools import compress, pairwise, repeat
 from typing import Self
 
 import numpy as np
@@ -19,7 +19,7 @@ from enose.selection.kernels.leaves import build_leaves, build_queries
 from enose.selection.kernels.race import Race, run_in_threads
 from enose.selection.kernels.svm import race_svm
 from enose.selection.kernels.svm_solver import Machine, new_solver
-from enose.selection.splits import check_splits
+from enose.selection.splits import Indices, check_splits
 
 Masks = NDArray[np.bool_]
 Scores = NDArray[np.float64]
@@ -78,15 +78,15 @@ class Fitness(ABC):
         self._error_cost = error_weight / self._total_weight
         self._feature_cost = (1 - error_weight) / self.n_features
         self._n_threads = effective_n_jobs(n_jobs)
-        self._known: dict[bytes, tuple[int, bool]] = {}  # errors, and whether that is all of them
+        self.forget()
 
     @abstractmethod
     def _worker(self) -> Callable[[Race], None]:
         """What each thread of the next race runs."""
 
     @abstractmethod
-    def _steps(self, masks: Masks) -> int:
-        """Roughly the most work that these masks can take."""
+    def _steps(self, sizes: Indices) -> int:
+        """Roughly the most work that masks of these sizes can take."""
 
     def scores(
         self,
@@ -109,7 +109,7 @@ class Fitness(ABC):
         n_best = best or (len(masks) if best_of_batch else 0)
         # Ranks must not depend on which masks their own bounds stop.
         raced = np.full_like(bounds, bounds.max(initial=0)) if n_best else bounds
-        if len(self._known) * (self.n_features // 8 + 200) > _RECORD_BYTES:
+        if len(self._floors) * (self.n_features // 8 + 200) > _RECORD_BYTES:
             self.forget()
         scores = np.full(len(masks), np.inf)
         # With nothing to beat, one mask goes ahead whatever the deadline. It gives the search a
@@ -143,7 +143,8 @@ class Fitness(ABC):
 
     def forget(self) -> None:
         """Empty the record of masks already scored."""
-        self._known = {}
+        self._scores: dict[bytes, float] = {}
+        self._floors: dict[bytes, float] = {}  # what a mask scored before it was dropped
 
     def _checked(self, masks: ArrayLike) -> Masks:
         masks = np.atleast_2d(np.asarray(masks, np.bool_))
@@ -163,43 +164,40 @@ class Fitness(ABC):
         """Fill in `scores` for the masks that finish, even when interrupted."""
         keys = _keys(masks)
         # One entry for each different mask, under the loosest bound that it was given.
-        sizes = np.array([int.from_bytes(key).bit_count() for key in keys])
-        entries = {keys[i]: i for i in np.argsort(bounds).tolist() if sizes[i]}
-        chosen = np.array(list(entries.values()), np.intp)
-        known = [self._known.get(key, (0, False)) for key in entries]
-        floors, finished = np.array(known, np.int64).reshape(-1, 2).T
-        size_costs = self._feature_cost * sizes[chosen]
-        at_least = size_costs + self._error_cost * floors
-        skipped = finished | ((at_least > bounds[chosen]) & (not best_of_batch))
+        entries = {keys[at]: at for at in np.argsort(bounds).tolist()}
+        chosen = np.fromiter(entries.values(), np.intp)
+        masks, bounds = masks[chosen], bounds[chosen]
+        known = np.fromiter(map(self._scores.get, entries, repeat(np.inf)), np.float64)
+        floors = np.fromiter(map(self._floors.get, entries, repeat(0.0)), np.float64)
+        sizes = masks.sum(axis=1)
+        size_costs = self._feature_cost * sizes
+        lost = (np.maximum(floors, size_costs) > bounds) & (not best_of_batch)
+        skipped = lost | (known < np.inf) | (sizes == 0)
         race = Race(
-            masks[chosen],
+            masks,
             size_costs,
             self._error_cost,
-            bounds[chosen],
+            bounds,
             n_best,
             best_of_batch,
             self._n_blocks,
-            skipped * self._n_blocks,
-            np.zeros(len(chosen), np.int64),
-            np.zeros(len(chosen), np.int64),
-            np.where(finished, at_least, np.inf),
-            np.zeros(1, np.bool_),
+            claimed=skipped * self._n_blocks,
+            reported=np.zeros(len(masks), np.int64),
+            errors=np.zeros(len(masks), np.int64),
+            scores=known,
+            stop=np.zeros(1, np.bool_),
         )
         try:
-            if skipped.all():
-                return
-            if self._steps(race.masks[skipped == 0]) < _STEPS_WORTH_A_THREAD:
-                self._worker()(race)
-            else:
+            if self._steps(sizes[~skipped]) >= _STEPS_WORTH_A_THREAD:
                 run_in_threads(self._worker(), race, self._n_threads, deadline_s)
+            elif not skipped.all():
+                self._worker()(race)
         finally:
             found = dict(zip(entries, race.scores.tolist(), strict=True))
-            scores[:] = [found.get(key, np.inf) for key in keys]
-            for key, errors, skip in zip(entries, race.errors.tolist(), skipped, strict=True):
-                if found[key] < np.inf and not skip:
-                    self._known[key] = (errors, True)
-                else:
-                    self._known.setdefault(key, (errors, False))
+            scores[:] = list(map(found.get, keys))
+            floors = np.maximum(floors, size_costs + self._error_cost * race.errors)
+            self._floors.update(zip(entries, floors.tolist(), strict=True))
+            self._scores.update(compress(found.items(), (race.scores < np.inf).tolist()))
 
 
 def _keys(masks: Masks) -> list[bytes]:
@@ -245,8 +243,8 @@ class KnnFitness(Fitness):
         shared = (self._index, self._queries, self._hints, order)
         return lambda race: race_knn(race, *shared, new_block(self.n_features, self.k))
 
-    def _steps(self, masks: Masks) -> int:
-        per_query = np.count_nonzero(masks) * (len(self._index.lows) + 2) + 100 * len(masks)
+    def _steps(self, sizes: Indices) -> int:
+        per_query = sizes.sum() * (len(self._index.lows) + 2) + 100 * len(sizes)
         return int(per_query) * len(self._queries.rows)
 
 
@@ -298,6 +296,6 @@ class SvmFitness(Fitness):
         shared = (self._index, self._queries, self._machine)
         return lambda race: race_svm(race, *shared, new_solver(self._index, self._machine))
 
-    def _steps(self, masks: Masks) -> int:
-        per_leaf = np.count_nonzero(masks) + 50 * len(masks) * len(self._trainings)
+    def _steps(self, sizes: Indices) -> int:
+        per_leaf = sizes.sum() + 50 * len(sizes) * len(self._trainings)
         return int(per_leaf) * len(self._index.rows) * len(self._index.lows)

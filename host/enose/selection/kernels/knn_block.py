@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from enose.features.compiled import step
 from enose.selection.kernels.lanes import (
     WIDTH,
     aligned_zeros,
@@ -17,7 +18,6 @@ from enose.selection.kernels.lanes import (
     store,
 )
 from enose.selection.kernels.leaves import Leaves, Queries
-from enose.selection.kernels.race import step
 
 Columns = NDArray[np.int64]
 

@@ -12,21 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from enose.features.compiled import batch_loop
+from enose.features.compiled import batch_loop, step
 from enose.selection.kernels.lanes import fetch_add
-
-# Kernels allocate nothing, so they need no reference counts. Their steps need no wrappers for
-# Python and C, which saves compile time.
-step = register_jitable(
-    forceinline=True,
-    _nrt=False,
-    error_model="numpy",
-    no_cpython_wrapper=True,
-    no_cfunc_wrapper=True,
-)
 
 _KERNEL_PARTS = ("knn_block.py", "lanes.py", "leaves.py", "race.py", "svm_solver.py")
 _FIRST_BLOCKS = 4  # these end most masks, so the choice is made anew for each

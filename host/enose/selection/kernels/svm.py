@@ -3,6 +3,7 @@
 As in libsvm, every pair of classes votes, and of equal votes the first class wins.
 """
 
+from enose.features.compiled import step
 from enose.selection.kernels.lanes import WIDTH
 from enose.selection.kernels.leaves import Leaves, Queries
 from enose.selection.kernels.race import (
@@ -12,7 +13,6 @@ from enose.selection.kernels.race import (
     kernel,
     list_columns,
     report_block,
-    step,
 )
 from enose.selection.kernels.svm_solver import Indices, Machine, Solver, decide, solve, start_pair
 

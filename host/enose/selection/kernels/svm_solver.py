@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from enose.features.compiled import step
 from enose.selection.kernels.lanes import (
     WIDTH,
     aligned_zeros,
@@ -27,7 +28,7 @@ from enose.selection.kernels.lanes import (
     where,
 )
 from enose.selection.kernels.leaves import Leaves
-from enose.selection.kernels.race import Race, step
+from enose.selection.kernels.race import Race
 
 Indices = NDArray[np.int64]
 

@@ -19,14 +19,18 @@ def fires(z: NDArray[np.floating], rng: Generator) -> Masks:
     return expit(10 * (z - 0.5)) >= rng.random(z.shape)
 
 
+def _pulls(leaders: Masks, wolves: Masks, a: float, rng: Generator) -> NDArray[np.float32]:
+    return pulls(leaders, wolves, a, rng.random((2, len(leaders), *wolves.shape), np.float32))
+
+
 def binary_steps(leaders: Masks, wolves: Masks, a: float, rng: Generator) -> Masks:
     """bstep = [S(A D) >= rand], as leaders x wolves x features."""
-    return fires(pulls(leaders, wolves, a, rng), rng)
+    return fires(_pulls(leaders, wolves, a, rng), rng)
 
 
 def move_by_sigmoid(leaders: Masks, wolves: Masks, a: float, rng: Generator) -> Masks:
     """The bit is [S(mean of the three moves |leader - A D|) >= rand]."""
-    moves = np.abs(leaders[:, None] - pulls(leaders, wolves, a, rng))
+    moves = np.abs(leaders[:, None] - _pulls(leaders, wolves, a, rng))
     return fires(moves.mean(axis=0), rng)
 
 
