@@ -164,7 +164,10 @@ def test_the_svm_is_scikit_learns_in_spite_of_its_landmarks(classes):
     table, fresh = (planted(400, 12, classes, gap=2.0, seed=seed) for seed in (0, 1))
     pipeline = fit(table, classifier="svm")
     columns = [table.names.index(name) for name in pipeline.features]
-    points, new = (pipeline.embedding.apply(each.values[:, columns]) for each in (table, fresh))
+    axes = pipeline.classifier.vectors.shape[1]
+    points, new = (
+        pipeline.embedding.apply(each.values[:, columns])[:, :axes] for each in (table, fresh)
+    )
     reference = SVC(C=SVM_C, gamma=pipeline.classifier.gamma, class_weight="balanced")
     reference.fit(points, TrainingSet.of(table).y)
     assert len(pipeline.classifier.vectors) > len(reference.support_)

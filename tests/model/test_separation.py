@@ -75,7 +75,8 @@ def test_the_first_axes_are_those_of_lda():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_screen_is_benjamini_and_hochbergs(seed):
-    X, y = mixed(seed, features=60)
+    rng, y = np.random.default_rng(seed), np.arange(150) % 3
+    X = rng.normal(size=(150, 60)) + 0.25 * rng.normal(size=(3, 60))[y]
     chances = false_discovery_control(f_oneway(*(X[y == c] for c in range(3))).pvalue)
     kept = Pool().columns(TrainingSet.of(table_of(X, y)))
     assert 1 < len(kept) < 60
