@@ -6,13 +6,12 @@ from collections.abc import Collection
 import numpy as np
 
 from enose.datasets.table import FeatureTable
-from enose.datasets.units import split_unit, units_of
+from enose.datasets.units import units_of
 from enose.datasets.wording import Notes, listed
 from enose.errors import EnoseError
-from enose.formats.choices import Choices
+from enose.formats.choices import Choices, as_chosen, channel_columns
 from enose.formats.layout import looks_like_time
 from enose.formats.names import Role, role_of_name, words_of
-from enose.formats.roles import as_chosen, channel_columns, with_roles
 from enose.formats.series import is_clock, is_counter
 from enose.formats.sheet import Sheet
 
@@ -29,12 +28,12 @@ _FEATURE_WORDS = {"to", "peak", "rise", "fall", "decay", "response", "recovery",
 def with_table_roles(sheet: Sheet, choices: Choices, wanted: Collection[str] = ()) -> Sheet:
     """The sheet with the roles that its columns have in a table. Those `wanted` are features."""
     if not sheet.has_roles:
-        sheet = with_roles(sheet, dict(enumerate(_inferred_roles(sheet, choices, set(wanted)))))
+        sheet = sheet.with_roles(dict(enumerate(_inferred_roles(sheet, choices, set(wanted)))))
     keys = {column: sheet.fields[column].role for column in sheet.having(Role.LABEL, Role.GROUP)}
     sheet = as_chosen(sheet, choices)
     # A range of `channels` may take in the label, which must not become a feature.
     kept = {c: keys[c] for c in sheet.having(Role.GAS) if c in keys and not sheet.having(keys[c])}
-    return with_roles(sheet, kept)
+    return sheet.with_roles(kept)
 
 
 def _inferred_roles(sheet: Sheet, choices: Choices, wanted: set[str]) -> list[Role]:
@@ -44,8 +43,6 @@ def _inferred_roles(sheet: Sheet, choices: Choices, wanted: set[str]) -> list[Ro
         role = None if is_dotted or not name else role_of_name(name, whole_name=True)
         if sheet.names[column] in wanted or (is_dotted and sheet.numeric[column]):
             role = Role.GAS
-        elif split_unit(name)[0].lower() == "amount":
-            role = Role.AMOUNT
         elif role in (Role.INDEX, Role.BATCH, Role.CYCLE, Role.PHASE):
             values = sheet.values[:, column]  # `mode` beside `mean`, or the `phase` of a wave
             role = Role.GAS if 2 * len(np.unique(values[values % 1 > 0])) > len(values) else role

@@ -8,11 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enose.formats.layout import COMPLAINT, DATE, TIME, merit_of
+from enose.formats.layout import COMPLAINT, merit_of
 from enose.formats.names import distinct_names
-from enose.formats.numbers import EITHER_MARK, EXPONENT, MISSING_WORDS, UNIT, Decimal, is_number
+from enose.formats.numbers import MISSING_WORDS, UNIT, Decimal, is_number
 from enose.formats.series import takes_turns
-from enose.formats.text import COLOUR_CODE, Question
+from enose.formats.tokens import (
+    SLOT_TIME,
+    Line,
+    decimal_mark,
+    token_patterns,
+    tokenised,
+    trimmed,
+    word_before,
+)
 
 MAX_LINE_CHARACTERS = 4096
 MAX_REPEATS = 32  # of one kind of line within a block
@@ -20,27 +28,7 @@ MAX_REPEATS = 32  # of one kind of line within a block
 MERIT_OF_NAMES = 1.2
 MERIT_OF_A_BLOCK = 1.35  # over a table whose header is really a line of the block
 
-NUMBERS = {
-    "point": rf"(?>[-+]?(?:\d+(?:\.\d+)?|\.\d+){EXPONENT})(?!\.\d)",
-    "comma": rf"(?>[-+]?\d+(?:[.,]\d+)?{EXPONENT})(?![.,]\d)",
-}
-THOUSANDS = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?![\d,])"
-SLOT_TIME = rf"(?:{TIME}|{DATE})"
 _IS_TIME = re.compile(SLOT_TIME).fullmatch
-SLOT_UNIT = rf" ?(?=[\w%°])(?![Csh] +-?\d)(?:{UNIT})(?![\w/]|\s*[:=](?!\s*$))"
-_WORD = r"[^\W\d][\w()/%°#\[\].-]*+"
-_SPACE = r"(?<![a-z]{3}\.) "  # but not after a sentence
-_NAMES = (
-    rf"{_WORD}(?:{_SPACE}[\w(\[#][\w()/%°#\[\].-]*+){{0,6}}",
-    rf"{_WORD}(?:{_SPACE}{_WORD}){{0,6}}",
-)
-_NAME_BEFORE = re.compile(
-    rf"({_NAMES[0]})\s+$|(?:^|[,;|\t]) *({_NAMES[1]}) *[,;|] *$|^\W*([A-Za-z]+)$"
-)
-_NAME_AFTER = re.compile(rf" ?\(({_WORD})\)| ({_WORD})(?:[,;|]|$)")
-_CODE = r"\b0[xX][0-9A-Fa-f]+\b|\*[0-9A-F]{2}$"  # in hexadecimal, so its digits are no reading
-_MARK = r"""["']*\s*(?:[-=]>|[:=\uff1a])\s*["']*"""
-
 
 _Slot = tuple[str, str]  # the name and the kind of a value
 
@@ -51,101 +39,40 @@ class Inferred(NamedTuple):
     decimal: Decimal | None
 
 
-class _Line(NamedTuple):
-    text: str
-    gaps: tuple[str, ...]  # before each value, and after the last
-    values: tuple[str, ...]
-    shape: tuple[str, ...] | str  # each value's name, "" or ":time"; or the text if it has none
-
-
 def infer_template(text: str, sample: list[str], decimal: Decimal | None) -> Inferred | None:
     sample = [trimmed(line) for line in sample if len(line) < MAX_LINE_CHARACTERS]
-    decimal = decimal or _decimal_mark(re.sub(TIME, "", "\n".join(sample)))
-    number = NUMBERS[decimal or "point"]
-    apart = r"(?:(?<![\w.])(?<![^\W\d]-)|(?<=\\t))"
-    found = []
-    # A number may be part of a name, as in `Sensor 1: 412`, or stuck to one, as in `A412B388`.
-    for name, edge in ((_NAMES[0], apart), (_NAMES[1], apart), ("$^", r"(?!(?<=\.)\.|(?<=\w)-)")):
-        if (is_stuck := edge != apart) and any(is_clean for is_clean, _, _ in found):
+    decimal = decimal or decimal_mark("\n".join(sample))
+    patterns, found = token_patterns(decimal), list[tuple[bool, float, list, list]]()
+    for token in patterns:
+        if (is_last_resort := token is patterns[-1]) and any(is_clean for is_clean, *_ in found):
             break
-        reading = rf"{number}(?:{SLOT_UNIT}|{'' if is_stuck else '(?![A-Za-z_]+[0-9])'})"
-        thousands = rf"{THOUSANDS}{SLOT_UNIT}" if decimal == "point" else "$^"
-        word = r"""[^\s,;|"':={\[]++(?!\s*[:=]| +[-+]?\d)"""
-        token = re.compile(
-            rf"(?P<code>{_CODE})|{edge}(?:(?P<time>{SLOT_TIME})|(?P<name>{name}){_MARK}(?P<named>"
-            rf"{SLOT_TIME}|{_CODE}|{thousands}|{reading}|{word})|(?P<bare>{reading}|(?i:nan|inf|ovf)\b))"
-        )
-        lines = [_tokenised(line, token) for line in sample]
+        lines = [tokenised(line, token) for line in sample]
         block = _find_block(lines)
         share = sum(map(len, block)) / max(1, sum(bool(line.values) for line in lines))
         changes = any(own[0].values != line.values for own in block for line in own)
-        if (share > 0.9 and changes and len(block[0]) > 2) if is_stuck else share > 0.25:
-            found.append((not any(map(_leaves_numbers, block)), block, lines))
+        if (share > 0.9 and changes and len(block[0]) > 2) if is_last_resort else share > 0.25:
+            found.append((not any(map(_leaves_numbers, block)), share, block, lines))
             if found[-1][0] and share > 0.5:
                 break
-    if not found:
-        return None
-    _, block, lines = max(found, key=lambda each: (each[0], sum(map(len, each[1]))))
-    # Many different letters right behind a value are more of its digits, as in `12C,3F`.
-    behind = (zip(*(line.gaps[1:] for line in own), strict=True) for own in block)
-    if any(len({g[0] for g in gaps if g[:1].isalpha()}) > 2 for own in behind for gaps in own):
+    _, _, block, lines = max(found, key=lambda each: each[:2], default=(False, 0, [], []))
+    if not block or any(map(_is_hexadecimal, block)):
         return None
     return _described(block, lines, text, decimal)
 
 
-def _leaves_numbers(own: list[_Line]) -> bool:
+def _is_hexadecimal(own: list[Line]) -> bool:
+    """Many different letters right behind a value are more of its digits, as in `12C,3F`."""
+    behind = zip(*(line.gaps[1:] for line in own), strict=True)
+    return any(len({gap[0] for gap in gaps if gap[:1].isalpha()}) > 2 for gaps in behind)
+
+
+def _leaves_numbers(own: list[Line]) -> bool:
     """Whether the text between the values has digits that change, and not by turns as names do."""
     counts = Counter(re.sub(r"\D+", "", "".join(line.gaps)) for line in own).values()
     return len(counts) > 2 and not 1 < min(counts) >= max(counts) - 2
 
 
-def trimmed(line: str) -> str:
-    """Without colours, and without a logger's last quote, which may come on the next line."""
-    return (COLOUR_CODE.sub("", line) if "\x1b" in line else line).strip().rstrip('" \t')
-
-
-def _decimal_mark(text: str) -> Decimal | None:
-    """Comma, where named numbers are written as `CO: 4,5 ppm`."""
-    found = re.findall(rf"[:=]\s*(-?\d+,\d+)( ?(?:{UNIT})\b|[\s;|]+[^\W\d].*[:=])?", text)
-    if 2 * len(found) < len(re.findall(r"[:=]\s*-?\d+[^:]", text)) / 2 or not found:
-        return None
-    if re.search(r"\d,\d+,\d|[:=]\s*-?\d+\.\d", text):
-        return None
-    shown = any(after or re.search(r",0\d", number) for number, after in found)
-    if not shown or all(re.fullmatch(THOUSANDS, number) for number, _ in found):
-        raise Question(f": {found[0][0]} could be read in two ways.", *EITHER_MARK)
-    return "comma"
-
-
-def _tokenised(text: str, token: re.Pattern[str]) -> _Line:
-    gaps, values, shape, end = [], [], [], 0
-    for found in token.finditer(text):
-        kind = found.lastgroup or ""
-        gaps.append(text[end : found.start(kind)])
-        values.append(found[kind])
-        shape.append(":time" if kind == "time" else found["name"] or "")
-        end = found.end()
-    words = ["" if own else _word_before(gap) for gap, own in zip(gaps, shape, strict=True)]
-    after = (
-        [_NAME_AFTER.match(gap) for gap in (*gaps[1:], text[end:])]
-        if values and not words[0]
-        else [None]
-    )
-    if (
-        after[0] and not any(shape) and len({found[0] for found in after if found}) > 1
-    ):  # `4 CO, 7 NO`
-        shape = [found[1] or found[2] if found else "" for found in after]
-    elif sum(map(bool, words)) > 1:  # `TVOC 12 eCO2 400`. One such word may be a label or a key.
-        shape = [own or word for own, word in zip(shape, words, strict=True)]
-    return _Line(text, (*gaps, text[end:]), tuple(values), tuple(shape) or text)
-
-
-def _word_before(gap: str) -> str:
-    found = _NAME_BEFORE.search(gap[-80:])
-    return found[found.lastindex or 0] if found else ""
-
-
-def _find_block(lines: list[_Line]) -> list[list[_Line]]:
+def _find_block(lines: list[Line]) -> list[list[Line]]:
     """For each place in the block, the lines that stand there."""
     counts = Counter(line.shape for line in lines)
     weights: Counter = Counter()
@@ -172,7 +99,7 @@ def _find_block(lines: list[_Line]) -> list[list[_Line]]:
     return [[line for line in lines if line.shape == main]]
 
 
-def _aligned(lines: list[_Line], usual: dict) -> list[list[_Line]]:
+def _aligned(lines: list[Line], usual: dict) -> list[list[Line]]:
     """The block starts as the lines do, or after its one rule or blank line."""
     size, shapes = sum(usual.values()), [line.shape for line in lines]
     windows = [tuple(shapes[start : start + size]) for start in range(len(shapes) - size + 1)]
@@ -190,7 +117,7 @@ def _aligned(lines: list[_Line], usual: dict) -> list[list[_Line]]:
     return [[lines[start + at] for start in starts] for at in range(len(order))] if starts else []
 
 
-def _are_different_sensors(block: list[list[_Line]], repeats: list[int]) -> bool:
+def _are_different_sensors(block: list[list[Line]], repeats: list[int]) -> bool:
     """Whether like lines within a block are told apart by their words, headings or levels."""
     if len(block[0]) < 2:
         return False
@@ -207,17 +134,17 @@ def _level(value: str) -> float:
     return float(found[0]) if (found := re.match(r"-?\d+(\.\d+)?", value)) else np.nan
 
 
-def _heading(block: list[list[_Line]], place: int) -> str:
+def _heading(block: list[list[Line]], place: int) -> str:
     """The nearest line above that has words and no value."""
     above = (own[0] for own in reversed(block[:place]))
     return next((n.text for n in above if not n.values and re.search(r"[^\W\d]", n.text)), "")
 
 
 def _described(
-    block: list[list[_Line]], lines: list[_Line], text: str, decimal: Decimal | None
+    block: list[list[Line]], lines: list[Line], text: str, decimal: Decimal | None
 ) -> Inferred:
     shapes = {own[0].shape for own in block}
-    others: dict[Sequence[str], list[_Line]] = defaultdict(list)
+    others: dict[Sequence[str], list[Line]] = defaultdict(list)
     for line in (line for line in lines if line.shape not in shapes):
         others[line.shape].append(line)
     merit = sum(map(_merit, block))
@@ -242,7 +169,7 @@ def _described(
     return Inferred(written, merit, decimal)
 
 
-def _names(block: list[list[_Line]], each_lines: list[list[_Slot]], text: str) -> list[str]:
+def _names(block: list[list[Line]], each_lines: list[list[_Slot]], text: str) -> list[str]:
     """A name for each slot, or "". One that comes twice gets the words that tell its heading."""
     by_line = []
     for slots in each_lines:
@@ -268,7 +195,7 @@ def _is_variant(shape: Sequence[str], usual: Sequence[str], share: float) -> boo
     return {*shape} >= {*usual} or (share > 0.25 and bool({*shape} & {*usual} - {":time"}))
 
 
-def _without_ordinals(block: list[list[_Line]]) -> list[list[_Line]]:
+def _without_ordinals(block: list[list[Line]]) -> list[list[Line]]:
     """In `Sensor 1`, `TGS 2600` or `2: 412`, a number that never changes is part of a name."""
     alike = defaultdict(list)  # the values with one word before them, or one mark after them
     for place, own in enumerate(block):
@@ -292,15 +219,13 @@ def _without_ordinals(block: list[list[_Line]]) -> list[list[_Line]]:
     return block
 
 
-def _as_text(line: _Line, at: int) -> _Line:
+def _as_text(line: Line, at: int) -> Line:
     text, gaps, values, shape = line
     gaps = (*gaps[:at], gaps[at] + values[at] + gaps[at + 1], *gaps[at + 2 :])
-    return _Line(
-        text, gaps, values[:at] + values[at + 1 :], (*shape[:at], *shape[at + 1 :]) or text
-    )
+    return Line(text, gaps, values[:at] + values[at + 1 :], (*shape[:at], *shape[at + 1 :]) or text)
 
 
-def _slots(own: list[_Line]) -> list[_Slot]:
+def _slots(own: list[Line]) -> list[_Slot]:
     slots = []
     for at, values in enumerate(zip(*(line.values for line in own), strict=True)):
         name, kind = own[0].shape[at].removeprefix(":time"), ""
@@ -310,14 +235,14 @@ def _slots(own: list[_Line]) -> list[_Slot]:
         elif not any(is_number(v) or v.lower() in MISSING_WORDS for v in values):
             kind = "" if COMPLAINT.search(values[0]) else ":text"
         elif not name and len({line.gaps[at] for line in own}) == 1:
-            name = _word_before(own[0].gaps[at])
+            name = word_before(own[0].gaps[at])
             is_taken = at and name == own[0].shape[at - 1]
             name = "" if is_taken or (at and len(name) > 1 and re.fullmatch(UNIT, name)) else name
         slots.append((name.strip(" ."), kind))
     return slots
 
 
-def _merit(own: list[_Line]) -> float:
+def _merit(own: list[Line]) -> float:
     columns = zip(*(line.values for line in own), strict=True)
     names = [name.removeprefix(":time") for name in own[0].shape]
     return sum(
@@ -327,7 +252,7 @@ def _merit(own: list[_Line]) -> float:
     )
 
 
-def _written(own: list[_Line], slots: list[_Slot]) -> str:
+def _written(own: list[Line], slots: list[_Slot]) -> str:
     """Words that change, or stand alone and so may change, become a slot of their own."""
     line = ""
     for at, gaps in enumerate(zip(*(each.gaps for each in own), strict=True)):

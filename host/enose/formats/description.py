@@ -1,6 +1,5 @@
 """The description of a format, and the file in which users keep and edit it."""
 
-import json
 import tomllib
 from functools import reduce
 from operator import or_
@@ -39,30 +38,10 @@ class Format(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     markers: dict[str, Meaning] = {}  # by the words of a line between the records
 
     def as_text(self) -> str:
-        lines = [
-            "# How enose reads this text. Edit it, and give it back with --format.",
-            f"# Roles: {', '.join(Role)}.",
-            f"version = {VERSION}",
-        ]
-        for name, value in msgspec.to_builtins(self).items():
-            if isinstance(value, dict):
-                lines += ["", f"[{name}]", *_assignments(value)]
-            else:
-                lines += _assignments({name: value})
-        return "\n".join(lines) + "\n"
-
-
-def _assignments(table: dict[str, Any]) -> list[str]:
-    keys = {key: key if key.isascii() and key.isalpha() else _toml(key) for key in table}
-    return [f"{keys[key]} = {_toml(value)}" for key, value in table.items()]
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return f"{{ {', '.join(_assignments(value))} }}"
-    if isinstance(value, list | tuple):
-        return "[\n" + "".join(f"  {_toml(each)},\n" for each in value) + "]"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+        return (
+            "# How enose reads this text. Edit it, and give it back with --format.\n"
+            f"# Roles: {', '.join(Role)}.\nversion = {VERSION}\n"
+        ) + msgspec.toml.encode(self).decode()
 
 
 def given_format(path: str | Path | None, decimal: Decimal | None = None) -> Format:

@@ -56,6 +56,7 @@ _NUMBERED = r"(?: (?:id|no|nr|num|number|name|index|tag))?"
 _WHOLE_NAMES = {
     Role.LABEL: r"(?:(?:gas|smell|odou?r|class|true) )?(?:labels?|class|classe|clase|klasse|target)"
     rf"{_NUMBERED}|(?:smell|odou?r|analyte|substance|category){_NUMBERED}|gas (?:name|type|id)",
+    Role.AMOUNT: r"amount(?: (?!unit)\w{1,8})?",
     Role.GROUP: rf"group{_NUMBERED}",
     Role.BATCH: rf"(?:batch|session|subject|patient|person|bottle|location|day){_NUMBERED}",
     Role.CYCLE: r"(?:recording|(?:scan\w* )?cycle|run|trial|sniff|repeat|repetition|experiment)"
@@ -86,7 +87,7 @@ _ANY_WHOLE_NAME, _ANY_WORD = (
     re.compile("|".join(f"(?P<{role.name}>{pattern})" for role, pattern in patterns.items()))
     for patterns in (_WHOLE_NAMES, _WORDS)
 )
-_CLIMATE_UNIT = re.compile(r"°\s?[CF]|℃|%\s?RH|\bhPa\b|^[TH] ?[(\[][%CFK][)\]]", re.IGNORECASE)
+_CLIMATE_UNIT = re.compile(r"(?i)°\s?[CF]|℃|%\s?RH|\bhPa\b|\(k?Pa\)|^[TH] ?[(\[][%CFK][)\]]")
 # Words that leave `air_temp_c` a temperature, where `rise_time` is not the time.
 _FILLER = re.compile(r"\d+|[cfks]|ms|sec|deg|pct|stamp|rate|air|ambient|room|rel|relative|bme|sht")
 _GAS_NAME = re.compile(
@@ -123,7 +124,7 @@ def role_of_name(name: str, whole_name: bool = False) -> Role | None:
     """
     if _CLIMATE_UNIT.search(name):
         return Role.CLIMATE
-    if re.search(r"(?i)ohm|(gas|mq|tgs|voc).*(compensat|correct)", name):
+    if re.search(r"(?i)ohm|\u03a9|(gas|mq|tgs|voc).*(compensat|correct)", name):
         return None  # whatever else it says, as `MQ7 heater low (ohm)` does
     words = words_of(re.sub(r"[(\[].*?[)\]]", "", name))
     if found := _ANY_WHOLE_NAME.fullmatch(" ".join(words)):

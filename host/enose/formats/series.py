@@ -17,13 +17,21 @@ def is_counter(values: NDArray[np.float64]) -> bool:
     return len(steps) >= 2 and bool(np.mean(steps == 1) >= 0.8)
 
 
+def is_unix_time(values: NDArray[np.float64]) -> bool:
+    """Whether the values are as large and as close as dates are, and mostly rise, at any pace."""
+    if not (np.fmin.reduce(values) > 1e9 and np.nanmax(values) < 1.02 * np.nanmin(values)):
+        return False
+    steps = np.diff(values)
+    return bool((steps > 0).sum() > 9 * (steps < 0).sum())
+
+
 def is_clock(values: NDArray[np.float64]) -> bool:
     """Whether the values rise at a steady pace, but for a few restarts and gaps."""
     values = values[~np.isnan(values)]
     steps = np.diff(values)
     moves = steps[steps != 0]
-    if len(values) > 1 and values.min() > 1e9 and np.ptp(values) < 0.02 * values.min():
-        return bool(len(moves) and np.mean(moves > 0) >= 0.9)  # Unix time, at any pace
+    if len(moves) and is_unix_time(values):
+        return True
     if len(moves) < MIN_ROWS_OF_A_CLOCK - 1:
         return False
     step = np.median(moves)

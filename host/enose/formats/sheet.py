@@ -1,7 +1,7 @@
 """Text as named columns of numbers, with the lines that are not data set aside."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -88,6 +88,13 @@ class Sheet:
 
     def with_fields(self, fields: Sequence[Field]) -> "Sheet":
         return replace(self, format=structs.replace(self.format, fields=tuple(fields)))
+
+    def with_roles(self, roles: Mapping[int, Role]) -> "Sheet":
+        fields = list(self.fields)
+        for column, role in roles.items():
+            if role != fields[column].role:
+                fields[column] = structs.replace(fields[column], role=role)
+        return self.with_fields(fields) if roles else self
 
     def rows(self, rows: NDArray[np.intp]) -> "Sheet":
         columns = [picked(c, rows) if isinstance(c, list) else c.take(rows) for c in self.columns]

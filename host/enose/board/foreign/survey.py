@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from enose.board.foreign.row_clock import ArrivalClock, Clock, ColumnClock, PeriodMeter
 from enose.errors import EnoseError
-from enose.formats.choices import Choices
+from enose.formats.choices import Choices, channel_columns
 from enose.formats.description import Field, Format
 from enose.formats.keys import may_yet_cycle
 from enose.formats.layouts.template import Template
 from enose.formats.names import SECONDS_IN, Role, names_a_gas, role_of_name, time_unit_in, words_of
 from enose.formats.parsing import SAMPLE_LINES, read_sheet
-from enose.formats.roles import channel_columns, describe
+from enose.formats.roles import describe
 from enose.formats.rows import Row, RowReader
 from enose.formats.series import MIN_ROWS_OF_A_CLOCK, MIN_ROWS_TO_JUDGE, is_clock, takes_turns
 from enose.formats.sheet import Sheet

@@ -14,12 +14,12 @@ from enose.datasets.units import units_of
 from enose.datasets.wording import Notes, common_spellings
 from enose.errors import EnoseError
 from enose.formats.bosch import label_names
+from enose.formats.choices import channel_columns
 from enose.formats.clock import from_zero, in_order, moment_of, read_clock
 from enose.formats.description import Format
 from enose.formats.limits import check_channels
 from enose.formats.markers import Phases, labels_in, phases_in, read_markers, split_cycles
 from enose.formats.names import Role
-from enose.formats.roles import channel_columns
 from enose.formats.rows import explained, first_rows, samples_of
 from enose.formats.sheet import Sheet
 from enose.formats.text import NoDataError, Question

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
-from enose.formats.blocks import NUMBERS, SLOT_TIME, SLOT_UNIT, THOUSANDS, infer_template, trimmed
+from enose.formats.blocks import infer_template
 from enose.formats.layout import Grid, Guess, Layout, NonDataLine, Record, Text
 from enose.formats.numbers import Decimal
+from enose.formats.tokens import NUMBERS, SLOT_TIME, SLOT_UNIT, THOUSANDS, trimmed
 
 _SLOT = re.compile(r"""\{([^{}:"']*)(?::(text|time|hex))?\}""")
 _TEXT = r"[^:=\x00-\x08\x0b-\x1f\ufffd"  # a class that each slot may add to

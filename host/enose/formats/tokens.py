@@ -1,0 +1,103 @@
+"""One printed line as its values, their names, and the text between them."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from enose.formats.layout import DATE, TIME
+from enose.formats.numbers import EITHER_MARK, EXPONENT, UNIT, Decimal
+from enose.formats.text import COLOUR_CODE, Question
+
+NUMBERS = {
+    "point": rf"(?>[-+]?(?:\d+(?:\.\d+)?|\.\d+){EXPONENT})(?!\.\d)",
+    "comma": rf"(?>[-+]?\d+(?:[.,]\d+)?{EXPONENT})(?![.,]\d)",
+}
+THOUSANDS = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?![\d,])"
+SLOT_TIME = rf"(?:{TIME}|{DATE})"
+SLOT_UNIT = rf" ?(?=[\w%°])(?![Csh] +-?\d)(?:{UNIT})(?![\w/]|\s*[:=](?!\s*$))"
+_WORD = r"[^\W\d][\w()/%°#\[\].-]*+"
+_SPACE = r"(?<![a-z]{3}\.) "  # but not after a sentence
+_NAMES = (
+    rf"{_WORD}(?:{_SPACE}[\w(\[#][\w()/%°#\[\].-]*+){{0,6}}",
+    rf"{_WORD}(?:{_SPACE}{_WORD}){{0,6}}",
+)
+_NAME_BEFORE = re.compile(
+    rf"({_NAMES[0]})\s+$|(?:^|[,;|\t]) *({_NAMES[1]}) *[,;|] *$|^\W*([A-Za-z]+)$"
+)
+_NAME_AFTER = re.compile(rf" ?\(({_WORD})\)| ({_WORD})(?:[,;|]|$)")
+_CODE = r"\b0[xX][0-9A-Fa-f]+\b|\*[0-9A-F]{2}$"  # in hexadecimal, so its digits are no reading
+_MARK = r"""["']*\s*(?:[-=]>|[:=\uff1a])\s*["']*"""
+_APART = r"(?:(?<![\w.])(?<![^\W\d]-)|(?<=\\t))"
+
+
+class Line(NamedTuple):
+    text: str
+    gaps: tuple[str, ...]  # before each value, and after the last
+    values: tuple[str, ...]
+    shape: tuple[str, ...] | str  # each value's name, "" or ":time"; or the text if it has none
+
+
+def token_patterns(decimal: Decimal | None) -> list[re.Pattern[str]]:
+    """The ways to cut a line: `Sensor 1: 412`, `412 Sensor: 388`, and last `A412B388`."""
+    number = NUMBERS[decimal or "point"]
+    reading = rf"{number}(?:{SLOT_UNIT}|(?![A-Za-z_]+[0-9]))"
+    thousands = rf"{THOUSANDS}{SLOT_UNIT}|" if decimal == "point" else ""
+    word = r"""[^\s,;|"':={\[]++(?!\s*[:=]| +[-+]?\d)"""
+    named = rf"{_MARK}(?P<named>{SLOT_TIME}|{_CODE}|{thousands}{reading}|{word})"
+    ways = [(_APART, rf"(?P<name>{name}){named}", reading) for name in _NAMES]
+    ways.append((r"(?!(?<=\.)\.|(?<=\w)-)", "(?P<name>(?!))", rf"{number}(?:{SLOT_UNIT})?"))
+    return [
+        re.compile(
+            rf"(?P<code>{_CODE})|{edge}"
+            rf"(?:(?P<time>{SLOT_TIME})|{pair}|(?P<bare>{bare}|(?i:nan|inf|ovf)\b))"
+        )
+        for edge, pair, bare in ways
+    ]
+
+
+def trimmed(line: str) -> str:
+    """Without colours, and without a logger's last quote, which may come on the next line."""
+    return (COLOUR_CODE.sub("", line) if "\x1b" in line else line).strip().rstrip('" \t')
+
+
+def decimal_mark(text: str) -> Decimal | None:
+    """Comma, where named numbers are written as `CO: 4,5 ppm`."""
+    text = re.sub(TIME, "", text)
+    found = re.findall(rf"[:=]\s*(-?\d+,\d+)( ?(?:{UNIT})\b|[\s;|]+[^\W\d].*[:=])?", text)
+    if 2 * len(found) < len(re.findall(r"[:=]\s*-?\d+[^:]", text)) / 2 or not found:
+        return None
+    if re.search(r"\d,\d+,\d|[:=]\s*-?\d+\.\d", text):
+        return None
+    shown = any(after or re.search(r",0\d", number) for number, after in found)
+    if not shown or all(re.fullmatch(THOUSANDS, number) for number, _ in found):
+        raise Question(f": {found[0][0]} could be read in two ways.", *EITHER_MARK)
+    return "comma"
+
+
+def tokenised(text: str, token: re.Pattern[str]) -> Line:
+    gaps, values, shape, end = [], [], [], 0
+    for found in token.finditer(text):
+        kind = found.lastgroup or ""
+        gaps.append(text[end : found.start(kind)])
+        values.append(found[kind])
+        shape.append(":time" if kind == "time" else found["name"] or "")
+        end = found.end()
+    gaps.append(text[end:])
+    return Line(text, tuple(gaps), tuple(values), _with_words(tuple(shape), tuple(gaps)) or text)
+
+
+@lru_cache(maxsize=256)
+def _with_words(shape: tuple[str, ...], gaps: tuple[str, ...]) -> tuple[str, ...]:
+    """Names with no mark: `TVOC 12 eCO2 400`, `4 CO, 7 NO`. One such word may be a label or key."""
+    before = ["" if own else word_before(gap) for gap, own in zip(gaps, shape, strict=False)]
+    after = [found[1] or found[2] if (found := _NAME_AFTER.match(gap)) else "" for gap in gaps[1:]]
+    if len({*after} - {""}) > 1 and after[0] and not (before[0] or any(shape)):
+        return tuple(after)
+    if sum(map(bool, before)) > 1:
+        return tuple(own or word for own, word in zip(shape, before, strict=True))
+    return shape
+
+
+def word_before(gap: str) -> str:
+    found = _NAME_BEFORE.search(gap[-80:])
+    return found[found.lastindex or 0] if found else ""
