@@ -17,9 +17,7 @@ from enose.model.method import calibrated
 from enose.model.pipeline import Pipeline
 from enose.model.recalibration import Adapted
 from enose.model.stages import Hyperparameters
-from enose.model.training_set import Indices, TrainingSet
-
-_MOST_OLD_ROWS = 3_000  # in the folds that hold out old rows
+from enose.model.training_set import MOST_SLOW_ROWS, Indices, TrainingSet
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ def recalibrated(
     show what a new day does. The confidence and the amounts' interval are those of the new rows.
     """
     adapted = Adapted.of(old, TrainingSet.of(new), replaced)
-    rows, some_old = adapted.rows, np.arange(0, len(old), 1 + len(old) // _MOST_OLD_ROWS)
+    rows, some_old = adapted.rows, np.arange(0, len(old), 1 + len(old) // MOST_SLOW_ROWS)
 
     def fit_to_new(training: Indices) -> Pipeline:
         return Adapted.of(old, TrainingSet.of(new.rows(training)), replaced).fit(hyperparameters)
