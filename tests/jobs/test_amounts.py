@@ -178,3 +178,23 @@ def test_a_model_of_one_gas_gives_another_no_amount(tmp_path):
     api.train(sensed(0, seed=0), tmp_path / "model", amount_column="ppm")
     own, other = (errors_of(tmp_path / "model", sensed(gas, seed=1))[1] for gas in (0, 1))
     assert own.amounts.count(None) < 12 and other.amounts.count(None) > 108
+
+
+def test_grades_of_the_amount_share_one_regression(tmp_path):
+    """Else a sniff that is given the next grade would be given that grade's amount too."""
+    frame = table(6, ["ethanol"], ppm=(10, 100))
+    graded = np.digitize(frame["ppm"], [20, 35, 60]).astype(str)
+    noisy = frame.assign(label=graded, **{"s3.dr": frame["s0.dr"] * frame["s1.dr"]})
+    api.train(noisy, tmp_path / "model", amount_column="ppm")
+    head = dict(api.read_model(tmp_path / "model").deployed.device.heads)["amount"]
+    assert max(head.lowest) == min(head.lowest) and len(head.lowest) == 4
+
+
+def test_clean_air_beside_a_gas_keeps_its_amount_of_zero(tmp_path):
+    def dosed(seed):
+        air = table(5, ["acetone"], seed + 1, ppm=(1e-3, 1e-3)).assign(label="air", ppm=0.0)
+        return pd.concat([table(5, ["ethanol"], seed, ppm=(50, 150)), air])
+
+    api.train(dosed(0), tmp_path / "model", amount_column="ppm")
+    errors, found = errors_of(tmp_path / "model", dosed(2))
+    assert set(found.amounts[60:]) <= {0, None} and np.nanmedian(errors[:60]) < 0.1

@@ -9,8 +9,15 @@ from scipy.linalg.lapack import dposv
 from scipy.spatial.distance import cdist
 
 from enose.model.budget import amount_units
-from enose.model.scatter import DRIFT_VARIANCE, drift_variance
-from enose.model.training_set import Indices, TrainingSet, Values, far_apart, runs_of_each_class
+from enose.model.scatter import DRIFT_VARIANCE, ClassScatter, drift_variance
+from enose.model.training_set import (
+    Indices,
+    TrainingSet,
+    Values,
+    far_apart,
+    numbered,
+    runs_of_each_class,
+)
 from enose_shared.heads.amount import LINEAR, LOG, NO_AMOUNT
 
 # The ridge is a variance of noise on each standardised feature. Held-out rows choose among these.
@@ -18,6 +25,7 @@ _RIDGES = DRIFT_VARIANCE * 4.0 ** np.arange(-4, 3)
 _UNIT_NOISE = 0.01  # the share of that variance which each RBF unit has of its own
 _FOLDS = 5
 _REWEIGHTINGS = 2
+_GRADED = 0.75  # the share of their variance that is told by cutting evenly spread amounts in two
 _MOST_GRADIENTS = 300
 
 
@@ -111,32 +119,61 @@ def fit_regressions(
 
     `scaled` are the rows standardised. One whose amount is NaN is passed over.
     """
-    known, most_units = np.isfinite(rows.amounts), amount_units(len(rows.labels))
-    members = {number: known & (rows.y == number) for number in np.unique(rows.y[known])}
-    classes = [
-        _Class.of(scaled[of], projection, rows.amounts[of], most_units) for of in members.values()
-    ]
     folds = rows.groups % _FOLDS
     if rows.groups_per_class == 1:
         folds = runs_of_each_class(rows.y, rows.recordings, _FOLDS)
-    errors = _held_out_errors(classes, [folds[of] for of in members.values()])
-    # Both targets' errors are relative, so they also test the log, as Box and Cox do.
-    costs = errors.sum(axis=1)
-    if rows.names_groups:
-        # A few groups show little of the drift, so allowing for less must halve the errors.
-        costs[drift_variance(rows) > _RIDGES] *= 2
-    ridge, column = divmod(int(costs.argmin()), 2)
+    known = np.isfinite(rows.amounts)
+    numbers, most_units = np.unique(rows.y[known]), amount_units(len(rows.labels))
+    # A few groups show little of the drift, so allowing for less must halve the errors.
+    handicaps = np.where(rows.names_groups & (drift_variance(rows) > _RIDGES), 2, 1)
 
+    def fit(members: list[NDArray[np.bool_]]) -> tuple[list[Regression], Values]:
+        classes = [
+            _Class.of(scaled[of], projection, rows.amounts[of], most_units) for of in members
+        ]
+        return _best_regressions(classes, [folds[of] for of in members], handicaps)
+
+    regressions, errors = fit([known & (rows.y == number) for number in numbers])
+    # Labels that tell most of the amount may be grades of it. Then one regression may serve all.
+    y, amounts = numbered(rows.y[known]), rows.amounts[known]
+    usual = np.bincount(y, amounts) / np.bincount(y)
+    if len(numbers) > 1 and usual[y].var() > _GRADED * amounts.var():
+        for_all, its_errors = fit([known])
+        named = _held_out_classes(scaled[known], y, folds[known], drift_variance(rows))
+        given, true = usual[named[named != y]], amounts[named != y]
+        of_wrong_labels = 2 * np.abs(given - true) / np.maximum(np.abs(given) + np.abs(true), 1e-30)
+        if its_errors.sum() < errors.sum() + of_wrong_labels.sum():
+            regressions, errors = for_all * len(numbers), its_errors
+    of_class = dict(zip(numbers, regressions, strict=True))
+    none = Regression(NO_AMOUNT, np.zeros(len(projection)), projection[:0], np.empty(0))
+    return tuple(of_class.get(number, none) for number in range(len(rows.labels))), errors
+
+
+def _held_out_classes(scaled: Values, y: Indices, folds: Indices, drift: float) -> Indices:
+    """Each row's class by LDA, or its true one if the other folds lack that."""
+    named = y.copy()
+    for fold in np.unique(folds):
+        learnt, classes = np.unique(y[folds != fold], return_inverse=True)
+        if (held := (folds == fold) & np.isin(y, learnt)).any():
+            scatter = ClassScatter.of(scaled[folds != fold], classes, drift)
+            named[held] = learnt[scatter.nearest_means(scaled[held])]
+    return named
+
+
+def _best_regressions(
+    classes: list[_Class], folds: list[Indices], handicaps: Values
+) -> tuple[list[Regression], Values]:
+    """With the ridge and the target that do best on held-out rows, and the errors of those."""
+    errors = _held_out_errors(classes, folds)
+    # Both targets' errors are relative, so they also test the log, as Box and Cox do.
+    ridge, column = divmod(int(np.argmin(errors.sum(axis=1) * handicaps[:, None])), 2)
     lines = _lines(classes, _RIDGES[[ridge]])
     for _ in range(_REWEIGHTINGS):
         pairs = zip(classes, lines, strict=True)
         classes = [each.reweighted(each.errors(line)[0, :, column]) for each, line in pairs]
         lines = _lines(classes, _RIDGES[[ridge]])
-    none = Regression(NO_AMOUNT, np.zeros(len(projection)), projection[:0], np.empty(0))
-    regressions = [none] * len(rows.labels)
-    for number, each, line in zip(members, classes, lines, strict=True):
-        regressions[number] = each.regression(line, column)
-    return tuple(regressions), errors[ridge, :, column]
+    pairs = zip(classes, lines, strict=True)
+    return [each.regression(line, column) for each, line in pairs], errors[ridge, :, column]
 
 
 def _held_out_errors(classes: list[_Class], folds: list[Indices]) -> Values:
