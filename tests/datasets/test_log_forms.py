@@ -76,6 +76,7 @@ NAMED = {
     "time zone": "created_at,entry_id,A,B,C\n" + rows("2024-01-05 10:00:0{t} UTC,{i},{a},{b},{c}"),
     "date, time, spaces": "Date Time A B C\n" + rows("2024-01-05 10:00:0{t} {a} {b} {c}"),
     "one reading a row": "time,sensor,value\n" + rows("{t},A,{a}\n{t},B,{b}\n{t},C,{c}"),
+    "month's name": "A,time,B,C\n" + rows("{a},13 Feb 2026 10:00:0{t},{b},{c}"),
     "several tabs": "time\tA\tB\tC\n" + rows("{t}\t\t{a}\t\t{b}\t{c}"),
     "footer": CLEAN + "Mean,500,600,700\n",
     "cut ends": "5,77.1\n" + CLEAN + "4.0,51",

@@ -154,6 +154,12 @@ def test_one_reading_a_row_in_any_order(tmp_path, by):
     assert_array_equal(dataset.recordings[0].values, VALUES[:, [2, 0]])
 
 
+def test_a_log_that_starts_in_mid_round_is_cut_at_its_time_stamps(tmp_path):
+    rows = lines_of(VALUES, "{t}, A, {a}\n{t}, B, {b}\n{t}, C, {c}").splitlines(True)
+    dataset, _ = imported(tmp_path, "time, sensor, value\n" + "".join(rows[1:]))
+    assert_array_equal(dataset.recordings[0].values, VALUES[1:])
+
+
 @pytest.mark.parametrize("marker", [-200, -1, -9999, 9999, -99.9, 65535])
 def test_a_marker_for_missing(tmp_path, marker):
     values = VALUES.copy()

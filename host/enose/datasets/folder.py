@@ -112,7 +112,8 @@ class DatasetFolder:
         header = self.header
         table = read_stored_table(self._existing(entry), header.channels, header.amount_unit)
         self._compare_with_index(entry, table.values)
-        return table
+        is_added = len(table.values) > entry.samples > 0 and table.ends_in_totals()
+        return table.rows(np.arange(len(table.values) - 1)) if is_added else table
 
     def dataset(self, entries: Sequence[Entry]) -> Dataset:
         """These recordings. Any that are yet to be checked for faults are checked now."""

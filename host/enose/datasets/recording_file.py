@@ -13,7 +13,6 @@ from enose.datasets.recording import Recording
 from enose.datasets.stored_columns import Wanted, read_columns
 from enose.errors import EnoseError
 from enose.formats.csv_text import csv_lines
-from enose.formats.text import tidy
 from enose_shared import climate, phases
 
 AMOUNT_COLUMN = "sample_amount"
@@ -78,11 +77,11 @@ def read_samples(
         content, Wanted(channels, _OTHERS, _KEYS, ("phase",)), path
     )
     words, codes = texts["phase"]
-    names = [word.strip().lower() for word in words.tolist()]
+    names = [word.lower() for word in words.tolist()]
     for place in (place for place, name in enumerate(names) if name not in phases.NAMES):
         raise EnoseError(
             f"{path}: the phase of sample {np.argmax(codes == place) + 1} is "
-            f'"{tidy(words[place])[:40]}". Make it one of {", ".join(phases.NAMES)}.'
+            f'"{words[place][:40]}". Make it one of {", ".join(phases.NAMES)}.'
         )
     time_s, air = numbers["time_s"], None
     if np.isnan(time_s[0]) or not (time_s[1:] >= time_s[:-1]).all():

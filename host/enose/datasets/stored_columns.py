@@ -14,6 +14,7 @@ from pyarrow import csv as arrow
 
 from enose.decoding import decoded_text
 from enose.formats.csv_text import from_text
+from enose.formats.text import tidy
 
 Coded = tuple[NDArray[np.str_], NDArray[Any]]  # each different text, and each row's place
 
@@ -64,13 +65,15 @@ def _as_written(content: bytes, wanted: Wanted) -> Columns:
 
     def numbers(places: Sequence[int]) -> NDArray[np.float64]:
         # Arrow's own `to_numpy` would import pandas.
-        return np.array(rows.select(places).to_tensor(null_to_nan=True))
+        values = np.array(rows.select(places).to_tensor(null_to_nan=True))
+        values[np.isinf(values)] = np.nan
+        return values
 
     columns = Columns(numbers(block), {}, {})
     for name, place in others.items():
         if name in wanted.texts:
             coded = rows.column(place)
-            words = np.array([from_text(word) for word in coded.dictionary.to_pylist()], str)
+            words = np.array([from_text(tidy(word)) for word in coded.dictionary.to_pylist()], str)
             columns.texts[name] = words, np.from_dlpack(coded.indices)
             if name in wanted.required and "" in words:
                 raise ValueError("perhaps rows of empty cells")

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from enose.datasets.wording import Notes, common_spellings
 
+_SUMMARY_ROWS = ("total", "totals", "sum", "mean", "average")
 UNGROUPED = "ungrouped"  # the one group of all rows that have none, where others have one
 
 
@@ -36,6 +37,11 @@ class FeatureTable:
         """The same rows with only these features, in this order."""
         places = {name: place for place, name in enumerate(self.names)}
         return replace(self, values=self.values[:, [places[name] for name in names]], names=names)
+
+    def ends_in_totals(self) -> bool:
+        """Whether the last row is a spreadsheet's sums."""
+        last = str(self.labels[-1])
+        return last.lower().rstrip(":") in _SUMMARY_ROWS and last not in self.labels[:-1]
 
     def rows(self, chosen: NDArray[np.intp] | NDArray[np.bool_]) -> "FeatureTable":
         return replace(

@@ -16,7 +16,6 @@ from enose.formats.series import is_clock, is_counter
 from enose.formats.sheet import Sheet
 
 NO_TEXT = ("", "?")
-SUMMARY_ROWS = ("total", "totals", "sum", "mean", "average")
 MIN_ROWS_OF_AN_ID = 10
 MIN_ROWS_OF_A_RECORDING = 4  # where labels change faster, the rows are not samples in time
 MIN_ROWS_A_LABEL_IN_A_LOG = 10
@@ -182,9 +181,7 @@ def _labelled_rows(
     labelled = ~np.isin(table.labels, NO_TEXT)
     if label is not None and np.isnan(sheet.values[:, label]).mean() < 0.5:
         labelled &= ~np.isin(table.labels, ("NA", "nan", "NaN", "#N/A"))  # among words, a name
-    last = str(table.labels[-1])
-    if last.lower().rstrip(":") in SUMMARY_ROWS and last not in table.labels[:-1]:
-        labelled[-1] = False
+    labelled[-1] &= not table.ends_in_totals()
     if not labelled.any():
         raise EnoseError(f"{sheet.source} has no labels. Fill them in, or give `label_column`.")
     if table.groups is not None and (ungrouped := labelled & np.isin(table.groups, NO_TEXT)).any():

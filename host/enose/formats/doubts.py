@@ -58,19 +58,21 @@ def may_be_labels(sheet: Sheet, column: int) -> bool:
 def _refuse_sensors_in_rows(sheet: Sheet, gas: list[int]) -> None:
     """Stop where the rows are not moments: they are sensors, or several take turns in them."""
     values = sheet.values[:1000, gas]
+    values = values[:, np.isnan(values).mean(axis=0) < 0.5]
     values = values[~np.isnan(values).any(axis=1)]
-    if len(gas) >= MIN_ROWS_TO_JUDGE and 1 < len(values) < len(gas) / 2:
+    width = values.shape[1]
+    if width >= MIN_ROWS_TO_JUDGE and 1 < len(values) < width / 2:
         down, across = (np.median(np.abs(np.diff(values, axis=axis))) for axis in (0, 1))
         if 0 < 4 * across < down:
             raise EnoseError(
                 f"{sheet.source} seems to have a sensor in each row, with time running across. "
                 "Transpose it. If it is a log as it is, give `channels`, or if features, `table`."
             )
-    for count in range(2, min(17 if len(gas) == 1 else 5, len(values) // 3)):
+    for count in range(2, min(17 if width == 1 else 5, len(values) // 3)):
         turns = np.arange(len(values)) % count
-        if share_turns(values, turns) if gas[1:] else holds_several_sensors(values[:, 0], turns):
+        if holds_several_sensors(values[:, 0], turns) if width == 1 else share_turns(values, turns):
             raise EnoseError(
-                f"{sheet.source}: {sheet.names[gas[0]]} takes turns between {count} levels, as if "
+                f"{sheet.source}: {sheet.names[gas[-1]]} takes turns between {count} levels, as if "
                 f"{count} sensors shared it with nothing to tell them apart. Print their names, "
                 f"or list {count} lines in `format`. If it is one, give `channels`."
             )

@@ -157,6 +157,16 @@ def _is_sorted_by(sheet: Sheet, column: int, is_named: bool) -> bool:
     )
 
 
+def _start_of_a_round(sheet: Sheet) -> int:
+    """A row at which the time stamp changes, if that happens once a round. Otherwise the first."""
+    codes = sheet.coded(sheet.having(Role.KEY)[0])[1]
+    for column in sheet.having(Role.TIME):
+        ticks = 1 + np.flatnonzero(np.diff(sheet.coded(column)[1]))
+        if len(ticks) > 1 and np.mean(codes[ticks] == codes[ticks[-1]]) > 0.9:
+            return int(ticks[-1])
+    return 0
+
+
 class Pivot(Generic[Item]):
     """Gathers records into scans that hold each key once.
 
@@ -172,6 +182,8 @@ class Pivot(Generic[Item]):
         channels = [key for key, n in counts.items() if n > 1 or len(self.keys) < 2 * len(counts)]
         if sheet.numeric[columns].all():
             channels.sort(key=lambda key: [(len(part), part) for part in key])
+        elif len(columns) == 1 and (first := self.keys[_start_of_a_round(sheet)]) in channels:
+            channels = channels[channels.index(first) :] + channels[: channels.index(first)]
         if len(channels) > MAX_CHANNELS or len(columns) > 2:
             raise EnoseError(
                 f"{sheet.source} has {len(channels):,} different keys in {len(columns)} columns, "

@@ -10,8 +10,15 @@ import msgspec
 from enose.formats.numbers import Cells, Decimal
 
 CERTAIN = float("inf")
-DATE = r"\d{1,4}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d{2,4}|20\d\d[-/]\d\d?[-/]\d"
-_DAY = r"(?:[A-Z][a-z]{2},? )?(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]* +\d\d?,? "
+_WEEKDAY, _MONTH = (
+    "(?:[A-Z][a-z]{2},? )?",
+    "(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]*",
+)
+DATE = (
+    r"\d{1,4}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d{2,4}|20\d\d[-/]\d\d?[-/]\d"
+    rf"|{_WEEKDAY}\d\d?[ -]{_MONTH}[ -]20\d\d"
+)
+_DAY = rf"{_WEEKDAY}{_MONTH} +\d\d?,? "
 # A time as loggers and clock chips print it, with or without its date and zone.
 TIME = (
     rf"(?:{_DAY}[\d:]{{8}} \d{{4}}|(?:(?:{DATE})[ T_]+|{_DAY}(?:\d{{4}} )?)?"

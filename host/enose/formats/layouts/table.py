@@ -246,12 +246,14 @@ def _usual_width(rows: list[list[str]]) -> tuple[int, float]:
 
 
 def _best_separator(lines: list[str]) -> str:
+    lines = [re.sub(TIME, "time", line) if ":" in line else line for line in lines]
     found = [mark for mark in SEPARATORS if any(mark in line for line in lines)] or [","]
     if len(found) == 1:
         return found[0]
     numbers = {mark: _usual_width([split_line(n, mark) for n in lines])[1] for mark in found}
     # Spaces also pad other separators, and then find a few more numbers in a banner.
-    padded = any(numbers[mark] > 0.8 * numbers.get(" ", 0) for mark in found if mark in "\t;|")
+    marks = "\t;|," if all(", " in line for line in lines[-3:]) else "\t;|"
+    padded = any(numbers[mark] > 0.8 * numbers.get(" ", 0) for mark in found if mark in marks)
     return max([mark for mark in found if mark != " " or not padded], key=numbers.__getitem__)
 
 
