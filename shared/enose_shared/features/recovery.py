@@ -2,7 +2,6 @@
 
 from enose_shared.features import Feature
 from enose_shared.phases import RECOVERY
-from enose_shared.portable import Micros
 from enose_shared.response import Step, Track
 from enose_shared.timing import Plan
 
@@ -13,7 +12,6 @@ FEATURES = tuple(Feature("left_" + str(number), (RECOVERY,)) for number in range
 class State:
     """Sensors recover in seconds or in minutes, so each time is three times the one before."""
 
-    recovered_us: Micros
     at_27th: float
     at_ninth: float
     at_third: float
@@ -21,19 +19,16 @@ class State:
 
 
 def start(state: State) -> None:
-    state.recovered_us = 0
     state.at_27th = state.at_ninth = state.at_third = state.at_end = 0.0
 
 
 def add(state: State, step: Step, plan: Plan) -> None:
-    if not step.exposed:
-        state.recovered_us += step.step_us
     state.at_end = step.response
-    if state.recovered_us <= plan.recovery_us // 3:
+    if step.recovered_us <= plan.recovery_us // 3:
         state.at_third = step.response
-        if state.recovered_us <= plan.recovery_us // 9:
+        if step.recovered_us <= plan.recovery_us // 9:
             state.at_ninth = step.response
-            if state.recovered_us <= plan.recovery_us // 27:
+            if step.recovered_us <= plan.recovery_us // 27:
                 state.at_27th = step.response
 
 
