@@ -130,22 +130,30 @@ def _is_within_reach(follower: Follower, levels: Floats, number: int) -> bool:
 def _common_shift(follower: Follower, levels: Floats) -> float:
     """How far all sensors have moved alike, in logs, from the class whose pattern they show.
 
-    It is 0 unless that explains most of the difference: a smell moves sensors unequally.
+    It is 0 unless that explains most of the difference, since a smell moves sensors unequally.
+    It is 0 too between a smell and clean air, where that smell is only weak.
     """
-    size = 0.0
+    shift = 0.0
     least = INFINITY
     for number in range(follower.classes):
-        total = 0.0
-        followed = 0
-        for sensor in range(follower.sensors):
-            total += _log_ratio(follower, levels, number, sensor)
-            followed += follower.class_levels[sensor] > 0.0
-        shift = total / max(followed, 1)
-        rest = _distance(follower, levels, number, shift)
+        mean = _mean_log_ratio(follower, levels, number)
+        rest = _distance(follower, levels, number, mean)
         if rest < least:
-            size = abs(shift)
+            shift = mean
             least = rest
-    return size if least < size / 2 else 0.0
+    clean = follower.clean_class
+    if clean != NO_CLEAN_AIR and shift * _mean_log_ratio(follower, levels, clean) < 0.0:
+        return 0.0
+    return abs(shift) if least < abs(shift) / 2 else 0.0
+
+
+def _mean_log_ratio(follower: Follower, levels: Floats, number: int) -> float:
+    total = 0.0
+    followed = 0
+    for sensor in range(follower.sensors):
+        total += _log_ratio(follower, levels, number, sensor)
+        followed += follower.class_levels[sensor] > 0.0
+    return total / max(followed, 1)
 
 
 def _nearest(follower: Follower, levels: Floats) -> int:

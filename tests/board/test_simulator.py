@@ -165,7 +165,7 @@ def test_a_board_that_resets_on_opening_and_is_deaf_for_two_seconds_connects():
 def test_a_broken_sensor_is_named_and_the_board_still_describes_itself():
     with SimulatedBoard(broken="TGS2611") as board:
         (fault,) = describe_board(board.port)["faults"]
-        assert fault["explanation"].startswith("Sensor TGS2611: it reads zero")
+        assert fault["explanation"].startswith("Sensor TGS2611 reads zero")
         with BoardLink(board.port) as link:
             messages = link.record()
             assert next(m for m in messages if isinstance(m, Fault | Sample)).channel == "TGS2611"

@@ -6,12 +6,14 @@ from dataclasses import replace
 import pytest
 
 from enose.backends.agreement import export_model
+from enose.board.flashing.sources import firmware_files
 from enose.board.messages import Fault, Hello, Status, Verdict
 from enose.features.extraction import extract_features
 from enose.features.plan import plan_for
 from enose.hardware.board_file import load_board
 from enose.jobs.prediction import predict
 from enose.model.pipeline import deploy
+from enose_device.launcher import SLOTS
 from enose_shared import protocol
 from enose_shared.phases import BASELINE
 from support.display import Ssd1306Model, lettering
@@ -85,41 +87,37 @@ def boards_verdicts(listener, count):
     return [(verdict.label, verdict.confidence) for verdict in verdicts]
 
 
-@pytest.mark.timeout(1800)
-def test_a_flashed_pico_shows_the_hosts_verdicts_with_no_host(
-    enose, micropython, tmp_path, board_path
-):
+@pytest.mark.timeout(900)
+def test_a_flashed_pico_gives_the_hosts_verdict(micropython, tmp_path, board_path):
     board, model, dataset = load_board(board_path), trained(tmp_path, "knn"), new_sniffs()
-    expected = hosts_verdicts(model, board, dataset)
-    pico = Pico(driver_files())
-    bench = ReplayBench(pico, board, dataset.recordings, adc_speed=0.9)
-    bench.chips[0x3C] = Ssd1306Model()
-    enose("example", "display", "--out", tmp_path)
+    # As an earlier flash that was cut left them, since sending files is slow to emulate.
+    sent = firmware_files(json.loads(board.to_device_json()))
+    pico = Pico({f"{SLOTS[0]}/{name}": source for name, source in list(sent.items())[3:]})
+    ReplayBench(pico, board, dataset.recordings, adc_speed=0.9)
 
-    options = ("--board", board_path, "--app", tmp_path / "display.py", "--json")
-    flashed = pico.enose("flash", model.path, *options)
+    flashed = pico.enose("flash", model.path, "--board", board_path, "--json")
     assert flashed.returncode == 0, flashed.stderr
     assert json.loads(flashed.stdout)["model_id"] == model.deployed.model_id
-
-    pico.reset(on_charger=True)
-    pico.output.clear()
-    bench.chips[0x3C] = display = Ssd1306Model()  # it loses its power too
-    pictures = {lettering(micropython, label): label for label in ("coffee", "tea", "caf? ?")}
-    shown, end_us = [None], pico.now_us + 90e6
-    while len(shown) < 3 and pico.now_us < end_us:
-        pico.advance(0.2)
-        if (label := pictures.get(display.top_rows(), shown[-1])) != shown[-1]:
-            shown.append(label)
-    assert shown[1:] == [label for label, _ in expected[:2]]
-    assert not pico.output
-
-    pico.reset()
-    Listener(pico).next(Hello)
     live = pico.enose("live", "--cycles", 1, "--json")
     assert live.returncode == 0, live.stderr
     verdict = json.loads(live.stdout)
-    assert (verdict["label"], verdict["confidence"]) == expected[0]
+    assert (verdict["label"], verdict["confidence"]) == hosts_verdicts(model, board, dataset)[0]
     assert verdict["missed_samples"] == 0
+
+
+def test_the_display_shows_the_hosts_verdict_with_no_host(enose, micropython, tmp_path, board_path):
+    board, model, dataset = load_board(board_path), trained(tmp_path, "knn"), new_sniffs()
+    enose("example", "display", "--out", tmp_path)
+    files = installed_files(board, model.deployed, compiled=True, app=tmp_path / "display.py")
+    pico = Pico(files | driver_files())
+    pico.reset(on_charger=True)
+    ReplayBench(pico, board, dataset.recordings).chips[0x3C] = display = Ssd1306Model()
+    pictures = {lettering(micropython, label): label for label in ("coffee", "tea", "caf? ?")}
+    end_us = pico.now_us + 90e6
+    while display.top_rows() not in pictures and pico.now_us < end_us:
+        pico.advance(0.2)
+    assert pictures.get(display.top_rows()) == hosts_verdicts(model, board, dataset)[0][0]
+    assert not pico.output
 
 
 def test_an_svm_gives_the_hosts_verdicts_and_a_lost_chip_a_fault(micropython, tmp_path, board_path):

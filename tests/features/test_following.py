@@ -139,6 +139,7 @@ def test_a_baseline_that_has_jumped_is_found_again():
         (LEVELS["air"], False),
         (LEVELS["coffee"], False),
         (STRANGER, False),
+        (np.multiply(LEVELS["coffee"], 1.3), False),  # as it comes or goes
         ((4e3, 14e3, 9e3), False),  # stronger than any trained smell
         ((42e3, 20e3, 50e3), True),
         (np.multiply(LEVELS["air"], 0.7), True),

@@ -1,4 +1,4 @@
-"""Pins and an I2C bus with nothing on them. A pin prints its changes: see `enose -v live`."""
+"""Pins and an I2C bus with nothing on them. A pin prints its changes, which `enose live` shows."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -23,6 +23,7 @@ from enose.errors import EnoseError
 from enose_shared import protocol
 
 REMEMBERED_FRAMES = 64  # a frame that is one of these again is a repeat, not a restart
+MAX_PRINTED_LINES, MAX_PRINTED_BYTES = 100, 200
 
 
 @dataclass
@@ -45,11 +46,12 @@ class _EndFrame(msgspec.Struct):
 
 
 class Decoder:
-    """Gives the same messages however the bytes are chunked. Other text is passed over."""
+    """Gives the same messages however the bytes are chunked. Other text goes to `printed`."""
 
     def __init__(self) -> None:
         self.counts = LinkCounts()
         self.hello: Hello | None = None
+        self.printed: deque[str] = deque(maxlen=MAX_PRINTED_LINES)
         self._unfinished_line = b""
         self._sequence: int | None = None
         self._recent: deque[tuple[bytes, int, bytes]] = deque(maxlen=REMEMBERED_FRAMES)
@@ -75,7 +77,10 @@ class Decoder:
         except EnoseError:
             raise
         except (ValueError, IndexError, struct.error, msgspec.DecodeError):
-            self.counts.corrupt += b"$" in line or b"*" in line
+            if b"$" in line or b"*" in line:
+                self.counts.corrupt += 1
+            elif text := line.strip()[:MAX_PRINTED_BYTES]:
+                self.printed.append(text.decode(errors="replace"))
 
     def _is_new(self, frame: tuple[bytes, int, bytes]) -> bool:
         sequence = frame[1]

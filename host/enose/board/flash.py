@@ -89,7 +89,7 @@ def flash(
         backup = slots.install_launcher(remote)
         try:
             hello = _restart(remote, has_app=app is not None)
-            _confirm(hello, version, model.model_id if model else None, app)
+            _confirm(hello, version, model.model_id if model else None, app, port)
         except _NotRunning as error:
             remarks = [str(error)]
             if folder != active.folder and active.generation:
@@ -198,7 +198,7 @@ def _restart(remote: Remote, has_app: bool) -> Hello:
         ) from error
 
 
-def _confirm(hello: Hello, firmware: str, model_id: str | None, app: object) -> None:
+def _confirm(hello: Hello, firmware: str, model_id: str | None, app: object, port: str) -> None:
     causes = "".join(f" {fault.detail}." for fault in hello.faults if fault.detail)
     if hello.firmware != firmware or model_id not in (None, hello.model_id):
         raise _NotRunning(
@@ -211,6 +211,7 @@ def _confirm(hello: Hello, firmware: str, model_id: str | None, app: object) -> 
         if missing := re.search(r"o module named '(\w+)", cause):
             cure = (
                 f" Put {missing[1]}.py beside the app, or install a driver of micropython-lib "
-                f"with `mpremote mip install {_MIP_NAMES.get(missing[1], missing[1])}`."
+                f"with `mpremote connect {port} mip install "
+                f"{_MIP_NAMES.get(missing[1], missing[1])}`."
             )
         raise _NotRunning(f"{app} did not start on the board: {cause}.{cure}")

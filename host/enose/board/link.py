@@ -71,6 +71,7 @@ class BoardLink:
         assert isinstance(hello, Hello)
         self.hello = hello
         self._decoder.counts = LinkCounts()  # what came before the hello was for someone else
+        self._decoder.printed.clear()
 
     def __enter__(self) -> Self:
         return self
@@ -81,6 +82,11 @@ class BoardLink:
     @property
     def counts(self) -> LinkCounts:
         return self._decoder.counts
+
+    def take_printed(self) -> list[str]:
+        """The lines other than frames since the last call, such as those of an app's `print`."""
+        printed = self._decoder.printed
+        return [printed.popleft() for _ in range(len(printed))]
 
     def record(
         self,
@@ -126,11 +132,9 @@ class BoardLink:
             Its messages, with the `Verdict`s among them.
         """
         if self.hello.model_id is None:
-            causes = " ".join(fault.explanation for fault in self.hello.faults)
-            raise EnoseError(
-                f"The board on {self._serial.port} has no model. {causes}".strip()
-                + " Give it one with `enose flash MODEL`."
-            )
+            causes = " ".join(fault.explanation for fault in self.hello.faults if fault.detail)
+            cure = causes or "Give it one with `enose flash MODEL`."
+            raise EnoseError(f"The board on {self._serial.port} has no model. {cure}")
         self._recording = False
         yield self._start(protocol.CLASSIFY, {"cycles": cycles or 0}, label)
         verdicts = 0
@@ -187,31 +191,27 @@ class BoardLink:
         self._request += 1
         command = protocol.encode(kind, self._request, fields)
         self._arrived.clear()
-        for _ in self._attempts():
-            self._send(command)
-            repeat_at_s = time.monotonic() + REPEAT_INTERVAL_S * patience()
-            while time.monotonic() < repeat_at_s:
-                self._receive()
-                while self._arrived:
-                    message = self._arrived.popleft()
-                    if getattr(message, "request", None) == self._request:
-                        return message
-        raise self._no_answer()
+        return next(
+            message
+            for message in self._messages(repeating=command)
+            if getattr(message, "request", None) == self._request
+        )
 
     def _next_message(self) -> Message:
-        if self._arrived:
-            return self._arrived.popleft()
-        for _ in self._attempts():
+        return self._arrived.popleft() if self._arrived else next(self._messages())
+
+    def _messages(self, repeating: bytes = b"") -> Iterator[Message]:
+        """What arrives until the time is up, and then NoAnswer."""
+        # Counted, not timed, so that a host that was suspended does not blame the board.
+        for _ in range(max(1, round(self._timeout_s / REPEAT_INTERVAL_S))):
+            if repeating:
+                self._send(repeating)
             until_s = time.monotonic() + REPEAT_INTERVAL_S * patience()
             while time.monotonic() < until_s:
                 self._receive()
-                if self._arrived:
-                    return self._arrived.popleft()
+                while self._arrived:
+                    yield self._arrived.popleft()
         raise self._no_answer()
-
-    def _attempts(self) -> range:
-        # Counted, not timed, so that a host that was suspended does not blame the board.
-        return range(max(1, round(self._timeout_s / REPEAT_INTERVAL_S)))
 
     def _receive(self) -> None:
         try:

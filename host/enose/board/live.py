@@ -14,7 +14,7 @@ from enose.board.messages import Climate, Fault, Message, Restart, Status, Verdi
 from enose.board.source import LOST, Connection, OwnBoard, PortOptions
 from enose.datasets.wording import counted, tidy
 from enose.errors import EnoseError
-from enose.terminal import verdict_words
+from enose.terminal import note, verdict_words
 from enose_shared import climate
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MAX_FAULTS = 4  # in a row, when a number of verdicts is awaited
 REMEMBERED_FAULTS = 16  # a board repeats a fault every second, and that makes one line
+MOVED_WINDOWS = 12  # in a row: as a smell comes or goes, a few look like a moved baseline
 BASELINE_MOVED = (
     "The baseline has moved far from where it was in training, so verdicts may be wrong. "
     "Capture a few sniffs of each smell, and adapt the model with `enose recalibrate`."
@@ -79,8 +80,6 @@ def live_verdicts(
                     yield line
             else:
                 view.warn(line["reason"])
-            if line.get("baseline_moved") and not line.get("fault"):
-                view.warn(BASELINE_MOVED)
 
 
 class _Session:
@@ -99,8 +98,9 @@ class _Session:
 
     def lines(self, cycles: int | None) -> Iterator[dict[str, Any]]:
         told: deque[Fault] = deque(maxlen=REMEMBERED_FAULTS)
-        faults, state = 0, ""
+        faults, moved, state = 0, 0, ""
         for message in self._messages(cycles):
+            self._show_printed()
             self._climate = getattr(message, "climate", None) or self._climate
             if isinstance(message, Fault):
                 if message not in told:
@@ -115,6 +115,9 @@ class _Session:
                 told.clear()
                 faults = 0
                 yield self._stamp() | _verdict_fields(message)
+                moved = moved + 1 if message.baseline_moved and not message.fault else 0
+                if moved >= (MOVED_WINDOWS if state == "stream" else 1):
+                    self._view.warn(BASELINE_MOVED)
             elif isinstance(message, Status) and message.state != state:
                 state = message.state
                 if state != "fault":
@@ -148,6 +151,11 @@ class _Session:
             f"The board on {self._connection.port} prints readings, not verdicts. "
             "Give `model` a model folder, to classify them on this computer."
         )
+
+    def _show_printed(self) -> None:
+        if isinstance(self._source, OwnBoard) and self._source.link.hello.app:
+            for text in self._source.link.take_printed():
+                note(tidy(f"app: {text}"))
 
     def _stamp(self) -> dict[str, Any]:
         readings = [round(each, 2) if math.isfinite(each) else None for each in self._climate or ()]

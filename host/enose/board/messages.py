@@ -39,25 +39,25 @@ class Fault(Struct, frozen=True):
             from enose.datasets.faults import fault_text
 
             return fault_text(health.NAMES.index(self.code), self.channel or "")
-        cause = _FAULT_CAUSES.get(self.code, f'fault "{self.code}": check its wiring and supply')
-        where = f"Sensor {self.channel}" if self.channel else "The board"
-        return f"{where}: {cause}." + (f" ({self.detail})" if self.detail else "")
+        text = _FAULT_TEXTS.get(self.code, '{who} has the fault "{code}". Check its wiring.')
+        who = f"Sensor {self.channel}" if self.channel else "The board"
+        return text.format(who=who, code=self.code, detail=self.detail.removeprefix("ValueError: "))
 
 
-_FAULT_CAUSES = {
-    "zero": "it reads zero: check that it sits in its socket and has its supply",
-    "full_scale": "it reads full scale: check its load resistor and divider, or weaken the sample",
-    "missing": "its chip does not answer: check its wiring and its address",
-    "timeout": "its chip does not finish measuring: check the chip and its supply",
-    "heater": "its heater does not reach its temperature: lengthen that step of the heater profile",
-    "supply": "the sensors' supply is far from the board file's: check the power supply",
-    "model": "its model cannot be used: run `enose flash MODEL` again",
-    "board": "its board file cannot be used: run `enose flash --board BOARD`",
-    "app": "its app has a fault, and it goes on sniffing",
-    "app_stalled": "its app held it up for seconds, so it stopped the pump and dropped the sniff",
-    "restart": "it restarted: if that recurs, check its power supply",
-    "lost": "it was unplugged, or fell silent",
-    "crash": "the firmware met an error, and switched pump and valve off",
+_FAULT_TEXTS = {
+    "zero": "{who} reads zero. Check that it sits in its socket and has its supply.",
+    "full_scale": "{who} reads full scale. Check its load and divider, or weaken the smell.",
+    "missing": "{who} has a chip that does not answer. Check its wiring and its address.",
+    "timeout": "{who} has a chip that does not finish measuring. Check the chip and its supply.",
+    "heater": "{who} does not reach its temperature. Lengthen that step of the heater profile.",
+    "supply": "The sensors' supply is far from the board file's. Check the power supply.",
+    "model": "The board cannot use its model: {detail}. Give it another with `enose flash MODEL`.",
+    "board": "The board cannot use its board file: {detail}. Run `enose flash --board BOARD`.",
+    "app": "The app failed in {detail}. The board goes on sniffing.",
+    "app_stalled": "The app's {detail} took seconds, so the pump stopped and the sniff is lost.",
+    "restart": "The board restarted. If that recurs, check its power supply.",
+    "lost": "The board was unplugged, or fell silent.",
+    "crash": "The firmware met an error, and switched pump and valve off: {detail}.",
 }
 
 

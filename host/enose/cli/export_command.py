@@ -60,7 +60,7 @@ def command(
     fits = [name for name, chip in ARDUINOS.items() if size.fits(chip.ram_bytes, chip.flash_bytes)]
     fields |= {"zip": str(export.zip), "fits": fits, **size._asdict()}
     lines = [
-        f"Wrote model {deployed.model_id} to {out} and {export.zip}.",
+        f"Wrote model {deployed.model_id} to {out}, and {export.zip.name} beside it.",
         f"On an 8-bit Arduino its sketch takes up to {size.flash_bytes / 1000:.1f} kB of flash "
         f"and {size.ram_bytes + size.stack_bytes:,} bytes of RAM.",
     ]
