@@ -98,11 +98,10 @@ def test_a_flashed_pico_gives_the_hosts_verdict(micropython, tmp_path, board_pat
     flashed = pico.enose("flash", model.path, "--board", board_path, "--json")
     assert flashed.returncode == 0, flashed.stderr
     assert json.loads(flashed.stdout)["model_id"] == model.deployed.model_id
-    live = pico.enose("live", "--cycles", 1, "--json")
-    assert live.returncode == 0, live.stderr
-    verdict = json.loads(live.stdout)
-    assert (verdict["label"], verdict["confidence"]) == hosts_verdicts(model, board, dataset)[0]
-    assert verdict["missed_samples"] == 0
+    listener = Listener(pico)
+    listener.command(protocol.CLASSIFY, settle=False)
+    assert boards_verdicts(listener, 1) == hosts_verdicts(model, board, dataset)[:1]
+    assert listener.heard[-1].missed_samples == 0
 
 
 def test_the_display_shows_the_hosts_verdict_with_no_host(enose, micropython, tmp_path, board_path):
