@@ -172,6 +172,13 @@ def test_what_is_refused_is_read_by_a_format(tmp_path, form, lines, said):
     assert_array_equal(from_port("", blocks, given=given_format(given))[1], expected)
 
 
+@pytest.mark.parametrize("form", ["{a:04}{b:03}{c:04}", "{a:4}{b:3}{c:4}"])
+def test_numbers_that_touch_are_cut_by_their_widths(tmp_path, form):
+    given = write(tmp_path / "format.toml", '[layout]\nkind = "lines"\nlines = ["{:4}{:3}{:4}"]')
+    values = from_file(tmp_path, "", blocks_of(form, READINGS), format=given)[1]
+    assert_array_equal(values.T, [READINGS[name] for name in "abc"])
+
+
 def test_unlike_rows_that_take_turns_are_refused(tmp_path):
     with pytest.raises(EnoseError, match="takes turns between 2 levels"):
         from_file(tmp_path, "", blocks_of("{a},{b}\n{c},{y}", READINGS))

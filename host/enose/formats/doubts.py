@@ -21,6 +21,15 @@ def ask_where_in_doubt(sheet: Sheet) -> None:
         sheet.refuse_damaged_numbers(column)
         if not sheet.given_names[column] and _hides_a_reading(sheet, column):
             sheet.refuse_text([column], "Describe the lines with `format`, or choose `channels`.")
+    if (
+        len(gas) == 1
+        and not sheet.given_names[gas[0]]
+        and re.fullmatch(r"\d{11,}", sheet.cell(gas[0]))
+    ):
+        raise EnoseError(
+            f"{sheet.source}: {sheet.cell(gas[0])} looks like several numbers that touch. Give "
+            'their widths in `format`, as lines = ["{A:4}{B:4}{C:4}"], or `channels` if it is one.'
+        )
     for column in gas[:1] + gas[-1:]:
         if may_be_labels(sheet, column):
             raise Question(

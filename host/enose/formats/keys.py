@@ -27,7 +27,7 @@ _NAMES_A_SENSOR = re.compile(
     r"(?:sensor|channel|ch|entity|device|node|topic|gas index|heater|field|measurement|variable)"
     r"(?: (?:id|index|idx|no|nr|num|number|name|type|address|profile|step))*"
 )
-_IS_A_SENSOR = re.compile(r"(?i)(?:mq|tgs|gm|mics|sensor|ch|a)\W?\d+\w?")
+_IS_A_SENSOR = re.compile(r"(?i)(?:mq|tgs|gm|mics|sensor|ch|a|s)\W?\d+\w?")
 _NAMES_A_CODE = re.compile(r".*\b(?:id|index|addr|address|step|heater|pin)\b.*")
 _MAY_BE_KEYS = (Role.GAS, Role.TEXT, Role.INDEX, Role.SETTING, Role.PHASE)
 _LAST_RESORTS = (Role.LABEL, Role.CLIMATE)  # beside one reading: its gas, or its heater's degrees
@@ -82,8 +82,9 @@ def _candidates(sheet: Sheet) -> list[int]:
         goes_round = size > 1 and np.array_equal(values[:size], values[size : 2 * size])
         is_code = (are_few and 0 <= values[0] < 64) or _is_named(sheet, column, _NAMES_A_CODE)
         is_code = (is_code or _is_named(sheet, column)) and not (values % 1 > 0).any()
+        is_few = (goes_round or is_code) and len(np.unique(values)) <= MAX_CHANNELS
         if not sheet.numeric[column] or (
-            (goes_round or is_code) and len(np.unique(values)) <= MAX_CHANNELS
+            is_few and not _IS_A_SENSOR.fullmatch(sheet.given_names[column])
         ):
             found.append(column)
     return found
@@ -115,7 +116,8 @@ def _is_key(sheet: Sheet, column: int, codes: NDArray, scan: NDArray, keys: list
         return True
     turns, own = (scan * (codes.max() + 1) + codes)[order], sheet.values[order][:, readings]
     if is_code and are_few:
-        differ = any(takes_turns(reading, turns) for reading in own.T)
+        noisy = [each for each in own.T if len(np.unique(each)) > len(levels)]
+        differ = any(takes_turns(reading, turns) for reading in noisy)
     else:  # any other numbers could be a sensor's, so the readings must prove it
         differ = share_turns(own, turns)
     if _regularity(codes, scan) <= 0.8:  # only names may come in any order

@@ -9,7 +9,7 @@ from enose.formats.layout import Grid, Guess, Layout, NonDataLine, Record, Text
 from enose.formats.numbers import Decimal
 from enose.formats.tokens import NUMBERS, SLOT_TIME, SLOT_UNIT, THOUSANDS, trimmed
 
-_SLOT = re.compile(r"""\{([^{}:"']*)(?::(text|time|hex))?\}""")
+_SLOT = re.compile(r"""\{([^{}:"']*)(?::(text|time|hex|[1-9]\d?))?\}""")
 _TEXT = r"[^:=\x00-\x08\x0b-\x1f\ufffd"  # a class that each slot may add to
 _NO_READING = r"(?i:-?nan|-?inf|ovf|err(?:or)?|n/?a|null|none)|--?|\?"
 
@@ -17,8 +17,8 @@ _NO_READING = r"(?i:-?nan|-?inf|ovf|err(?:or)?|n/?a|null|none)|--?|\?"
 class Template(Layout, tag="lines", frozen=True):
     """`{name}` is a number, and `{name:text}`, `{name:time}` and `{name:hex}` are what they say.
 
-    Names are optional. Neighbouring lines that share a name are forms of one line, and a record
-    has one of them.
+    `{name:4}` is a number of four characters. Names are optional. Neighbouring lines that share a
+    name are forms of one line, and a record has one of them.
     """
 
     lines: tuple[str, ...]
@@ -76,6 +76,8 @@ def _compiled(line: str, decimal: Decimal | None) -> re.Pattern[str]:
             slot = rf"{slot}|{THOUSANDS}(?:{SLOT_UNIT})?"
         if kind == "hex":
             slot = "(?:0[xX])?[0-9A-Fa-f]{1,15}"
+        elif kind and kind.isdecimal():  # the line has lost any spaces at its start
+            slot = rf"[-+\d. ]{{{kind if pattern else 1},{kind}}}"
         elif kind:
             stop = re.escape("".join({*",;|\t"} & {*after}))
             slot = SLOT_TIME if kind == "time" else rf"{_TEXT}{stop}]{{0,200}}?"
