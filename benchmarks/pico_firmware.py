@@ -20,6 +20,7 @@ from enose.features.plan import SniffPlan
 from enose.hardware.board_file import load_board
 from enose.hardware.budget import memory_budget
 from enose.hardware.parts import Cycle
+from enose.model.axes import Axes
 from enose.model.budget import Budget, max_vectors
 from enose.model.folder import read_model
 from enose.model.options import MOST_FEATURES
@@ -100,7 +101,7 @@ def largest_model(board):
     features = [f"{c}.{feature}" for c in plan.channels for feature in channel_features(plan)]
     names = rng.choice(features, MOST_FEATURES, replace=False).tolist()
     budget = Budget(memory_budget().ram_bytes, plan)
-    while (rows := max_vectors("knn", names, 5, list("012345"), budget)) < 60:
+    while (rows := max_vectors("knn", names, Axes(5, 5, 5), list("012345"), budget)) < 60:
         names.pop()
     values = rng.normal(size=(rows, len(names)))
     return deploy(fit(values, np.arange(rows) % 6, names=names, project=True), plan)
