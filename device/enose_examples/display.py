@@ -17,7 +17,7 @@ PROMPTS = {
 
 display: "SSD1306_I2C"
 rows = ["", "", "", ""]  # 16 characters fit in each
-drawn: "list[str]" = []
+drawn: list[str] = []
 
 
 def on_start(board: dict) -> None:

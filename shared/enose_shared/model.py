@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any, BinaryIO
 
-MAX_DIMENSIONS = const(65535)
+_MAX_DIMENSIONS = const(65535)
 _BEFORE_HEADS = ("channels", "limits", "preprocessing", "features", "embedding", "float_embedding")
 
 
@@ -77,7 +77,7 @@ class Model:
             section = sections["embedding"]
         self.embed, self.embedding = module.embed, _filled(module.Embedding(), section)
         features, dimensions = self.embedding.features, self.embedding.dimensions
-        require(features > 0 and 0 < dimensions <= MAX_DIMENSIONS, "dimensions")
+        require(features > 0 and 0 < dimensions <= _MAX_DIMENSIONS, "dimensions")
         module.prepare(self.embedding)
         self._layout = f"<{features}f"
         self._bits, self._scaled = new_array("i", features), new_array("i", features)

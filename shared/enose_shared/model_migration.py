@@ -102,12 +102,12 @@ def migrate(old: "dict[str, Any]", file: "BinaryIO") -> "dict[str, Any]":
             "times_us": old["times_us"],
             "log_offsets": [0.0] * len(used),
         },
-        {
-            "stage": "novelty",
-            "square_limit": square_limit,
-            "spread": spread,
-            "ratio_permille": ratio_permille,
-            "arrays": [array("centres", "H"), array("stretch", "i")],
-        },
     ]
+    arrays = [array("centres", "H"), array("stretch", "i")]
+    novelty = {"stage": "novelty", "square_limit": square_limit}
+    if ratio_permille:
+        ratio = {"stage": "distance_ratio", "spread": spread, "ratio_permille": ratio_permille}
+        old["sections"] += [dict(ratio, arrays=arrays), novelty]
+    else:
+        old["sections"].append(dict(novelty, arrays=arrays))
     return old

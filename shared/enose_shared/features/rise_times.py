@@ -7,7 +7,7 @@ the top rungs of a geometric ladder of levels, and any share of the peak lies be
 from math import exp, floor, log
 
 from enose_shared.features import Feature
-from enose_shared.portable import Floats, Index, micropython
+from enose_shared.portable import Floats, Index
 from enose_shared.response import Step, Track
 from enose_shared.timing import Plan
 
@@ -35,27 +35,24 @@ def start(state: State) -> None:
 
 def add(state: State, step: Step, plan: Plan) -> None:
     size = abs(step.response)
-    if size >= state.next_level and size > 0.0:
-        _climb(state, step, size)
+    if size < state.next_level or size == 0.0:
+        return
+    if size > state.next_level * state.leap:
+        state.next_rung = floor(log(size) / _LOG_RUNG) - state.slots + 1
+        state.next_level = exp(state.next_rung * _LOG_RUNG)
+    _climb(state, step, size)
 
 
-@micropython.native
 def _climb(state: State, step: Step, size: float) -> None:
     """Note when the response, on a straight line from the one before, passed each new rung."""
-    level = state.next_level
-    rung = state.next_rung
-    if size > level * state.leap:
-        rung = floor(log(size) / _LOG_RUNG) - state.slots + 1
-        level = exp(rung * _LOG_RUNG)
     rise = size - step.before if step.response > 0.0 else size + step.before
     step_us = step.step_us if step.step_us < step.time_us else step.time_us
     us_per_unit = step_us / rise if rise > 0.0 else 0.0
-    while level <= size:
-        state.kept[rung % state.slots] = step.time_us - floor((size - level) * us_per_unit)
-        level *= _RUNG_RATIO
-        rung += 1
-    state.next_rung = rung
-    state.next_level = level
+    while state.next_level <= size:
+        ago_us = floor((size - state.next_level) * us_per_unit)
+        state.kept[state.next_rung % state.slots] = step.time_us - ago_us
+        state.next_level *= _RUNG_RATIO
+        state.next_rung += 1
 
 
 def value(state: State, track: Track, plan: Plan, kind: int) -> float:

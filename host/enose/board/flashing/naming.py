@@ -1,4 +1,4 @@
-"""Short names for what only one module or one function knows, so that all share a few.
+"""Short names, which all modules share, for what only one module or one function knows.
 
 MicroPython keeps each name that it has parsed, at about 20 bytes of heap apiece.
 """
@@ -7,9 +7,15 @@ import ast
 import builtins
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import count
+from itertools import chain, count
 
 _BUILT_IN = set(dir(builtins))
+# Those of `math`, `cmath` and built-in methods are in MicroPython's ROM, and so cost nothing.
+_FREE_NAMES = (
+    "pi cos erf sin tan tau acos asin atan ceil cosh erfc fabs fmod log2 modf rect sinh tanh acosh "
+    "asinh atan2 atanh expm1 frexp gamma isinf log10 polar rfind trunc union upper lgamma rindex "
+    "rstrip center degrees discard isalpha isclose isdigit islower isspace isupper popitem radians"
+)
 
 
 def bound_names(tree: ast.AST) -> set[str]:
@@ -65,15 +71,27 @@ def shorten_names(trees: Mapping[ast.Module, set[str]], callers: Collection[ast.
                 fixed.add(name)
     bases = {ast.unparse(base) for node in nodes for base in getattr(node, "bases", ())}
     attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    in_use = mentions.keys() | {node.id for node in nodes if isinstance(node, ast.Name)}
+    free = [name for name in _FREE_NAMES.split() if name not in in_use]
     for tree, own in trees.items():
         # A subclass in another module might be given the same short names as its base.
-        if not any(isinstance(top, ast.ClassDef) and top.name in bases for top in tree.body):
-            _shorten_private_names(tree, fixed, {name for name in own if mentions[name] == 1})
+        if not any(_has_private_members(top) for top in tree.body if _bound_by(top) in bases):
+            unshared = {name for name in own if mentions[name] == 1}
+            _shorten_private_names(tree, fixed, unshared, free)
         outer = global_names(tree) | _BUILT_IN
         for top in tree.body:
             for node in top.body if isinstance(top, ast.ClassDef) else [top]:
                 if isinstance(node, ast.FunctionDef):
-                    _shorten_locals(node, outer, fixed | attributes)
+                    _shorten_locals(node, outer, fixed | attributes, free)
+
+
+def _has_private_members(definition: ast.stmt) -> bool:
+    names = (getattr(node, "attr", None) or _bound_by(node) for node in ast.walk(definition))
+    return any(name and _is_private(name) for name in names)
+
+
+def _is_private(name: str) -> bool:
+    return name[0] == "_" and name[-1] != "_"
 
 
 def _mentioned(tree: ast.Module) -> set[str]:
@@ -88,25 +106,34 @@ def _mentioned(tree: ast.Module) -> set[str]:
     return names
 
 
-def _shorten_private_names(tree: ast.Module, fixed: set[str], unshared: set[str]) -> None:
+def _shorten_private_names(
+    tree: ast.Module, fixed: set[str], unshared: set[str], free: list[str]
+) -> None:
     nodes = list(ast.walk(tree))
     own = global_names(tree) | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-    private = unshared | {name for name in own - fixed if name[0] == "_" and name[-1] != "_"}
-    _rename(nodes, dict(zip(sorted(private), _short_names(()), strict=False)), attributes=True)
+    private = unshared | {name for name in own - fixed if _is_private(name)}
+    _rename(
+        nodes, dict(zip(sorted(private), _short_names(free, ()), strict=False)), attributes=True
+    )
 
 
-def _shorten_locals(function: ast.FunctionDef, outer: set[str], kept: set[str]) -> None:
+def _shorten_locals(
+    function: ast.FunctionDef, outer: set[str], kept: set[str], free: list[str]
+) -> None:
     """An argument whose name is `kept` anyway costs nothing, and can still be given by keyword."""
     nodes = list(ast.walk(function))
     arguments = {node.arg for node in nodes if isinstance(node, ast.arg)}
     imported = {node.name for node in nodes if isinstance(node, ast.alias)}
     own = bound_names(function) - outer - imported - (arguments & kept) - {function.name, "self"}
     taken = {node.id for node in nodes if isinstance(node, ast.Name)} | {function.name}
-    _rename(nodes, dict(zip(sorted(own), _short_names(taken), strict=False)), attributes=False)
+    _rename(
+        nodes, dict(zip(sorted(own), _short_names(free, taken), strict=False)), attributes=False
+    )
 
 
-def _short_names(taken: Collection[str]) -> Iterator[str]:
-    return (name for name in (f"_{number}" for number in count()) if name not in taken)
+def _short_names(free: list[str], taken: Collection[str]) -> Iterator[str]:
+    numbered = (f"_{number}" for number in count())
+    return (name for name in chain(free, numbered) if name not in taken)
 
 
 def _rename(nodes: Iterable[ast.AST], short: dict[str, str], attributes: bool) -> None:
