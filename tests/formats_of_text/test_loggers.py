@@ -1,16 +1,20 @@
 """Whole files as loggers and makers' tools write them."""
 
 import json
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from enose.datasets.importing.onset import timing_of
 from enose.datasets.importing.run import import_files
 from enose.datasets.loading import load_data
 from enose.errors import EnoseError
+from enose.formats.parsing import read_sheet
 from support.made_up_logs import imported, lines_of, readings, sniff, write, write_log
 
 VALUES = readings(24)
@@ -67,8 +71,8 @@ def test_json_with_two_kinds_of_readings_needs_a_choice(tmp_path):
     text = json.dumps({"gas": RECORDS, "raw": [*VALUES.tolist(), [1, 2, 3]]})
     with pytest.raises(EnoseError, match="readings under gas, raw"):
         imported(tmp_path, text)
-    given = write(tmp_path / "format.toml", '[layout]\nkind = "json"\nrecords = "raw"')
-    dataset, _ = imported(tmp_path, text, format=given, rate_hz=1)
+    chosen = write(tmp_path / "format.toml", '[layout]\nkind = "json"\nrecords = "raw"')
+    dataset, _ = imported(tmp_path, text, format=chosen, rate_hz=1)
     assert_array_equal(dataset.recordings[0].values[:24], VALUES)
 
 
@@ -77,6 +81,7 @@ def test_json_with_two_kinds_of_readings_needs_a_choice(tmp_path):
     [
         [{"label": "tea", "rows": RECORDS[:12]}, {"label": "rum", "rows": RECORDS[12:]}],
         {"tea": RECORDS[:12], "rum": RECORDS[12:]},
+        {"device": 7, "tea": RECORDS[:12], "rum": RECORDS[12:]},
     ],
 )
 def test_records_inherit_the_label_of_their_object(tmp_path, parts):
@@ -87,6 +92,18 @@ def test_records_inherit_the_label_of_their_object(tmp_path, parts):
 def test_a_json_list_that_a_logger_left_open(tmp_path):
     text = "[\n" + "".join(json.dumps(record) + ",\n" for record in RECORDS)
     assert_array_equal(imported(tmp_path, text)[0].recordings[0].values, VALUES)
+
+
+_KEYS = st.sampled_from(["0", "1", "2", "ms", "A", "name", "label", ""])
+_VALUES = st.integers(0, 99) | st.sampled_from([None, True, "A", 1.5])
+
+
+@settings(max_examples=100)
+@given(st.recursive(_VALUES, lambda own: st.lists(own) | st.dictionaries(_KEYS, own)))
+def test_any_json_is_read_or_refused(document):
+    with suppress(EnoseError):
+        sheet = read_sheet(json.dumps([document], indent=1), "log")
+        assert sheet.values.shape == (len(sheet.lines), len(sheet.names))
 
 
 def test_json_that_was_cut_is_refused_with_its_line(tmp_path):

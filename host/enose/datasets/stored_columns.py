@@ -65,21 +65,19 @@ def _as_written(content: bytes, wanted: Wanted) -> Columns:
 
     def numbers(places: Sequence[int]) -> NDArray[np.float64]:
         # Arrow's own `to_numpy` would import pandas.
-        values = np.array(rows.select(places).to_tensor(null_to_nan=True))
+        values = np.asarray(rows.select(places).to_tensor(null_to_nan=True))
         values[np.isinf(values)] = np.nan
         return values
 
-    columns = Columns(numbers(block), {}, {})
-    for name, place in others.items():
-        if name in wanted.texts:
-            coded = rows.column(place)
-            words = np.array([from_text(tidy(word)) for word in coded.dictionary.to_pylist()], str)
-            columns.texts[name] = words, np.from_dlpack(coded.indices)
-            if name in wanted.required and "" in words:
-                raise ValueError("perhaps rows of empty cells")
-        else:
-            columns.numbers[name] = numbers([place])[:, 0]
-    return columns
+    texts, names = {}, [name for name in others if name not in wanted.texts]
+    for name in others.keys() & wanted.texts:
+        coded = rows.column(others[name])
+        words = [from_text(tidy(word)) for word in coded.dictionary.to_pylist()]
+        if name in wanted.required and "" in words:
+            raise ValueError("perhaps rows of empty cells")
+        texts[name] = np.array(words, str), np.from_dlpack(coded.indices)
+    extras = numbers([others[name] for name in names]).T.copy() if names else np.empty(0)
+    return Columns(numbers(block), dict(zip(names, extras, strict=True)), texts)
 
 
 def _as_saved_again(content: bytes, wanted: Wanted, path: Path) -> Columns:

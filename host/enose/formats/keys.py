@@ -83,9 +83,8 @@ def _candidates(sheet: Sheet) -> list[int]:
         is_code = (are_few and 0 <= values[0] < 64) or _is_named(sheet, column, _NAMES_A_CODE)
         is_code = (is_code or _is_named(sheet, column)) and not (values % 1 > 0).any()
         is_few = (goes_round or is_code) and len(np.unique(values)) <= MAX_CHANNELS
-        if not sheet.numeric[column] or (
-            is_few and not _IS_A_SENSOR.fullmatch(sheet.given_names[column])
-        ):
+        is_sensor = _IS_A_SENSOR.fullmatch(sheet.given_names[column])
+        if not sheet.numeric[column] or (is_few and not is_sensor):
             found.append(column)
     return found
 
@@ -112,7 +111,8 @@ def _is_key(sheet: Sheet, column: int, codes: NDArray, scan: NDArray, keys: list
     readings, are_few = _readings_beside(sheet, column, *keys)
     if not (readings and 0 < codes.max() < min(MAX_CHANNELS, len(codes) / 2 / (scan.max() + 1))):
         return False
-    if named:
+    is_regular = _regularity(codes, scan) > 0.8
+    if named and (is_code or is_regular):  # and not the noisy reading in `sensor = 12`
         return True
     turns, own = (scan * (codes.max() + 1) + codes)[order], sheet.values[order][:, readings]
     if is_code and are_few:
@@ -120,7 +120,7 @@ def _is_key(sheet: Sheet, column: int, codes: NDArray, scan: NDArray, keys: list
         differ = any(takes_turns(reading, turns) for reading in noisy)
     else:  # any other numbers could be a sensor's, so the readings must prove it
         differ = share_turns(own, turns)
-    if _regularity(codes, scan) <= 0.8:  # only names may come in any order
+    if not is_regular:  # only names may come in any order
         counts = np.bincount(codes)
         even = changes > 0.6 and 2 * counts.min() > counts.max()
         return not levels and (share_turns(own, turns) or (differ and even and len(readings) == 1))
@@ -139,11 +139,10 @@ def _is_sorted_by(sheet: Sheet, column: int, is_named: bool) -> bool:
     """Whether the rows of each value follow each other, and cover the same time as the others'."""
     words, codes = sheet.coded(column)
     firsts = np.flatnonzero(np.diff(codes, prepend=-1))
-    are_few = _readings_beside(sheet, column)[1]
-    is_named = is_named or all(map(_IS_A_SENSOR.fullmatch, words))
-    if not (
-        1 < len(firsts) == len(words) and (is_named or (are_few and not sheet.numeric[column]))
-    ):
+    readings, are_few = _readings_beside(sheet, column)
+    is_named = is_named or (len(readings) == 1 and all(map(_IS_A_SENSOR.fullmatch, words)))
+    may_be = is_named or (are_few and not sheet.numeric[column])
+    if not (may_be and 1 < len(firsts) == len(words)):
         return False
     try:
         clock = sheet.fields[column].role != Role.LABEL and read_clock(sheet)
@@ -154,9 +153,8 @@ def _is_sorted_by(sheet: Sheet, column: int, is_named: bool) -> bool:
     starts_s, ends_s = (end.reduceat(clock.time_s, firsts) for end in (np.fmin, np.fmax))
     # Recordings that each start from 0 overlap too. Those with dates cannot.
     is_proof = moment_of(starts_s[0]) is not None or (is_named and are_few)
-    return is_proof and bool(
-        np.mean((starts_s[1:] < ends_s[:-1]) & (starts_s[:-1] < ends_s[1:])) > 0.5
-    )
+    overlaps = (starts_s[1:] < ends_s[:-1]) & (starts_s[:-1] < ends_s[1:])
+    return is_proof and bool(overlaps.mean() > 0.5)
 
 
 def _start_of_a_round(sheet: Sheet) -> int:

@@ -118,8 +118,7 @@ class Gatherer:
             if isinstance(data, FeatureTable):
                 self._read.append((own, self._from_matrix(data, own)))
                 continue
-            if not self._known and isinstance(layout := data.format.layout, Template):
-                self._known = Format(data.format.decimal, layout=layout)  # slow to infer
+            self._known = self._known or _reusable(data)
             if any(each.column in channels for each in data.fields if not each.run):
                 data = data.named(
                     [f.column if f.column in channels else f.name for f in data.fields]
@@ -234,6 +233,14 @@ class Gatherer:
             )
         units = () if first.table else first.dataset.units
         return found.in_terms_of(first.columns, units, last.data.amount_unit, first.source.title)
+
+
+def _reusable(sheet: Sheet) -> Format | None:
+    """A template is slow to infer, so later files try it first, unless a title named its slots."""
+    is_titled = any(sheet.given_names) and any(a.line < sheet.lines[0] for a in sheet.non_data)
+    if isinstance(sheet.format.layout, Template) and not is_titled:
+        return Format(sheet.format.decimal, layout=sheet.format.layout)
+    return None
 
 
 def _columns_key(sheet: Sheet) -> tuple:

@@ -5,7 +5,8 @@ an object stand side by side.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter
+from contextlib import suppress
 from functools import lru_cache
 from json import JSONDecodeError
 from typing import Any, ClassVar, NamedTuple
@@ -13,6 +14,7 @@ from typing import Any, ClassVar, NamedTuple
 from enose.errors import EnoseError
 from enose.formats.layout import CERTAIN, Grid, Guess, Layout, Text
 from enose.formats.layouts.json_lines import Named, documents, flattened, keys_of, names_of
+from enose.formats.limits import MAX_CHANNELS
 from enose.formats.names import SECONDS_IN, Role, role_of_name, time_unit_in, words_of
 from enose.formats.numbers import is_number
 from enose.formats.text import listed
@@ -30,18 +32,14 @@ class JsonDocument(Layout, tag="json", frozen=True):
 
     @classmethod
     def guess(cls, given: Text) -> Guess | None:
-        if not re.search(r"(?m)^\s*[{\[]", given.text[:500]) or not (found := _read(given.text)):
-            return None
-        if found.rivals:
-            raise EnoseError(
-                f" has readings under {listed([found.path, *found.rivals])}, in unlike forms. "
-                'Choose with `format`: [layout] kind = "json", records = "NAME".'
-            )
-        return Guess(cls(found.path), CERTAIN)
+        found = re.search(r"(?m)^\s*[{\[]", given.text[:500]) and _read(given.text)
+        return Guess(cls(found.path), CERTAIN) if found else None
 
     def read(self, given: Text) -> Grid:
-        found = _read(given.text)
-        if found and found.path != self.records:
+        found = None
+        with suppress(EnoseError):
+            found = _read(given.text)
+        if not found or found.path != self.records:
             found = _read(given.text, self.records)
         _read.cache_clear()
         if not found or not f"{found.path}.".startswith(self.records):
@@ -64,7 +62,6 @@ class _Found(NamedTuple):
     records: list[Named]
     path: str = ""
     beside: tuple[tuple[str, Any], ...] = ()  # the other members of the objects that hold them
-    rivals: tuple[str, ...] = ()  # paths that were left out, though they hold many numbers
 
 
 @lru_cache(maxsize=1)  # guessing and reading need the same
@@ -97,9 +94,12 @@ def _read(text: str, wanted: str = "") -> _Found | None:
 
 def _records(node: Any, wanted: str, nested: bool, name: str = "") -> _Found:
     """The records in a node. Its values are called `name`, and it is `nested` in a list or not."""
-    if isinstance(node, dict):
-        node = _as_list(node) or node
-    if isinstance(node, dict):
+    if isinstance(node, dict) and (members := _as_list(node)):
+        node = members
+    elif isinstance(node, dict):
+        lists = {key: each for key, each in node.items() if isinstance(each, list)}
+        if not wanted and (members := _as_list(lists)):
+            node = {key: each for key, each in node.items() if key not in lists} | {"": members}
         return _side_by_side(node, wanted, nested, name)
     if isinstance(node, list) and not all(map(_is_value, node)):
         return _Found(_in_a_row(node))
@@ -172,40 +172,43 @@ def _sensor_of(part: list[Named]) -> tuple[str, str | int] | None:
 
 def _side_by_side(node: dict, wanted: str, nested: bool, name: str) -> _Found:
     """The members that have the most numbers, and those that are as long."""
-    step, _, further = wanted.partition(".")
+    step, further = wanted.partition(".")[::2] if wanted else (None, "")
     parts = {
         key: _records(each, further, nested, f"{name}\t{key}".strip("\t"))
         for key, each in node.items()
     }
-    by_length: dict[int, list[str]] = defaultdict(list)
-    sizes = dict.fromkeys(parts, 0)
-    for key, (records, *_) in parts.items():
-        by_length[len(records)].append(key)
-        if len(records) > 1:
-            sizes[key] = len(records) * sum(map(is_number, records[len(records) // 2].values()))
-    main = step if step in parts else max(sizes, key=sizes.__getitem__, default=None)
-    # Beside all the records stand the device's settings. Inside one, every value belongs to it.
-    single = [parts[key].records[0] for key in by_length[1]]
-    shared = {
-        key: cell
-        for record in single
-        for key, cell in record.items()
-        if nested or role_of_name(str(key), True) == Role.LABEL
+    lengths = {key: len(part.records) for key, part in parts.items()}
+    sizes = {
+        key: length * sum(map(is_number, parts[key].records[length // 2].values()))
+        for key, length in lengths.items()
+        if length > 1
     }
-    if main is None or not (sizes[main] or nested):
-        return _Found([{key: cell for record in single for key, cell in record.items()}])
-    kept = [key for key in by_length[len(parts[main].records)] if key == main or step not in parts]
-    rows = zip(*(parts[key].records for key in kept), strict=True)
-    own = parts[main]
-    left_out = [
-        key for key in parts if key not in kept and len(parts[key].records) >= MIN_NESTED_SERIES
-    ]
-    return _Found(
-        [shared | {key: cell for record in row for key, cell in record.items()} for row in rows],
-        "" if len(kept) > 1 else f"{main}.{own.path}".rstrip("."),
-        (*own.beside, *((key, each) for key, each in node.items() if key not in kept)),
-        (*own.rivals, *(key for key in left_out if 4 * sizes[key] > sizes[main])),
-    )
+    shared = {
+        k: cell for key in parts if lengths[key] == 1 for k, cell in parts[key].records[0].items()
+    }
+    main = step if step and step in sizes else max(sizes, key=sizes.__getitem__, default=None)
+    if main is None or not sizes[main]:
+        return _Found([shared])
+    # Beside all the records stand the device's settings. Inside one, every value belongs to it.
+    if not nested or len(shared) > MAX_CHANNELS:
+        shared = {k: cell for k, cell in shared.items() if role_of_name(str(k), True) == Role.LABEL}
+    kept = [main] if main == step else [key for key in sizes if lengths[key] == lengths[main]]
+    rivals = [k for k in sizes if lengths[k] >= MIN_NESTED_SERIES and 4 * sizes[k] > sizes[main]]
+    if main != step and not {*rivals} <= {*kept}:
+        raise EnoseError(
+            f" has readings under {listed(rivals)}, in unlike forms. "
+            'Choose with `format`: [layout] kind = "json", records = "NAME".'
+        )
+    records = [shared.copy() for _ in range(lengths[main])]
+    # A name that two members give to different values gets each member's name before it.
+    ends = ((parts[key].records[0], parts[key].records[-1]) for key in kept)
+    counts = Counter(k for k, *_ in {(k, a[k], z.get(k)) for a, z in ends for k in a})
+    for key in kept:
+        for record, own in zip(records, parts[key].records, strict=True):
+            record |= {f"{key}\t{k}" if counts[k] > 1 else k: cell for k, cell in own.items()}
+    others = ((key, each) for key, each in node.items() if key not in kept)
+    path = "" if kept[1:] or not main else f"{main}.{parts[main].path}".rstrip(".")
+    return _Found(records, path, (*parts[main].beside, *others))
 
 
 def _step_s(name: str, value: Any) -> float | None:
