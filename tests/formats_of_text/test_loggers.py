@@ -230,6 +230,13 @@ def test_runs_side_by_side(tmp_path, name):
     assert [r.values.tolist() for r in dataset.recordings] == [run.tolist() for run in runs]
 
 
+def test_runs_side_by_side_that_pandas_has_renamed(tmp_path):
+    runs = [sniff(seed=seed)[1] for seed in range(3)]
+    frame = pd.DataFrame(np.hstack(runs), columns=[s + n for n in ("", ".1", ".2") for s in "ABC"])
+    dataset, _ = imported(tmp_path, frame.to_csv(index=False), rate_hz=4)
+    assert [r.values.tolist() for r in dataset.recordings] == [run.tolist() for run in runs]
+
+
 @pytest.mark.parametrize(
     "names", ["A_1,B_1,A_2,B_2", "A_raw,A_ppm,B_raw,B_ppm", "A_B01,B_B01,A_B02,B_B02"]
 )

@@ -67,6 +67,7 @@ _WHOLE_NAMES = {
     r"|(?:reading|measurement|record|serial) (?:no|nr|num|number)",
     Role.TIME: r"ts|ms|us|(?:t|ts) (?:ms|us|s|sec|min)|secs?|seconds|milliseconds|minutes|hours?"
     r"|created at|temps|year|month|minute|second",
+    Role.FLAG: r"mq \d+ (?:do|d 0)",  # a module's digital pin
     Role.CLIMATE: r"t (?:c|f|k|amb|degc)|r h|ah|heat index",
     Role.SETTING: r"conc|concentration(?: ppm)?|dilution",
 }

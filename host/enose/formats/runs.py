@@ -43,7 +43,9 @@ def with_runs(sheet: Sheet) -> Sheet:
 
 def _repeated(sheet: Sheet) -> dict[int, tuple[str, str]]:
     """The name and run of each column, where the header repeats itself for each run."""
-    names, gas = sheet.given_names, sheet.having(Role.GAS)
+    given, gas = sheet.given_names, sheet.having(Role.GAS)
+    stems = [re.sub(r"\.\d+$", "", name) for name in given]  # pandas writes the second A as A.1
+    names = stems if {*stems} <= {*given} else given
     found = {
         column: (name, f"run{names[: column + 1].count(name)}")
         for column, name in enumerate(names)
