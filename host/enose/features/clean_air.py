@@ -52,23 +52,24 @@ def _by_levels(levels: FeatureTable, labels: list[str], units: Sequence[str]) ->
         return None
     logs = np.log(levels.values[:, is_sound])
     centres = np.array([np.median(logs[levels.labels == label], axis=0) for label in labels])
+    groups = levels.labels if levels.groups is None else levels.groups
     spreads = {}
-    for side in _sides(units):
-        for number, label in enumerate(labels):
-            steps, own = (
-                side * (np.delete(centres, number, 0) - centres[number]),
-                levels.labels == label,
-            )
-            least_step = steps.max(axis=1).min()
-            wander = _spread(logs[own], np.asarray(levels.recordings)[own])
-            if steps.min() > -NEAR / 2 and least_step > max(NEAR, wander / _LARGEST_WANDER):
-                groups = levels.labels if levels.groups is None else levels.groups
-                spreads[label] = _spread(logs[own], groups[own])
+    for number, label in enumerate(labels):
+        own, steps = levels.labels == label, np.delete(centres, number, 0) - centres[number]
+        wander = _spread(logs[own], np.asarray(levels.recordings)[own])
+        least_step = max(NEAR, wander / _LARGEST_WANDER)
+        if any(_all_rise(side * steps, least_step) for side in _sides(units)):
+            spreads[label] = _spread(logs[own], groups[own])
     if not spreads:
         return None
     steadiest, *others = sorted(spreads, key=spreads.__getitem__)
     is_clear = all(spreads[steadiest] < _CLEARLY_STEADIER * spreads[other] for other in others)
     return steadiest if is_clear else None
+
+
+def _all_rise(steps: NDArray[np.float64], least: float) -> bool:
+    """Whether each row, a smell, clearly raises some sensor and clearly lowers none."""
+    return bool(steps.max(axis=1).min() > least and steps.min() > -NEAR / 2)
 
 
 def _sides(units: Sequence[str]) -> set[int]:
