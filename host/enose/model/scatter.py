@@ -68,12 +68,13 @@ class ClassScatter:
         n_classes = len(self.means)
         offsets = self.means - self.means.mean(axis=0)
         between = offsets.T @ offsets / n_classes
+        weight = 1.0
+        if n_classes == 1:  # its amount then stands in for the difference between classes
+            between, weight = self.measured, _EXTRA_WEIGHT
         axes = scipy.linalg.eigh(between, self.covariance)[1][:, ::-1]
-        discriminants, rest = np.split(axes, [n_classes - 1], axis=1)
+        discriminants, rest = np.split(axes, [max(n_classes - 1, 1)], axis=1)
         # A new smell moves each sensor as the known ones do, but regardless of the other sensors.
         sensors = np.array([sensor_of(name) for name in features])
-        alike = sensors[:, None] == sensors
-        # A lone class shows how a smell moves them only as its amount changes.
-        variation = self.measured + between * alike if n_classes > 1 else self.measured * alike
+        variation = self.measured + between * (sensors[:, None] == sensors)
         rest = rest @ np.linalg.eigh(rest.T @ variation @ rest)[1][:, ::-1]
-        return np.c_[discriminants, _EXTRA_WEIGHT * rest][:, :n_axes]
+        return np.c_[weight * discriminants, _EXTRA_WEIGHT * rest][:, :n_axes]
