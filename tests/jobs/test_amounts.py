@@ -198,3 +198,18 @@ def test_clean_air_beside_a_gas_keeps_its_amount_of_zero(tmp_path):
     api.train(dosed(0), tmp_path / "model", amount_column="ppm")
     errors, found = errors_of(tmp_path / "model", dosed(2))
     assert set(found.amounts[60:]) <= {0, None} and np.nanmedian(errors[:60]) < 0.1
+
+
+def test_blanks_in_a_series_of_doses_cost_the_others_no_accuracy(tmp_path):
+    def series(seed):
+        rng = np.random.default_rng(seed)
+        ppm = np.tile([0, 10, 20, 50, 100, 200], 12)
+        values = (ppm[:, None] ** 0.6 + 0.5) * rng.lognormal(0, 0.02, (72, 6))
+        frame = pd.DataFrame(values, columns=[f"s{n}.dr" for n in range(6)])
+        return frame.assign(ppm=ppm, group=np.arange(72) // 12)
+
+    api.train(series(0), tmp_path / "model", amount_column="ppm")  # which checks every engine
+    later = series(1)
+    errors, found = errors_of(tmp_path / "model", later)
+    assert np.nanmedian(errors[later["ppm"] > 0]) < 0.05
+    assert all(0 <= amount < 1 for amount in found.amounts[::6] if amount is not None)

@@ -32,6 +32,7 @@ class Head:
     sum_shift: int  # of each product, so that their sum fits
     near_square: int = FAR  # beyond this squared novelty score, the interval grows
     log_reach: float = 0.0  # the width of all the classes' ranges together, on the scale LOG
+    log_offset: float = 0.0  # added to an amount before its log is taken, so that 0 has one
     shifts: "ShortTable"  # of each scaled feature, to the right
     weights: "ShortTable"  # classes x features, + 32768
     centres: "ShortTable"  # classes x units x dimensions
@@ -88,7 +89,7 @@ def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> No
 def _amount_at(head: Head, label: int, estimate: float) -> float:
     """An amount is negative only if one was in training."""
     if head.scales[label] == LOG:
-        return exp(min(estimate, LARGEST_LOG))
+        return max(exp(min(estimate, LARGEST_LOG)) - head.log_offset, 0.0)
     return estimate if head.lowest[label] < 0.0 else max(estimate, 0.0)
 
 

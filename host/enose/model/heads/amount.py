@@ -16,6 +16,7 @@ from enose_shared.heads.amount import LARGEST_FEATURE, LARGEST_LOG, LINEAR, LOG,
 COVERAGE = 0.9
 
 _PER_SD = 1024  # the least that a feature's 15 bits count in one deviation
+_ROUNDING = 1e-5  # the narrowest interval, so that it holds an amount that is always the same
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,10 @@ class Amount:
     def errors(self, estimates: Values, amounts: Values, nearest: Indices) -> Values:
         """Relative errors: of the log, or as a share of the class's typical amount."""
         logged = self._column("scale")[nearest] == LOG
+        offsets = self._column("offset")[nearest]
         with np.errstate(all="ignore"):
-            errors = np.where(logged, np.log(amounts / estimates), amounts - estimates)
+            ratios = (amounts + offsets) / (estimates + offsets)
+            errors = np.where(logged, np.log(ratios), amounts - estimates)
             return np.abs(errors) / self._column("size")[nearest]
 
     def with_interval(self, errors: Values, novelty: Values) -> Self:
@@ -75,6 +78,7 @@ class Amount:
             "sum_shift": sum_shift,
             "near_square": int(np.clip((self.near * grid.steps_per_unit) ** 2, 1, FAR)),
             "log_reach": float(np.float32(np.ptp(logs))) if len(logs) else 0.0,
+            "log_offset": float(column("offset").max()),
             "shifts": shorts(shifts),
             "weights": shorts(weights / np.where(steps, steps, 1) + MIDDLE),
             "centres": shorts(centres),
@@ -85,7 +89,7 @@ class Amount:
             "gammas": singles(column("gamma") / grid.steps_per_unit**2),
             "lowest": singles(column("lowest")),
             "highest": singles(column("highest")),
-            "half_widths": singles(self.half_width * column("size")),
+            "half_widths": singles(max(self.half_width, _ROUNDING) * column("size")),
         }
 
 
@@ -127,8 +131,8 @@ def add_to_graph(graph: Graph, head: Head, tensors: Tensors) -> None:
     has_amount = graph.And(named, graph.Greater(scale, float(NO_AMOUNT)))
 
     def amount_at(target: str) -> str:
-        unlogged = graph.Exp(graph.Min(target, LARGEST_LOG))
-        return graph.Where(logged, unlogged, graph.Max(target, least))
+        unlogged = graph.Sub(graph.Exp(graph.Min(target, LARGEST_LOG)), head.log_offset)
+        return graph.Where(logged, graph.Max(unlogged, 0.0), graph.Max(target, least))
 
     columns = {
         "amount": amount_at(estimate),

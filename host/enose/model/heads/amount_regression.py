@@ -31,7 +31,7 @@ _MOST_GRADIENTS = 300
 
 @dataclass(frozen=True)
 class Regression:
-    """Of one class. Its target is the amount or, on the scale LOG, the amount's log."""
+    """Of one class. Its target is the amount or, on the scale LOG, log(amount + offset)."""
 
     scale: int
     weights: Values  # of the standardised features
@@ -42,6 +42,7 @@ class Regression:
     lowest: float = 0.0
     highest: float = 0.0
     size: float = 0.0  # what makes an error of the target a relative one
+    offset: float = 0.0
 
 
 class _Line(NamedTuple):
@@ -63,9 +64,12 @@ class _Class:
     gamma: float
     typical: float  # the geometric mean of the amounts' sizes
     has_log: bool
+    offset: float
 
     @classmethod
-    def of(cls, scaled: Values, projection: Values, amounts: Values, most_units: int) -> Self:
+    def of(
+        cls, scaled: Values, projection: Values, amounts: Values, most_units: int, offset: float
+    ) -> Self:
         points = scaled @ projection
         count = min(most_units, len(points) // 3)
         centres = points[far_apart(points, count, points.mean(axis=0)[None])]
@@ -82,12 +86,13 @@ class _Class:
             [[np.eye(len(projection)), with_features], [with_features.T, among_units]]
         )
 
-        sizes, has_log = np.abs(amounts[amounts != 0]), bool(amounts.min() > 0)
+        sizes = np.abs(amounts[amounts != 0])
+        has_log = bool(amounts.min() >= 0 and amounts.min() + offset > 0 and amounts.any())
         typical = float(np.exp(np.log(sizes).mean())) if len(sizes) else 0.0
         relative = amounts / (typical or 1.0)
-        targets = np.c_[np.log(amounts) if has_log else relative, relative]
+        targets = np.c_[np.log(amounts + offset) if has_log else relative, relative]
         terms, weights = np.c_[scaled, units], np.ones(len(scaled))
-        return cls(terms, targets, weights, penalty, centres, gamma, typical, has_log)
+        return cls(terms, targets, weights, penalty, centres, gamma, typical, has_log, offset)
 
     def take(self, chosen: NDArray[np.bool_]) -> Self:
         terms, targets, weights = self.terms[chosen], self.targets[chosen], self.weights[chosen]
@@ -108,7 +113,15 @@ class _Class:
         weights, coefficients = np.split(slopes, [len(slopes) - len(self.centres)])
         intercept = size * line.intercepts[0, 0, column]
         return Regression(
-            scale, weights, self.centres, coefficients, intercept, self.gamma, *_range(target), size
+            scale,
+            weights,
+            self.centres,
+            coefficients,
+            intercept,
+            self.gamma,
+            *_range(target),
+            size,
+            self.offset,
         )
 
 
@@ -124,12 +137,14 @@ def fit_regressions(
         folds = runs_of_each_class(rows.y, rows.recordings, _FOLDS)
     known = np.isfinite(rows.amounts)
     numbers, most_units = np.unique(rows.y[known]), amount_units(len(rows.labels))
+    offset = _log_offset(rows)
     # A few groups show little of the drift, so allowing for less must halve the errors.
     handicaps = np.where(rows.names_groups & (drift_variance(rows) > _RIDGES), 2, 1)
 
     def fit(members: list[NDArray[np.bool_]]) -> tuple[list[Regression], Values]:
         classes = [
-            _Class.of(scaled[of], projection, rows.amounts[of], most_units) for of in members
+            _Class.of(scaled[of], projection, rows.amounts[of], most_units, offset)
+            for of in members
         ]
         return _best_regressions(classes, [folds[of] for of in members], handicaps)
 
@@ -147,6 +162,13 @@ def fit_regressions(
     of_class = dict(zip(numbers, regressions, strict=True))
     none = Regression(NO_AMOUNT, np.zeros(len(projection)), projection[:0], np.empty(0))
     return tuple(of_class.get(number, none) for number in range(len(rows.labels))), errors
+
+
+def _log_offset(rows: TrainingSet) -> float:
+    """What gives a log to the blanks of a class that has other amounts too: half the least."""
+    dosed = rows.amounts > 0
+    has_blanks = np.isin(rows.y[rows.amounts == 0], rows.y[dosed]).any()
+    return float(np.float32(rows.amounts[dosed].min() / 2)) if has_blanks else 0.0
 
 
 def _held_out_classes(scaled: Values, y: Indices, folds: Indices, drift: float) -> Indices:
