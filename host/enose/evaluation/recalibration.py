@@ -13,6 +13,7 @@ from enose.evaluation.metrics import measure
 from enose.evaluation.result import Metrics
 from enose.evaluation.validation import HeldOut, hold_out
 from enose.model.inner_validation import InnerVerdicts
+from enose.model.label_check import namesake
 from enose.model.method import calibrated
 from enose.model.pipeline import Pipeline
 from enose.model.recalibration import Adapted
@@ -25,7 +26,7 @@ class Recalibrated:
     pipeline: Pipeline
     rows: TrainingSet  # where they lie today, for the next recalibration to start from
     metrics: Metrics
-    held: HeldOut | None  # the new rows. One sniff a class is enough to adapt, not to validate
+    namesakes: dict[str, str]  # for an added class, another that it can't be told from
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,15 @@ def recalibrated(
         by_today = calibrated(by_all, _verdicts(of_today), unknown_share, g)
         return replace(by_today, novelty=by_all.novelty)
 
-    metrics = Metrics()
-    if today:
+    metrics, namesakes = Metrics(), {}
+    if today:  # one sniff a class is enough to adapt, though not to validate
+        truth, nearest = today.held.truth, today.held.nearest
+        added = sorted({*rows.labels} - {*old.labels})
+        namesakes = {label: other for label in added if (other := namesake(label, truth, nearest))}
         pipelines = [finished(each, fold) for fold, each in enumerate(today.pipelines)]
         metrics = measure(new, today.folds, hold_out(new, today.folds.splits, pipelines))
     pipeline = finished(adapted.fit(hyperparameters))
-    return Recalibrated(pipeline, rows, metrics, today.held if today else None)
+    return Recalibrated(pipeline, rows, metrics, namesakes)
 
 
 def _table(rows: TrainingSet, chosen: Indices) -> FeatureTable:

@@ -18,7 +18,6 @@ from enose.datasets.wording import common_spellings, counted, listed
 from enose.errors import EnoseError
 from enose.evaluation.metrics import shown
 from enose.evaluation.recalibration import recalibrated
-from enose.evaluation.validation import HeldOut
 from enose.features.extraction import columns_of
 from enose.features.limits import far_apart, without_baselines
 from enose.features.plan import SniffPlan
@@ -28,7 +27,7 @@ from enose.jobs.prediction import load_in_terms_of
 from enose.jobs.preparation import Prepared, from_recordings, missing_values, without_rows
 from enose.model.budget import Budget
 from enose.model.folder import ROWS_FILE, StoredModel, check_writable, read_model
-from enose.model.label_check import doubts, namesake
+from enose.model.label_check import doubts
 from enose.model.recalibration import Adapted, not_among
 from enose.model.stages import Hyperparameters
 from enose.model.training_set import TrainingSet
@@ -72,6 +71,7 @@ def recalibrate(
     if data is None and (replace_sensors or not drop_sensors):
         raise EnoseError("Give `data`: a few new sniffs of each smell.")
     check_writable(out, force)
+    drop_sensors = [drop_sensors] if isinstance(drop_sensors, str) else drop_sensors
     old, plan, replaced = _with_sensors_changed(stored, drop_sensors, replace_sensors or {})
     if data is None:
         nothing = FeatureTable(old.X[:0], old.features, np.empty(0, np.str_))
@@ -103,8 +103,13 @@ def _refit(
     hyperparameters = Hyperparameters.of(rows, model.kind, budget, options["seed"], by_shape)
     old, today = old.columns(kept), table.only(rows.features)
     new = recalibrated(old, today, replaced, hyperparameters, options["unknown_share"])
-    if new.held and not trust_labels:
-        _check_new_smells(sorted({*new.rows.labels} - {*model.labels}), new.held)
+    for label, other in new.namesakes.items():
+        if not trust_labels and label not in model.labels:
+            raise EnoseError(
+                f'The model can\'t tell the new smell "{label}" from "{other}". If they are one, '
+                "mend the labels with `enose recordings`. If not, train anew so that features are "
+                "chosen for both, or give `trust_labels=True` to add it as it is."
+            )
 
     outcome = conclude(prepared, new.rows, new.pipeline, new.metrics, model.device.amount_unit)
     result = outcome.result
@@ -174,7 +179,8 @@ def _prepare(
     given, numbers = np.unique(table.labels, return_inverse=True)
     spellings = common_spellings([*old.labels, *given.tolist()]) | {n: n for n in old.labels}
     labels = np.array([spellings[label] for label in given.tolist()], np.str_)[numbers]
-    if len(old.labels) == 1 and (old.labels == ("",) or not any(given)):  # amounts alone
+    # With amounts alone, a label may be missing, or be only the name of a folder.
+    if old.labels == ("",) or (len(old.labels) == len(given) == 1 and table.amounts is not None):
         labels = np.full(len(labels), old.labels[0])
     amounts = table.amounts if old.has_amounts else None
     prepared = replace(prepared, table=replace(table, labels=labels, amounts=amounts))
@@ -225,16 +231,6 @@ def _check_new_rows(
     if diagnostics:
         lines = "\n  ".join(list(dict.fromkeys(diagnostics))[:12])
         raise EnoseError(f"Some labels seem to have changed places.\n  {lines}\n{_INSIST}")
-
-
-def _check_new_smells(added: Sequence[str], today: HeldOut) -> None:
-    for label in added:
-        if other := namesake(label, today.truth, today.nearest):
-            raise EnoseError(
-                f'The model can\'t tell the new smell "{label}" from "{other}". If they are one, '
-                "mend the labels with `enose recordings`. If not, train anew so that features are "
-                "chosen for both, or give `trust_labels=True` to add it as it is."
-            )
 
 
 def _name_of(prepared: Prepared, row: int) -> str:
