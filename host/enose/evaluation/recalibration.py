@@ -19,6 +19,7 @@ from enose.model.pipeline import Pipeline
 from enose.model.recalibration import Adapted
 from enose.model.stages import Hyperparameters
 from enose.model.training_set import MOST_SLOW_ROWS, Indices, TrainingSet
+from enose.selection.splits import even_sample
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def recalibrated(
     show what a new day does. The confidence and the amounts' interval are those of the new rows.
     """
     adapted = Adapted.of(old, TrainingSet.of(new), replaced)
-    rows, some_old = adapted.rows, np.arange(0, len(old), 1 + len(old) // MOST_SLOW_ROWS)
+    rows, some_old = adapted.rows, even_sample(old.y, MOST_SLOW_ROWS, np.random.default_rng(0))
 
     def fit_to_new(training: Indices) -> Pipeline:
         return Adapted.of(old, TrainingSet.of(new.rows(training)), replaced).fit(hyperparameters)

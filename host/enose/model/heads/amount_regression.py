@@ -59,7 +59,7 @@ class _Class:
     terms: Values  # the standardised features, then the RBF units
     targets: Values  # two columns: the amount's log if it has one, and amount / typical
     weights: Values
-    penalty: Values  # the covariance of the terms under unit noise on the features
+    penalty: Values
     centres: Values
     gamma: float
     typical: float  # the geometric mean of the amounts' sizes
@@ -78,13 +78,7 @@ class _Class:
 
         some = slice(None, None, 1 + len(points) // _MOST_GRADIENTS)
         gradients = -2 * gamma * units[some, :, None] * (points[some, None] - centres)
-        with_features = projection @ gradients.mean(axis=0).T
-        weighed = gradients @ (projection.T @ projection)
-        among_units = np.tensordot(weighed, gradients, ((0, 2), (0, 2)))
-        among_units = among_units / len(gradients) + _UNIT_NOISE * np.eye(len(centres))
-        penalty = np.block(
-            [[np.eye(len(projection)), with_features], [with_features.T, among_units]]
-        )
+        penalty = _penalty(projection, gradients)
 
         sizes = np.abs(amounts[amounts != 0])
         has_log = bool(amounts.min() >= 0 and amounts.min() + offset > 0 and amounts.any())
@@ -123,6 +117,18 @@ class _Class:
             size,
             self.offset,
         )
+
+
+def _penalty(projection: Values, gradients: Values) -> Values:
+    """The covariance of the terms under unit noise on each feature, to first order.
+
+    A ridge of this shape resists drift through the RBF units as it does through the features.
+    `gradients` are the units', as rows x units x axes.
+    """
+    with_features = projection @ gradients.mean(axis=0).T
+    among_units = np.tensordot(gradients @ (projection.T @ projection), gradients, ((0, 2), (0, 2)))
+    among_units = among_units / len(gradients) + _UNIT_NOISE * np.eye(len(among_units))
+    return np.block([[np.eye(len(projection)), with_features], [with_features.T, among_units]])
 
 
 def fit_regressions(
