@@ -32,7 +32,7 @@ def is_clock(values: NDArray[np.float64]) -> bool:
     moves = steps[steps != 0]
     if len(moves) and is_unix_time(values):
         return True
-    if len(moves) < MIN_ROWS_OF_A_CLOCK - 1:
+    if len(moves) < MIN_ROWS_OF_A_CLOCK - 1 or np.mean(moves > 0) < 0.8:
         return False
     step = np.median(moves)
     # A clock with whole seconds repeats itself, but as steadily as it rises.

@@ -32,6 +32,16 @@ class Timing(NamedTuple):
     exposure_s: float  # inf where the recording ends before any recovery
 
 
+class Response(NamedTuple):
+    recording: Recording
+    curve: np.ndarray | None  # from 0 at the start to 1 at the peak; None if nothing responds
+
+
+def response_of(recording: Recording) -> Response:
+    is_long = len(recording.time_s) >= MIN_SAMPLES
+    return Response(recording, _response_curve(recording.values) if is_long else None)
+
+
 def timing_of(recording: Recording) -> Timing:
     """The timing of a recording that has phases."""
     ends = np.searchsorted(recording.phase, [BASELINE, EXPOSURE], "right")
@@ -39,13 +49,12 @@ def timing_of(recording: Recording) -> Timing:
     return Timing(float(on_s), float(off_s - on_s) if np.isfinite(off_s) else np.inf)
 
 
-def find_timing(recording: Recording, from_start: bool = False) -> Timing | None:
+def find_timing(response: Response, from_start: bool = False) -> Timing | None:
     """Where one response leaves a flat baseline and where it turns back, if it clearly does.
 
     With `from_start`, it must have no baseline, and its first sample stands in for one.
     """
-    time_s = recording.time_s
-    curve = _response_curve(recording.values) if len(time_s) >= MIN_SAMPLES else None
+    time_s, curve = response.recording.time_s, response.curve
     if curve is None:
         return None
     risen = int(np.argmax(curve >= RISEN))
@@ -126,11 +135,11 @@ def _response_curve(values: np.ndarray) -> np.ndarray | None:
     return curve / curve.max()
 
 
-def split_at_responses(recording: Recording) -> list[Recording]:
+def split_at_responses(whole: Response) -> list[Response]:
     """One recording a sniff, if the log is a row of clear sniffs. Otherwise the log itself."""
-    curve = _response_curve(recording.values) if len(recording.time_s) >= 2 * MIN_SAMPLES else None
-    if curve is None:
-        return [recording]
+    recording, curve = whole
+    if curve is None or len(curve) < 2 * MIN_SAMPLES:
+        return [whole]
     from scipy.signal import find_peaks  # slow to import
 
     least = max(MIN_PROMINENCE, MIN_RESPONSE_IN_NOISE * np.median(np.abs(np.diff(curve))))
@@ -138,7 +147,7 @@ def split_at_responses(recording: Recording) -> list[Recording]:
     peaks, shape = find_peaks(np.append(untied, 0), prominence=least, distance=MIN_SAMPLES, width=4)
     peaks = peaks[shape["prominences"] > curve[peaks] / 2]  # not the ripples on one response
     if len(peaks) < 2:
-        return [recording]
+        return [whole]
     rises = []
     for before, peak in pairwise([0, *peaks]):
         between = curve[before:peak]
@@ -155,5 +164,6 @@ def split_at_responses(recording: Recording) -> list[Recording]:
         )
         for number, (start, end) in enumerate(pairwise([0, *starts, len(curve)]), 1)
     ]
-    clear = np.mean([find_timing(part) is not None for part in parts])
-    return parts if clear >= MIN_CLEAR_SHARE else [recording]
+    responses = list(map(response_of, parts))
+    clear = np.mean([find_timing(each) is not None for each in responses])
+    return responses if clear >= MIN_CLEAR_SHARE else [whole]

@@ -10,7 +10,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from enose.datasets.importing.onset import Timing, find_timing, split_at_responses
+from enose.datasets.importing.onset import (
+    Response,
+    Timing,
+    find_timing,
+    response_of,
+    split_at_responses,
+)
 from enose.datasets.recording import Recording
 from enose.datasets.wording import Notes
 from enose.errors import EnoseError
@@ -38,11 +44,11 @@ def give_phases(
     if baseline_s and exposure_s:
         notes.add(f"Phases as given: {_in_words(Timing(baseline_s, exposure_s))}")
         return [[with_phases(log, Timing(baseline_s, exposure_s))] for log in logs]
-    parts = [[log] if baseline_s else split_at_responses(log) for log in logs]
-    recordings = [part for own in parts for part in own]
-    found = [find_timing(recording) for recording in recordings]
+    parts = [[own] if baseline_s else split_at_responses(own) for own in map(response_of, logs)]
+    responses = [part for own in parts for part in own]
+    recordings, found = [each.recording for each in responses], list(map(find_timing, responses))
     if not (usual or baseline_s or _are_sniffs(recordings, found)):
-        found = _timed_from_the_start(recordings) or found
+        found = _timed_from_the_start(responses) or found
     clear = [timing for timing in found if timing]
     if not (usual or baseline_s or _are_sniffs(recordings, found) or (exposure_s and clear)):
         if exposure_s:
@@ -77,7 +83,7 @@ def give_phases(
     if several := [log.name for log, own in zip(logs, parts, strict=True) if len(own) > 1]:
         notes.add("Split at each response", *several)
     timings = (Timing(onset_s, usual.exposure_s) for onset_s in onsets_s.tolist())
-    return [[with_phases(part, next(timings)) for part in own] for own in parts]
+    return [[with_phases(part.recording, next(timings)) for part in own] for own in parts]
 
 
 def _are_sniffs(recordings: Sequence[Recording], found: Sequence[Timing | None]) -> bool:
@@ -89,11 +95,11 @@ def _are_sniffs(recordings: Sequence[Recording], found: Sequence[Timing | None])
     return bool(responding and len(by_label) - responding <= max(1, len(by_label) // 3))
 
 
-def _timed_from_the_start(recordings: Sequence[Recording]) -> list[Timing | None] | None:
+def _timed_from_the_start(responses: Sequence[Response]) -> list[Timing | None] | None:
     """Sniffs with no baseline show that they are a rig's by all turning back at the same time."""
-    found = [find_timing(recording, from_start=True) for recording in recordings]
+    found = [find_timing(each, from_start=True) for each in responses]
     exposures_s = np.array([timing.exposure_s for timing in found if timing])
-    if not _are_sniffs(recordings, found):
+    if not _are_sniffs([each.recording for each in responses], found):
         return None
     agree = np.isclose(exposures_s, np.median(exposures_s), rtol=2 * AGREEMENT_SHARE)
     return found if agree.mean() > 0.8 else None
