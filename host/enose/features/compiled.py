@@ -5,6 +5,7 @@ import hashlib
 import inspect
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.extending import register_jitable
@@ -47,6 +49,14 @@ class _StepCompiler(Compiler):
     def compile_extra(self, func: Callable[..., Any]) -> Any:
         self.state.library = _StepLibrary(self.state.targetctx.codegen(), func.__qualname__)
         return super().compile_extra(func)
+
+
+class _LoopCache(FunctionCache):
+    """Loads a loop without first importing all that numba can compile, which takes 0.15 s."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 # Nothing here allocates, so nothing needs reference counts.
@@ -101,10 +111,8 @@ def batch_loop(function: Callable[..., Any]) -> Callable[..., Any]:
     function.__qualname__ += "_" + _shared_digest()
     compiled = numba.njit(nogil=True, **_LOOP_OPTIONS)(function)
     _BATCH_LOOPS.add(compiled)
-    try:
-        compiled.enable_caching()
-    except RuntimeError:  # neither the install nor the user's cache folder can be written
-        return compiled
+    with suppress(RuntimeError):  # neither the install nor the user's cache folder can be written
+        compiled._cache = _LoopCache(function)
     return compiled
 
 
