@@ -4,7 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import enose_shared
+from enose.features.compiled import on_all_cores
 
 PROGRAM = """
 from enose.features.compiled import batch_loop, share
@@ -17,6 +20,12 @@ def is_enough(covered_us):
 
 print(is_enough(80), len(is_enough.stats.cache_hits))
 """
+
+
+def test_jobs_on_all_cores_keep_their_order_and_their_errors():
+    assert on_all_cores(abs, range(0, -500, -1)) == list(range(500))
+    with pytest.raises(ZeroDivisionError):
+        on_all_cores(lambda number: 1 / number, range(-250, 250))
 
 
 def test_a_batch_loop_is_cached_until_the_shared_code_changes(tmp_path):
