@@ -26,15 +26,15 @@ class Folds:
     duplicates: int  # test rows that had a copy in training, which was removed
 
 
-def make_folds(table: FeatureTable, forward: bool, seed: int, n_classes: int = 0) -> Folds:
+def make_folds(table: FeatureTable, forward: bool, seed: int, least_classes: int = 2) -> Folds:
     """Hold out whole groups wherever they allow it, and else runs of whole recordings.
 
-    `n_classes` are those of the model, if it has more than the table.
+    A fold must train on `least_classes`, unless the table has fewer.
     """
     classes = numbered(table.labels)
     if len(classes) < 2:
         raise EnoseError(_TOO_FEW)
-    least_classes = min(2, n_classes or len(np.unique(classes)))  # a model of amounts may have one
+    least_classes = min(least_classes, classes.max() + 1)
     n_folds = 10 if len(classes) <= _SMALL_TABLE_ROWS else 5
     units = np.zeros_like(classes) if table.groups is None else _in_natural_order(table.groups)
     held_out: HeldOutUnit

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from enose.datasets.table import FeatureTable
 from enose.evaluation.folds import Folds
 from enose.evaluation.result import Confusion, GroupScore, Metrics, Shown
-from enose.evaluation.validation import HeldOut
+from enose.model.held_out import HeldOut
 from enose.model.training_set import Indices, Values, numbered
 
 _Z_95 = 1.96

@@ -8,7 +8,6 @@ from sklearn.metrics import roc_auc_score
 from enose.datasets.table import FeatureTable
 from enose.evaluation.folds import Folds
 from enose.evaluation.tradeoffs import sample_of
-from enose.features.extraction import columns_of
 from enose.model.method import Fit
 from enose.model.pipeline import classify
 from enose.model.stages import fit_stages
@@ -31,7 +30,7 @@ def leave_classes_out(
         if len(rows.labels) > 2:
             novel = tested[turn % len(tested)]
             known = rows.take(np.flatnonzero(rows.y != rows.labels.index(novel)))
-            values = table.values[test][:, columns_of(table.names, rows.features)]
+            values = table.rows(test).only(rows.features).values
             verdicts = classify(fit_stages(known, fit.hyperparameters), values)
             is_novel += (table.labels[test] == novel)[~verdicts.invalid].tolist()
             scores += verdicts.distance[~verdicts.invalid].tolist()

@@ -11,8 +11,7 @@ from enose.errors import EnoseError
 from enose.evaluation.folds import Folds, make_folds
 from enose.evaluation.metrics import measure
 from enose.evaluation.result import Metrics
-from enose.evaluation.validation import HeldOut, hold_out
-from enose.model.inner_validation import InnerVerdicts
+from enose.model.held_out import HeldOut, hold_out
 from enose.model.label_check import namesake
 from enose.model.method import calibrated
 from enose.model.pipeline import Pipeline
@@ -40,7 +39,9 @@ class _Validation:
     def of(cls, table: FeatureTable, fit: Callable[[Indices], Pipeline], seed: int) -> Self | None:
         """`fit` takes the rows of `table` that a fold trains on. None if there are too few."""
         try:
-            folds = make_folds(table, False, seed, n_classes=1)  # `fit` has other rows for the rest
+            folds = make_folds(
+                table, False, seed, least_classes=1
+            )  # `fit` has other rows for the rest
         except EnoseError:
             return None
         pipelines = [fit(training) for training, _ in folds.splits]
@@ -69,14 +70,13 @@ def recalibrated(
         return adapted.with_only(some_old[training]).fit(hyperparameters)
 
     today = _Validation.of(new, fit_to_new, hyperparameters.seed)
-    before = _Validation.of(_table(rows, some_old), fit_to_old, hyperparameters.seed)
+    before = _Validation.of(rows.as_table().rows(some_old), fit_to_old, hyperparameters.seed)
 
     def finished(pipeline: Pipeline, without_fold: int | None = None) -> Pipeline:
-        of_today = [(today.held, today.held.fold != without_fold)] if today else []
-        of_before = [(before.held, slice(None))] if before else []
-        g = rows.groups_per_class
-        by_all = calibrated(pipeline, _verdicts(of_before + of_today), unknown_share, g)
-        by_today = calibrated(by_all, _verdicts(of_today), unknown_share, g)
+        of_today = today.held.without_fold(without_fold) if today else HeldOut()
+        of_all = HeldOut.joined([before.held, of_today]) if before else of_today
+        by_all = calibrated(pipeline, of_all, unknown_share, rows.groups_per_class)
+        by_today = calibrated(by_all, of_today, unknown_share, rows.groups_per_class)
         return replace(by_today, novelty=by_all.novelty)
 
     metrics, namesakes = Metrics(), {}
@@ -88,17 +88,3 @@ def recalibrated(
         metrics = measure(new, today.folds, hold_out(new, today.folds.splits, pipelines))
     pipeline = finished(adapted.fit(hyperparameters))
     return Recalibrated(pipeline, rows, metrics, namesakes)
-
-
-def _table(rows: TrainingSet, chosen: Indices) -> FeatureTable:
-    labels, groups = np.array(rows.labels)[rows.y], rows.groups.astype(np.str_)
-    return FeatureTable(rows.X, rows.features, labels, groups, None, rows.amounts).rows(chosen)
-
-
-def _verdicts(parts: list[tuple[HeldOut, np.ndarray | slice]]) -> InnerVerdicts:
-    """The chosen rows of each part, together."""
-    columns = (
-        [column[chosen] for column in (held.right, held.margin, held.novelty, held.amount_error)]
-        for held, chosen in parts
-    )
-    return InnerVerdicts(*map(np.concatenate, zip(*columns, strict=True)))

@@ -8,7 +8,7 @@ import numpy as np
 from enose.datasets.table import FeatureTable, sensor_of
 from enose.evaluation.folds import Folds
 from enose.evaluation.result import Tradeoff
-from enose.evaluation.validation import hold_out
+from enose.model.held_out import hold_out
 from enose.model.method import Fit
 from enose.model.scatter import ClassScatter, drift_variance
 from enose.model.separation import SeparationFitness

@@ -22,7 +22,6 @@ from enose.evaluation.novel_classes import leave_classes_out
 from enose.evaluation.peers import peer_accuracies
 from enose.evaluation.result import SearchTrace
 from enose.evaluation.tradeoffs import baseline_accuracy, tradeoffs
-from enose.evaluation.validation import hold_out
 from enose.features.families import added_files
 from enose.features.plan import SniffPlan
 from enose.hardware.budget import board_file_of, memory_budget
@@ -32,6 +31,7 @@ from enose.jobs.preparation import prepare
 from enose.jobs.side_process import beside, shared_out
 from enose.model.estimator import EnoseClassifier
 from enose.model.folder import check_writable
+from enose.model.held_out import hold_out
 from enose.model.method import Fit
 from enose.model.options import DEFAULT_SELECTOR, ModelOptions
 from enose.model.search_timer import SearchTimer

@@ -2,16 +2,16 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
+from enose.model.held_out import HeldOut, hold_out
 from enose.model.mask_search import SeparationSearch
 from enose.model.options import ModelOptions
-from enose.model.pipeline import classify
 from enose.model.pools import Pool
 from enose.model.scatter import ClassScatter, drift_variance
 from enose.model.stages import Hyperparameters, fit_stages
@@ -19,7 +19,6 @@ from enose.model.training_set import (
     MOST_SLOW_ROWS,
     Indices,
     TrainingSet,
-    Values,
     runs_of_each_class,
 )
 from enose.selection.splits import Split, default_splits, even_sample
@@ -30,20 +29,6 @@ log = logging.getLogger(__name__)
 # groups. The bar is higher where a wrong choice cost more.
 POOL_CHANGES = {"strict": 2, "levels": 1, "climate": 2}
 _FOLDS = 5
-
-
-@dataclass(frozen=True)
-class InnerVerdicts:
-    """One entry for each held-out row."""
-
-    right: NDArray[np.bool_] = field(default_factory=lambda: np.empty(0, np.bool_))
-    margin: Values = field(default_factory=lambda: np.empty(0))
-    novelty: Values = field(default_factory=lambda: np.empty(0))
-    amount_error: Values = field(default_factory=lambda: np.empty(0))
-
-    @property
-    def errors(self) -> int:
-        return int(np.count_nonzero(~self.right))
 
 
 class InnerValidation:
@@ -80,9 +65,9 @@ class InnerValidation:
 
     def best_of(
         self, candidates: Sequence[Hyperparameters], masks: Iterable[Indices]
-    ) -> tuple[Hyperparameters, InnerVerdicts]:
+    ) -> tuple[Hyperparameters, HeldOut]:
         """The first, unless a later one makes clearly fewer errors; and its verdicts."""
-        verdicts = cache(partial(self.verdicts, list(islice(masks, len(self._splits)))))
+        verdicts = cache(partial(self._held_out, list(islice(masks, len(self._splits)))))
 
         def wrong(candidate: Hyperparameters) -> NDArray[np.bool_]:
             return ~verdicts(candidate).right
@@ -101,16 +86,12 @@ class InnerValidation:
             else:
                 yield SeparationSearch(fold, pool, self._drift, self._options).forward(len(chosen))
 
-    def verdicts(self, masks: Iterable[Indices], hyperparameters: Hyperparameters) -> InnerVerdicts:
-        """Fit the stages in each fold, on its mask, and classify as a board would."""
-        parts = [astuple(InnerVerdicts())]
-        for (training, test), mask in zip(self._splits, masks, strict=False):
-            rows = self._rows.columns(mask)
-            pipeline = fit_stages(rows.take(training), hyperparameters)
-            found = classify(pipeline, rows.X[test])
-            errors = pipeline.amount_errors(found, rows.amounts[test])
-            parts.append((found.nearest == rows.y[test], found.margin, found.distance, errors))
-        return InnerVerdicts(*map(np.concatenate, zip(*parts, strict=True)))
+    def _held_out(self, masks: Sequence[Indices], hyperparameters: Hyperparameters) -> HeldOut:
+        pipelines = (
+            fit_stages(self._rows.columns(mask).take(training), hyperparameters)
+            for (training, _), mask in zip(self._splits, masks, strict=True)
+        )
+        return hold_out(self._rows.as_table(), self._splits, pipelines)
 
     def _make_splits(self) -> list[Split]:
         rows = self._rows

@@ -12,7 +12,8 @@ from enose.model.board_cut import Allowance
 from enose.model.budget import Budget
 from enose.model.embedding import fit_scaling
 from enose.model.heads.confidence import Confidence
-from enose.model.inner_validation import InnerValidation, InnerVerdicts
+from enose.model.held_out import HeldOut
+from enose.model.inner_validation import InnerValidation
 from enose.model.mask_search import Mask, SeparationSearch, search_by_errors
 from enose.model.options import DEFAULT_SELECTOR, ModelOptions
 from enose.model.pipeline import Pipeline
@@ -32,7 +33,7 @@ class Fit:
     mask: Mask
     hyperparameters: Hyperparameters
     data: TrainingSet  # what it was fitted to, in the columns of the mask
-    held: InnerVerdicts
+    held: HeldOut
 
 
 def fit_pipeline(
@@ -80,7 +81,7 @@ def fit_pipeline(
 
 
 def calibrated(
-    pipeline: Pipeline, held: InnerVerdicts, unknown_share: float | None, groups_per_class: float
+    pipeline: Pipeline, held: HeldOut, unknown_share: float | None, groups_per_class: float
 ) -> Pipeline:
     """Add the limit for `unknown`, the confidence and the amounts' interval, from held-out rows."""
     novelty = pipeline.novelty.with_limit(

@@ -24,6 +24,11 @@ def filled(X: Values, medians: Values) -> Values:
     return np.where(np.isfinite(X), X, medians)
 
 
+def medians_of(X: Values) -> Values:
+    """Of each column's finite values, or 0 if it has none."""
+    return np.ma.median(np.ma.masked_invalid(X), axis=0).filled(0.0)
+
+
 def in_runs(units: Indices, n_runs: int) -> Indices:
     numbers = numbered(units)
     return numbers * n_runs // (numbers.max() + 1)
@@ -80,7 +85,7 @@ class TrainingSet:
     ) -> Self:
         """A missing value becomes its column's median over these rows, and no others."""
         if not np.isfinite(X).all():
-            X = filled(X, np.ma.median(np.ma.masked_invalid(X), axis=0).filled(0.0))
+            X = filled(X, medians_of(X))
         names, y = np.unique(labels, return_inverse=True)
         return cls(
             X,
@@ -92,6 +97,10 @@ class TrainingSet:
             np.full(len(y), np.nan) if amounts is None else amounts,
             groups is not None,
         )
+
+    def as_table(self) -> FeatureTable:
+        labels, groups = np.array(self.labels)[self.y], self.groups.astype(np.str_)
+        return FeatureTable(self.X, self.features, labels, groups, self.recordings, self.amounts)
 
     def __len__(self) -> int:
         return len(self.y)

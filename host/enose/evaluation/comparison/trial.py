@@ -14,7 +14,7 @@ from enose.evaluation.comparison.protocol import Sample, Settings, make_splits
 from enose.evaluation.comparison.scoring import SVM_PENALTY, Score, pooled_score, score_subset
 from enose.model.estimator import EnoseClassifier
 from enose.model.options import DEFAULT_SELECTOR
-from enose.model.training_set import TrainingSet, filled
+from enose.model.training_set import TrainingSet, filled, medians_of
 from enose.selection.base import FitnessSelector
 from enose.selection.catalogue import make_selector
 from enose.selection.splits import Indices
@@ -155,4 +155,4 @@ def _filled(values: NDArray[np.float64], seen: Indices) -> NDArray[np.float64]:
     """Values that are missing or infinite become their column's median among the rows seen."""
     if np.isfinite(values).all():
         return values
-    return filled(values, np.ma.median(np.ma.masked_invalid(values[seen]), axis=0).filled(0.0))
+    return filled(values, medians_of(values[seen]))
