@@ -148,7 +148,7 @@ def main():
     running.listener.next(Verdict)
     running.pico.advance(1)
     running.check_pace(targets, "classifying with the display example on the sensors' bus")
-    print(f"     heap with the largest model and that app: {running.heap_kb():.1f} kB")
+    check_heap(targets, "the largest model with that app", running, deployed)
     targets.exit()
 
 

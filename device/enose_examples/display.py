@@ -52,7 +52,8 @@ def on_tick(status: dict) -> None:
     if rows != drawn:
         display.fill(0)
         for row, text in enumerate(rows):
-            # The font is ASCII.
-            display.text("".join(each if each <= "~" else "?" for each in text), 0, 16 * row + 4)
+            if len(text.encode()) > len(text):  # the font is ASCII
+                text = "".join(each if each <= "~" else "?" for each in text)
+            display.text(text, 0, 16 * row + 4)
         display.show()
         drawn[:] = rows

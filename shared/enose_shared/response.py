@@ -147,7 +147,7 @@ def add_response(track: Track, step: Step, plan: Plan, scaled: float) -> bool:
         track.end = response
         if response > track.high:
             track.high = response
-        elif response < track.low:
+        if response < track.low:  # not elif, here and in the families: numba would branch
             track.low = response
     return True
 

@@ -43,12 +43,13 @@ def add(state: State, step: Step, plan: Plan) -> None:
     if step.exposed:
         if average > state.exposed_high:
             state.exposed_high = average
-        elif average < state.exposed_low:
+        if average < state.exposed_low:
             state.exposed_low = average
-    elif average > state.recovery_high:
-        state.recovery_high = average
-    elif average < state.recovery_low:
-        state.recovery_low = average
+    else:
+        if average > state.recovery_high:
+            state.recovery_high = average
+        if average < state.recovery_low:
+            state.recovery_low = average
 
 
 def value(state: State, track: Track, plan: Plan, kind: int) -> float:

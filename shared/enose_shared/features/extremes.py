@@ -20,7 +20,7 @@ def start(state: State) -> None:
 def add(state: State, step: Step, plan: Plan) -> None:
     if step.response < state.low:
         state.low = step.response
-    elif step.response > state.high:
+    if step.response > state.high:
         state.high = step.response
 
 

@@ -107,9 +107,8 @@ def sum_decisions(point: ptr16, axis: int, head: object) -> int:
             low = kernel & _LOW_BITS
             its_low = factor & _LOW_BITS
             factor >>= 14
-            kernel = high * factor + (
-                (high * its_low + low * factor + ((low * its_low) >> 14)) >> 14
-            )
+            middle = high * its_low + low * factor + ((low * its_low) >> 14)
+            kernel = high * factor + (middle >> 14)
 
         high = kernel >> 14
         low = kernel & _LOW_BITS
