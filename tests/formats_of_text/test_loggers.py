@@ -230,6 +230,19 @@ def test_runs_side_by_side(tmp_path, name):
     assert [r.values.tolist() for r in dataset.recordings] == [run.tolist() for run in runs]
 
 
+@pytest.mark.parametrize("name", ["{run}_{sensor}", "{sensor} {run}"])
+def test_runs_that_are_named_by_words_are_asked_about(tmp_path, name):
+    runs = {"tea1": sniff(seed=0)[1], "tea2": sniff(seed=1)[1], "rum1": sniff(seed=2)[1]}
+    names = [name.format(run=run, sensor=f"S{n}") for run in runs for n in (1, 2, 3)]
+    text = pd.DataFrame(np.hstack([*runs.values()]), columns=names).to_csv(index=False)
+    with pytest.raises(EnoseError, match='runs="tea1,tea2,rum1"` gives 3 recordings'):
+        imported(tmp_path, text, rate_hz=4)
+    dataset, _ = imported(tmp_path, text, rate_hz=4, runs="tea1,tea2,rum1")
+    assert dataset.channels == ("S1", "S2", "S3")
+    assert [r.label for r in dataset.recordings] == ["tea", "tea", "rum"]
+    assert [r.values.tolist() for r in dataset.recordings] == [v.tolist() for v in runs.values()]
+
+
 def test_runs_side_by_side_that_pandas_has_renamed(tmp_path):
     runs = [sniff(seed=seed)[1] for seed in range(3)]
     frame = pd.DataFrame(np.hstack(runs), columns=[s + n for n in ("", ".1", ".2") for s in "ABC"])
@@ -238,7 +251,14 @@ def test_runs_side_by_side_that_pandas_has_renamed(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "names", ["A_1,B_1,A_2,B_2", "A_raw,A_ppm,B_raw,B_ppm", "A_B01,B_B01,A_B02,B_B02"]
+    "names",
+    [
+        "A_1,B_1,A_2,B_2",
+        "A_raw,A_ppm,B_raw,B_ppm",
+        "left_A,left_B,right_A,right_B",
+        "box1_A,box1_B,box2_A,box2_B",
+        "A_B01,B_B01,A_B02,B_B02",
+    ],
 )
 def test_two_sensors_of_a_kind_are_no_runs(tmp_path, names):
     dataset, _ = imported(tmp_path, f"{names}\n" + lines_of(VALUES, "{a},{b},{c},{a}"), rate_hz=1)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from enose.errors import EnoseError
 from enose.formats.description import given_format
-from support.made_up_logs import write
+from support.made_up_logs import imported, write
 from support.printed import blocks_of, from_file, from_port, sensors
 
 READINGS = sensors()
@@ -81,6 +81,17 @@ SKETCHES = [
     ("board,A,B,C,D,E\n", "L,{a},{b},{c},{x},{y}\nR,{b},{c},{a},{y},{x}", "abcxybcayx"),
     ("time,kanal,wert\n", "{i},34,{a}\n{i},35,{a}", "aa"),
     ("time,vh,rs\n", "{i},1.4,{a}\n{i},5.0,{b}", "ab"),
+    ("", "2600 {a} 2602 {b}", "ab"),
+    ("", "[0] {a} [1] {b} [2] {c}", "abc"),
+    ("", "CO {x} +/- 0.05 ppm", "x"),
+    ("", "2026,1,2,10,15,{i},{a},{b}", "ab"),
+    ("", "2 1 26 10 15 {i} {a} {b}", "ab"),
+    ("", "2,1,2026,10,15,{a},{b}", "ab"),
+    ("", "{a}e{c}e{b}", "acb"),
+    ("", "{a}-{b}", "ab"),
+    ("", "CO:{x}ppmNO2:{y}ppm", "xy"),
+    ("", "{x}ppmNO2:{y}ppm", "xy"),
+    ("", "CO={x}NH3={y}E={a}", "xya"),
     ("Zeit;Fühler;Wert\n", "{i};3;{x_comma}\n{i};5;{y_comma}", "xy"),
 ]
 
@@ -159,6 +170,8 @@ def test_a_sketch_that_changes_range(tmp_path, forms):
     [
         ("MQ2=0x{a:X} MQ3=0x{b:X}", ["MQ2={MQ2:hex} MQ3={MQ3:hex}"], "no rows of numbers"),
         ("{a:X},{b:X}", ["{:hex},{:hex}"], "not a number|no rows"),
+        ("{a}.00-{b}.00", ["{}-{}"], "a sign or a separator"),
+        ("{a}e{b}", ["{}e{}"], "numbers that touch|no rows"),
         ("MQ2-{a} MQ3-{b}", ["MQ2-{} MQ3-{}"], "not a number"),
     ],
 )
@@ -182,3 +195,53 @@ def test_numbers_that_touch_are_cut_by_their_widths(tmp_path, form):
 def test_unlike_rows_that_take_turns_are_refused(tmp_path):
     with pytest.raises(EnoseError, match="takes turns between 2 levels"):
         from_file(tmp_path, "", blocks_of("{a},{b}\n{c},{y}", READINGS))
+
+
+def test_a_sensor_at_rest_is_a_channel_though_it_has_no_name(tmp_path):
+    blocks = list(blocks_of("400,{a},0,{b}", READINGS))
+    assert len(from_file(tmp_path, "", blocks)[0]) == len(from_port("", blocks)[0]) == 4
+
+
+def test_a_clock_in_columns_with_no_name_gives_the_time(tmp_path):
+    rows = (f"2026,1,2,10,{s // 60},{s % 60},{300 + s % 7}\n" for s in range(30, 90, 2))
+    (recording,) = imported(tmp_path, "".join(rows), stream=True)[0].recordings
+    assert_array_equal(recording.time_s, range(0, 60, 2))
+
+
+@pytest.mark.parametrize("form", ["A: {:,} ppm B: 7 ppm", "A: {:,}, B: 7", "{:,}\t7", "{:,}"])
+@pytest.mark.parametrize("rows_below_1000", [0, 30])
+def test_thousands_marks_that_come_and_go(tmp_path, form, rows_below_1000):
+    noise = np.random.default_rng(0).integers(0, 14, 60)
+    ppm = np.where(np.arange(60) < rows_below_1000, 900, 993) + noise
+    blocks = [form.format(value) + "\n" for value in ppm]
+    assert_array_equal(from_file(tmp_path, "", blocks)[1][:, 0], ppm)
+    if form != "{:,}" or not rows_below_1000:  # by then, the comma is the table's separator
+        assert_array_equal(from_port("", blocks)[1][:, 0], ppm)
+
+
+def test_a_port_whose_rows_often_have_another_length_is_refused():
+    with pytest.raises(EnoseError, match=r"of another length|thousands mark"):
+        from_port(
+            "", [f"{n:,},{300 + n % 7}\n" for n in (998, 1001, 1003, 997, 999, 996, 1002) * 6]
+        )
+
+
+def test_bare_lines_at_nearly_one_level(tmp_path):
+    pairs = np.random.default_rng(0).integers([300, 315], [320, 335], (40, 2))
+    blocks = [f"{a}\n{b}\n" for a, b in pairs]
+    assert_array_equal(from_port("", blocks)[1], pairs)
+    with pytest.raises(EnoseError, match="takes turns between 2 levels"):
+        from_file(tmp_path, "", blocks)
+    with pytest.raises(EnoseError, match="prints 2 numbers and pauses"):
+        from_port("", [f"{a}\n{a}\n" for a, _ in pairs])
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "rows_a_step"),
+    [("MQ7,MQ9\n", "{1},{2}", 1), ("", "{0},{1},{2}", 1), ("", "{1},{2}", 2)],
+)
+def test_a_heater_that_switches_quickly_is_no_second_board(tmp_path, header, form, rows_a_step):
+    heat = 1 + np.arange(40)[:, None] // rows_a_step % 2
+    values = heat * [300, 520] + np.random.default_rng(0).integers(0, 9, (40, 2))
+    blocks = [form.format(500 * row, *own) + "\n" for row, own in enumerate(values)]
+    assert_array_equal(from_file(tmp_path, header, blocks)[1], values)

@@ -54,6 +54,7 @@ from enose.paths import quoted
 @click.option("--phase-column", metavar="NAME", help="The column that holds the phase.")
 @click.option("--time-column", metavar="NAME", help="The column that holds the time.")
 @click.option("--time-unit", type=click.Choice(list(SECONDS_IN)), help="The unit of that column.")
+@click.option("--runs", metavar="LIST", help="Runs side by side: tea,rum for tea_S1, rum_S1.")
 @decimal_option
 @format_option
 @save_format_option

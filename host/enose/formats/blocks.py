@@ -37,15 +37,17 @@ class Inferred(NamedTuple):
     lines: list[str]  # as `Template` takes them
     merit: float
     decimal: Decimal | None
+    doubt: str
 
 
 def infer_template(text: str, sample: list[str], decimal: Decimal | None) -> Inferred | None:
     sample = [trimmed(line) for line in sample if len(line) < MAX_LINE_CHARACTERS]
     decimal = decimal or decimal_mark("\n".join(sample))
-    patterns, found = token_patterns(decimal), list[tuple[bool, float, list, list]]()
-    for token in patterns:
-        if (is_last_resort := token is patterns[-1]) and any(is_clean for is_clean, *_ in found):
+    found = list[tuple[bool, float, list, list]]()
+    for pattern, is_last_resort in token_patterns(decimal, "\n".join(sample)):
+        if is_last_resort and any(is_clean for is_clean, *_ in found):
             break
+        token = re.compile(pattern)
         lines = [tokenised(line, token) for line in sample]
         block = _find_block(lines)
         share = sum(map(len, block)) / max(1, sum(bool(line.values) for line in lines))
@@ -64,6 +66,19 @@ def _is_hexadecimal(own: list[Line]) -> bool:
     """Many different letters right behind a value are more of its digits, as in `12C,3F`."""
     behind = zip(*(line.gaps[1:] for line in own), strict=True)
     return any(len({gap[0] for gap in gaps if gap[:1].isalpha()}) > 2 for gaps in behind)
+
+
+def _doubt_about_signs(own: list[Line]) -> str:
+    """A dash between two counts separates them. Before a fraction, or now and then, it may not."""
+    for at in range(1, len(own[0].values)):
+        dashed = [line for line in own if line.gaps[at] == "-"]
+        if dashed and (len(dashed) < len(own) or "." in dashed[0].values[at]):
+            pair = "-".join(dashed[0].values[at - 1 : at + 1])
+            return (
+                f": the dash in {pair} could be a sign or a separator. "
+                'Say which in `format`, as lines = ["{A}{B}"] or ["{A}-{B}"].'
+            )
+    return ""
 
 
 def _leaves_numbers(own: list[Line]) -> bool:
@@ -166,7 +181,7 @@ def _described(
     # A blank line counts only where nothing else shows where the block starts.
     if not (len({*written}) == 2 < len(written) and written.count("") == 1):
         written = list(filter(None, written))
-    return Inferred(written, merit, decimal)
+    return Inferred(written, merit, decimal, max(map(_doubt_about_signs, block)))
 
 
 def _names(block: list[list[Line]], each_lines: list[list[_Slot]], text: str) -> list[str]:

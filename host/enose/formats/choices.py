@@ -23,6 +23,7 @@ class Choices:
     amount_column: str | None = None
     time_column: str | None = None
     time_unit: str | None = None
+    runs: str | None = None  # their names, with commas between, where they stand side by side
 
 
 def as_chosen(sheet: Sheet, choices: Choices) -> Sheet:

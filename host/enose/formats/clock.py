@@ -74,7 +74,11 @@ def _respelled(cells: list[str]) -> list[str]:
 
 def _from_parts(sheet: Sheet) -> Iterator[Clock]:
     """Columns such as hour, minute and second are one clock, if each wraps into the one before."""
-    units = {c: time_unit_in(words_of(sheet.names[c])) for c in sheet.having(Role.TIME)}
+    units = {
+        c: time_unit_in(words_of(f.unit or f.name))
+        for c, f in enumerate(sheet.fields)
+        if f.role == Role.TIME
+    }
     sizes_s = {SECONDS_IN[unit]: c for c, unit in units.items() if unit and sheet.numeric[c]}
     parts = [(size_s, sheet.values[:, sizes_s[size_s]]) for size_s in sorted(sizes_s)]
     for (size_s, values), (above_s, above) in pairwise(parts):

@@ -92,6 +92,7 @@ class Guess(NamedTuple):
     layout: "Layout"
     merit: float  # the digits of the sample that it reads, and a little more if it names them
     decimal: Decimal | None = None
+    doubt: str = ""  # why to stop, should this be the best guess
 
 
 class Layout(msgspec.Struct, tag_field="kind", frozen=True, forbid_unknown_fields=True):

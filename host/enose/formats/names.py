@@ -28,6 +28,7 @@ class Role(StrEnum):
     INDEX = auto()
     SETTING = auto()
     FLAG = auto()
+    FIXED = auto()
     COPY = auto()
     SHARED = auto()
     TEXT = auto()
@@ -46,6 +47,7 @@ _MEANINGS = {
     Role.INDEX: "row number or id",
     Role.SETTING: "setting of the rig",
     Role.FLAG: "flag or code",
+    Role.FIXED: "has no name, and is a date or part of the fixed text",
     Role.COPY: "has no name, and adds nothing to those that have one",
     Role.SHARED: "has no name, and is the same for every sensor",
     Role.IGNORE: "not chosen",

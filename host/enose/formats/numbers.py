@@ -23,6 +23,7 @@ MISSING_WORDS = {
 }
 UNIT = "ms|us|µs|sec|s|min|h|mV|V|ppm|ppb|%RH|%|°[CF]|C|[kKM]?(?:\u03a9|\u2126|[oO]hms?)|[hk]?Pa|k"
 EXPONENT = "(?:[eE][+-]?[0-9]+)?"
+THOUSANDS = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?!,?\d)"
 EITHER_MARK = ({"decimal": "comma"}, {"decimal": "point"})
 SAMPLE_CELLS = 400
 
@@ -161,6 +162,15 @@ def _shows(cells: list[str], mark: str) -> bool:
     return any(mark in cell and own.fullmatch(cell) and not other.fullmatch(cell) for cell in cells)
 
 
+def shows_thousands(cells: Sequence[str]) -> bool:
+    """Whether a field's commas are no decimal ones: two in a number, or 995 beside 1,006."""
+    marked = [cell.lstrip("+-") for cell in cells if "," in cell and is_number(cell)]
+    if not marked or not all(re.fullmatch(THOUSANDS, cell) for cell in marked):
+        return False
+    crosses = any(re.fullmatch(r"[1-9]\d\d(\.\d+)?", cell) for cell in cells)
+    return any(cell.count(",") > 1 or (crosses and cell[1] == ",") for cell in marked)
+
+
 def _decimal_mark(
     samples: dict[int, list[str]], semicolons: bool, place: Callable[[int], str]
 ) -> Decimal:
@@ -169,7 +179,7 @@ def _decimal_mark(
     if both:
         return "comma" if _shows(both, ",") else "point"
     commas = _shows(cells, ",")
-    if not commas and any(cell.count(",") > 1 and is_number(cell) for cell in cells):
+    if not commas and any(map(shows_thousands, samples.values())):
         return "point"
     # Spreadsheets separate by semicolons where the comma is the decimal mark.
     if not commas and semicolons and not any("." in c and is_number(c) for c in cells):

@@ -18,15 +18,18 @@ from enose.formats.layout import looks_like_time
 from enose.formats.limits import MAX_CHANNELS, check_channels
 from enose.formats.markers import find_switches, phases_in
 from enose.formats.names import Role, names_a_gas, role_of_name, words_of
-from enose.formats.runs import with_runs
+from enose.formats.runs import ask_about_runs, with_given_runs, with_runs
 from enose.formats.series import MIN_ROWS_TO_JUDGE, is_clock, is_counter
 from enose.formats.sheet import Sheet
+from enose.formats.unnamed import without_stamps_and_labels
 
 # Such a name tells only with the values: NO is also a gas, and T also a time.
 _COUNTER_NAME = re.compile(r"(?i)(?:no|num|number|n|i|count)\.?")
 _TIME_OR_TEMPERATURE = re.compile(r"(?i)t(?: ?[(\[].*)?")
-# No reading, if it never changes: `Ro: 10.0`, or the 1023 in `412 of 1023`.
-_CONSTANT = re.compile(r"(?i)(min|max|threshold|limit|r[o0l]|v ?ref|(out )?of|at|to|with)(_\d+)?")
+# No reading, if it never changes: `Ro: 10.0`, the 1023 in `412 of 1023`, or a tag, `[gas:94]`.
+_CONSTANT = re.compile(
+    r"(?i)(min|max|threshold|limit|r[o0l]|v ?ref|(out )?of|at|to|with|.*\[[^]]*)(_\d+)?"
+)
 _TRUTH = re.compile("(?i)true|false|yes|no")
 _REMARKS = re.compile("comment|note|remark|event|message|level|quality|alarm|unit")
 
@@ -34,17 +37,21 @@ _REMARKS = re.compile("comment|note|remark|event|message|level|quality|alarm|uni
 def describe(
     sheets: Sequence[Sheet],
     choices: Choices,
-    witness: Callable[[Sheet], dict[int, Role]] = lambda sheet: {},
+    witness: Callable[[Sheet], dict[int, Role]] | None = None,
 ) -> Format:
-    """One format for sheets with the same columns. A `witness` corrects the inferred roles."""
+    """One format for sheets with the same columns. A port's `witness` corrects the roles."""
     sheet = max(sheets, key=lambda each: len(each.lines))
     pooled = np.concatenate([each.values for each in sheets]) if sheets[1:] else sheet.values
     if not sheet.has_roles:
         sheet = _inferred(sheet, pooled)
-        sheet = sheet.with_roles(witness(sheet))
+        sheet = sheet.with_roles(witness(sheet)) if witness else sheet
+    if choices.runs:
+        sheet = with_given_runs(sheet, choices.runs)
     sheet = as_chosen(sheet, choices)
     if choices.channels is None and not sheet.has_roles:
         ask_where_in_doubt(sheet)
+        if not witness:  # a port gives one run
+            ask_about_runs(sheet)
     if (missing := sheet.format.missing) is None:
         readings = sheet.having(Role.GAS, Role.CLIMATE)
         found = {marker for c in readings for marker in series.missing_markers(pooled[:, c])}
@@ -57,7 +64,7 @@ def _inferred(sheet: Sheet, pooled: np.ndarray) -> Sheet:
     if (most := int((~np.isnan(sheet.values[:20])).any(axis=0).sum())) > 8 * MAX_CHANNELS:
         check_channels(most, sheet.source)  # before each column is examined
     sheet = sheet.with_roles({c: _by_itself(sheet, c) for c in range(len(sheet.fields))})
-    sheet = sheet.with_roles(_short_names(sheet))
+    sheet = without_stamps_and_labels(sheet.with_roles(_short_names(sheet)), pooled)
     keys = find_keys(sheet)
     sheet = sheet.with_roles(dict.fromkeys(keys, Role.KEY))
     sheet = sheet.with_roles(_clocks(sheet, keys))
@@ -107,6 +114,8 @@ def _short_names(sheet: Sheet) -> dict[int, Role]:
             re.fullmatch(r"t\d", name) and is_clock(values)
         ):
             roles[column] = Role.TIME
+    if "month" in names and "day" in names:  # and no batch
+        roles[names.index("day")] = Role.TIME
     return roles
 
 

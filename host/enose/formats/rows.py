@@ -1,6 +1,7 @@
 """From records to samples by a format, for a whole text or for a port's lines as they come."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +15,7 @@ from enose.formats.description import Field, Format
 from enose.formats.keys import Pivot, spread
 from enose.formats.layout import NonDataLine
 from enose.formats.names import Role
+from enose.formats.numbers import THOUSANDS
 from enose.formats.parsing import is_remark
 from enose.formats.runs import split_runs
 from enose.formats.sheet import Sheet
@@ -33,22 +35,29 @@ def is_garbled(cell: str) -> bool:
     return not cell.replace(" ", "").isalpha()
 
 
+def refuse_much_damage(sheet: Sheet, from_line: int = 0) -> None:
+    damaged = [each for each in sheet.non_data if each.damaged and each.line >= from_line]
+    rows = int((sheet.lines >= from_line).sum())
+    if len(damaged) > max(MAX_DAMAGED_SHARE * (rows + len(damaged)), ALWAYS_TOLERATED_LINES):
+        raise EnoseError(
+            f"{sheet.source} has {rows:,} rows of {len(sheet.names)} cells and {len(damaged):,} of "
+            f"another length, the first on line {damaged[0].line}: {damaged[0].text[:40]!r}. "
+            "Give every row the same columns, or describe them with `format`."
+        )
+
+
 def samples_of(sheet: Sheet, described: Format, note: Note) -> dict[str, Sheet]:
     """The sheet with a sound row for each sample, by run. Its non-data lines are remarks only."""
     # Files with the same columns may still state other units.
     pairs = zip(described.fields, sheet.fields, strict=True)
-    fields = [structs.replace(shared, unit=own.unit) for shared, own in pairs]
+    fields = [
+        f if f.role == Role.TIME and not own.unit else structs.replace(f, unit=own.unit)
+        for f, own in pairs
+    ]
     sheet = replace(sheet, format=described).with_fields(fields)
     name = PurePath(sheet.source).name
     damaged = [each for each in sheet.non_data if each.damaged]
-    if len(damaged) > max(
-        MAX_DAMAGED_SHARE * (len(sheet.lines) + len(damaged)), ALWAYS_TOLERATED_LINES
-    ):
-        raise EnoseError(
-            f"{sheet.source} has {len(sheet.lines):,} rows of {len(sheet.names)} cells and "
-            f"{len(damaged):,} of another length, the first on line {damaged[0].line}. "
-            "Give every row the same columns, or split the file."
-        )
+    refuse_much_damage(sheet)
     garbled = set()
     for column in sheet.having(Role.GAS):
         rows = np.flatnonzero(sheet.is_text[:, column]).tolist()
@@ -130,6 +139,12 @@ class RowReader:
         self._pivot = Pivot[Row](sheet, on_port=True) if sheet.having(Role.KEY) else None
         self._is_table = bool(sheet.separator)
         self._readings = [c for c in sheet.having(*_NUMBERS, Role.TIME) if sheet.numeric[c]]
+        # Readings in the hundreds may go on as `1,006`.
+        self._may_gain_commas = (
+            []
+            if sheet.format.decimal
+            else [c for c in self._gas if 10 <= np.fmax.reduce(sheet.values[:, c]) < 1000]
+        )
         self._is_plain = not (self._pivot or self._missing or sheet.format.decimal)
         self._is_plain &= bool(sheet.numeric.all())
         self.fields = self._pivot.fields if self._pivot else list(map(_in_no_run, sheet.fields))
@@ -164,6 +179,9 @@ class RowReader:
                     self.unread.clear()
                     return [row]
         found = [read(cell) for read, cell in zip(self._readers, cells, strict=True)]
+        for column in self._may_gain_commas:
+            if found[column] is None and re.match(THOUSANDS, cells[column].strip()):
+                found[column] = self._readers[column](cells[column].replace(",", ""))
         if None in found or not "".join(cells).strip():
             if self._is_table and is_remark(cells, found, self._readings):
                 return self._pass_over(line, damaged=line[:1].isdigit())

@@ -1,15 +1,18 @@
 """Runs that stand side by side in one table, as `S1_run1, S2_run1, S1_run2, S2_run2`."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 from msgspec import structs
 
+from enose.errors import EnoseError
 from enose.formats.description import Field
-from enose.formats.names import Role
+from enose.formats.names import Role, words_of
 from enose.formats.series import takes_turns
 from enose.formats.sheet import Sheet
+from enose.formats.text import Question, listed
 
 _RUN = (
     r"(?i:run|trial|rep(?:eat|licate)?|sample|test|sniff|exp(?:eriment)?|cycle"
@@ -22,15 +25,88 @@ _NAMINGS = (
     r"(?P<name>.+)[ _.-](?P<run>[^\W\d_]+\d\d+|R\d)",
     r"(?P<run>[^\W\d_]+\d\d+|R\d)[ _.-](?P<name>.+)",
 )
+# What else tells like-named columns apart: a quantity, a sensor's make, or its place.
+_OF_ONE_MOMENT = re.compile(
+    r"\b(?:raw|adc|volt\w*|pp[mb]|k?ohms?|res\w*|ratio|val\w*|conc\w*|norm\w*|filt\w*|avg|mean"
+    r"|min|max|std|delta|diff|ref|high|low|hot|cold|tgs|mics|bme|sgp|ccs|sensor|gas"
+    r"|left|right|front|back|rear|top|bottom|upper|lower|(?:in|out)(?:let|side|door)?)\b"
+)
+
+Parts = dict[int, tuple[str, str]]  # the sensor and the run of each column
 
 
 def with_runs(sheet: Sheet) -> Sheet:
     """The sheet with a `run` for each field, if it holds several runs of the same sensors."""
-    gas = sheet.having(Role.GAS)
     found = _repeated(sheet) or _named(sheet)
+    return _with_parts(sheet, found) if _is_complete(sheet, found) else sheet
+
+
+def with_given_runs(sheet: Sheet, runs: str) -> Sheet:
+    """Likewise, for the runs that the user names."""
+    run = "|".join(re.escape(each.strip()) for each in runs.split(","))
+    for naming in _namings(run):
+        if _is_complete(sheet, found := _parts(sheet, naming)):
+            return _with_parts(sheet, found)
+    raise EnoseError(
+        f"`runs`: {sheet.source} has the columns {listed(sheet.names)}. Name two runs or more, "
+        "which start or end the names of the same sensors, as tea,rum for tea_S1 and rum_S1."
+    )
+
+
+def ask_about_runs(sheet: Sheet) -> None:
+    """`tea_S1, rum_S1` may be two smells on one sensor, or two sensors."""
+    gas = sheet.having(Role.GAS)
+    if (
+        not sheet.header_line
+        or sheet.having(Role.LABEL, Role.KEY)
+        or any(f.run for f in sheet.fields)
+    ):
+        return
+    for naming in _namings(r"[^\W\d_]{3,}(?:[ _-][^\W\d_]{3,})*(?:[ _]?\d+)?"):
+        if not _is_complete(sheet, found := _parts(sheet, naming)):
+            continue
+        sensors, runs = ([*dict.fromkeys(found[c][at] for c in gas)] for at in (0, 1))
+        kinds = {" ".join(filter(str.isalpha, words_of(run))) for run in runs}
+        of_sensors = all(re.search(r"\d|^.{1,2}$", name) for name in sensors)
+        if (
+            of_sensors
+            and kinds - {""}
+            and len(kinds) > 1
+            and not any(map(_OF_ONE_MOMENT.search, kinds))
+        ):
+            raise Question(
+                f"{sheet.source} has {listed(sensors)} for each of {listed(runs)}, which could be "
+                "runs side by side, or more sensors.",
+                {"runs": ",".join(runs)},
+                {"channels": ",".join(str(column + 1) for column in gas)},
+            )
+
+
+def labels_of(runs: Collection[str]) -> dict[str, str]:
+    """Runs such as tea1, tea2 and rum1 are named after their smells. Others get no label."""
+    labels = {run: re.sub(r"[\W_]*\d+$", "", run) for run in runs}
+    return labels if len({label.lower() for label in labels.values()}) > 1 else {}
+
+
+def _namings(run: str) -> list[str]:
+    return [rf"(?P<name>.+?)[ _.-]+(?P<run>{run})", rf"(?P<run>{run})[ _.-]+(?P<name>.+)"]
+
+
+def _parts(sheet: Sheet, naming: str) -> Parts:
+    names = enumerate(sheet.given_names)
+    found = {c: part for c, name in names if (part := re.fullmatch(naming, name))}
+    return {c: (part["name"] or "value", part["run"]) for c, part in found.items()}
+
+
+def _is_complete(sheet: Sheet, found: Parts) -> bool:
+    """Whether the channels are the same sensors in each of several runs."""
+    gas = sheet.having(Role.GAS)
     sensors, runs = ({found[c][at] for c in gas if c in found} for at in (0, 1))
-    if len(runs) < 2 or len({found.get(c) for c in gas}) != len(sensors) * len(runs):
-        return sheet
+    whole = len({found.get(c) for c in gas}) == len(sensors) * len(runs)
+    return len(runs) > 1 and {*gas} <= {*found} and whole
+
+
+def _with_parts(sheet: Sheet, found: Parts) -> Sheet:
     return sheet.with_fields(
         [
             Field(found[c][0], each.role, each.unit, each.column or each.name, found[c][1])
@@ -41,7 +117,7 @@ def with_runs(sheet: Sheet) -> Sheet:
     )
 
 
-def _repeated(sheet: Sheet) -> dict[int, tuple[str, str]]:
+def _repeated(sheet: Sheet) -> Parts:
     """The name and run of each column, where the header repeats itself for each run."""
     given, gas = sheet.given_names, sheet.having(Role.GAS)
     stems = [re.sub(r"\.\d+$", "", name) for name in given]  # pandas writes the second A as A.1
@@ -60,12 +136,11 @@ def _repeated(sheet: Sheet) -> dict[int, tuple[str, str]]:
     return found if titled or timed or _are_alike(sheet, [found[c] for c in gas]) else {}
 
 
-def _named(sheet: Sheet) -> dict[int, tuple[str, str]]:
+def _named(sheet: Sheet) -> Parts:
     """Likewise, where each name has a part for the sensor and one for the run."""
-    names, gas = sheet.given_names, sheet.having(Role.GAS)
+    gas = sheet.having(Role.GAS)
     for number, naming in enumerate(_NAMINGS if gas else ()):
-        parts = {c: part for c, name in enumerate(names) if (part := re.fullmatch(naming, name))}
-        found = {c: (part["name"] or "value", part["run"]) for c, part in parts.items()}
+        found = _parts(sheet, naming)
         if {*gas} <= {*found} and (number < 2 or _are_alike(sheet, [found[c] for c in gas])):
             return found
     return {}

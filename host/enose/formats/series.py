@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 MIN_ROWS_OF_A_CLOCK = 4
 MIN_ROWS_TO_JUDGE = 20
+MIN_LEVEL_GAP = 0.02  # of the level; a smaller ripple may be the mains' hum
 # All nines, the largest number of 16 or 32 bits, or an instrument's overload.
 _MARKER = re.compile(r"-?99+\.9+|9999+|32767|65535|2147483647|4294967295|.*e\+3\d")
 
@@ -68,6 +69,19 @@ def holds_several_sensors(values: NDArray[np.float64], turns: NDArray[np.intp]) 
     jumps = np.nanmean(np.abs(np.diff(values))) > 0.1 * np.nanmean(np.abs(values))
     flickers = np.isin(values, range(10)).all()  # around zero, a sensor's last bit is a far jump
     return bool(jumps and not flickers and takes_turns(values, turns, margin=4))
+
+
+def differ_by_turns(values: NDArray[np.float64], count: int, errors: float = 5) -> bool:
+    """Whether noisy values, `count` to a round, keep near levels so many standard errors apart."""
+    rounds = values[: len(values) // count * count].reshape(-1, count)
+    if len(rounds) < 3:
+        return False
+    steps = np.diff(rounds, axis=1)
+    gaps, noise = np.abs(steps.mean(axis=0)), steps.std(axis=0, ddof=1)
+    # A rise or a fall has steps as well, but does not come back for the next round.
+    gaps -= abs(np.diff(values).mean())
+    least = np.maximum(errors * noise / len(rounds) ** 0.5, MIN_LEVEL_GAP * np.abs(values).mean())
+    return bool(((gaps > least) & (noise > 0)).any())
 
 
 def share_turns(readings: NDArray[np.float64], turns: NDArray[np.intp]) -> bool:

@@ -1,18 +1,19 @@
 """One printed line as its values, their names, and the text between them."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from enose.formats.layout import DATE, TIME
-from enose.formats.numbers import EITHER_MARK, EXPONENT, UNIT, Decimal
+from enose.formats.numbers import EITHER_MARK, EXPONENT, THOUSANDS, UNIT, Decimal, shows_thousands
 from enose.formats.text import COLOUR_CODE, Question
 
 NUMBERS = {
     "point": rf"(?>[-+]?(?:\d+(?:\.\d+)?|\.\d+){EXPONENT})(?!\.\d)",
     "comma": rf"(?>[-+]?\d+(?:[.,]\d+)?{EXPONENT})(?![.,]\d)",
 }
-THOUSANDS = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?![\d,])"
 SLOT_TIME = rf"(?:{TIME}|{DATE})"
 SLOT_UNIT = rf" ?(?=[\w%°])(?![Csh] +-?\d)(?:{UNIT})(?![\w/]|\s*[:=](?!\s*$))"
 _WORD = r"[^\W\d][\w()/%°#\[\].-]*+"
@@ -37,22 +38,39 @@ class Line(NamedTuple):
     shape: tuple[str, ...] | str  # each value's name, "" or ":time"; or the text if it has none
 
 
-def token_patterns(decimal: Decimal | None) -> list[re.Pattern[str]]:
-    """The ways to cut a line: `Sensor 1: 412`, `412 Sensor: 388`, and last `A412B388`."""
+def token_patterns(decimal: Decimal | None, text: str) -> Iterator[tuple[str, bool]]:
+    """The ways to cut a line, and whether each is a last resort, for values that touch letters.
+
+    They are `Sensor 1: 412`, `412 Sensor: 388`, `CO:4ppmNO2:7` and `A412B388`.
+    """
     number = NUMBERS[decimal or "point"]
     reading = rf"{number}(?:{SLOT_UNIT}|(?![A-Za-z_]+[0-9]))"
-    thousands = rf"{THOUSANDS}{SLOT_UNIT}|" if decimal == "point" else ""
+    unit = f"(?:{SLOT_UNIT})?" if decimal == "point" and _has_thousands(text, True) else SLOT_UNIT
+    thousands = f"{THOUSANDS}{unit}|" if decimal == "point" else ""
     word = r"""[^\s,;|"':={\[]++(?!\s*[:=]| +[-+]?\d)"""
     named = rf"{_MARK}(?P<named>{SLOT_TIME}|{_CODE}|{thousands}{reading}|{word})"
-    ways = [(_APART, rf"(?P<name>{name}){named}", reading) for name in _NAMES]
-    ways.append((r"(?!(?<=\.)\.|(?<=\w)-)", "(?P<name>(?!))", rf"{number}(?:{SLOT_UNIT})?"))
-    return [
-        re.compile(
-            rf"(?P<code>{_CODE})|{edge}"
-            rf"(?:(?P<time>{SLOT_TIME})|{pair}|(?P<bare>{bare}|(?i:nan|inf|ovf)\b))"
-        )
-        for edge, pair, bare in ways
-    ]
+    touching = rf"(?:pp[mb]|k?Ohm)?+(?P<name>[^\W\d][\w-]*+){_MARK}(?P<named>{number})"
+    signed = number.replace(EXPONENT, r"(?:[eE][+-]\d+)?")  # a bare e is a letter like any other
+    for edge, pair, bare in [
+        *((_APART, rf"(?P<name>{name}){named}", reading) for name in _NAMES),
+        ("", touching, f"^{signed}"),
+        (r"(?!(?<=\.)\.|(?<=\w)-)", "(?P<name>(?!))", rf"{signed}(?:{SLOT_UNIT})?"),
+    ]:
+        value = rf"(?P<time>{SLOT_TIME})|{pair}|(?P<bare>{bare}|(?i:nan|inf|ovf)\b)"
+        yield f"(?P<code>{_CODE})|{edge}(?:{value})", edge != _APART
+
+
+def _has_thousands(text: str, is_point: bool = False) -> bool:
+    """Whether some named number has a thousands mark, for certain."""
+    by_name = defaultdict(list)
+    pair = r"\b([^\W\d]\w*+) ?[:= ]\s*-?(\d++(?:,\d++)?(?:\.\d++)?)(?!,?\d)"
+    for name, cell in re.findall(pair, text):
+        by_name[name].append(cell)
+    padded = r"\d\d?,0\d\d" + (r"(\.\d+)?" if is_point else r"\.\d+")
+    return any(
+        shows_thousands(own) or any(re.fullmatch(padded, cell) for cell in own)
+        for own in by_name.values()
+    )
 
 
 def trimmed(line: str) -> str:
@@ -61,8 +79,11 @@ def trimmed(line: str) -> str:
 
 
 def decimal_mark(text: str) -> Decimal | None:
-    """Comma, where named numbers are written as `CO: 4,5 ppm`."""
-    text = re.sub(TIME, "", text)
+    """Comma, where named numbers are written as `CO: 4,5 ppm`, and point for `CO: 1,004.5`."""
+    if "," not in (text := re.sub(TIME, "", text)):
+        return None
+    if _has_thousands(text):
+        return "point"
     found = re.findall(rf"[:=]\s*(-?\d+,\d+)( ?(?:{UNIT})\b|[\s;|]+[^\W\d].*[:=])?", text)
     if 2 * len(found) < len(re.findall(r"[:=]\s*-?\d+[^:]", text)) / 2 or not found:
         return None

@@ -19,8 +19,14 @@ from enose.formats.layouts.template import Template
 from enose.formats.names import SECONDS_IN, Role, names_a_gas, role_of_name, time_unit_in, words_of
 from enose.formats.parsing import SAMPLE_LINES, read_sheet
 from enose.formats.roles import describe
-from enose.formats.rows import Row, RowReader
-from enose.formats.series import MIN_ROWS_OF_A_CLOCK, MIN_ROWS_TO_JUDGE, is_clock, takes_turns
+from enose.formats.rows import Row, RowReader, refuse_much_damage
+from enose.formats.series import (
+    MIN_ROWS_OF_A_CLOCK,
+    MIN_ROWS_TO_JUDGE,
+    differ_by_turns,
+    is_clock,
+    takes_turns,
+)
 from enose.formats.sheet import Sheet
 from enose.formats.text import NoDataError, Question, listed, tried
 
@@ -29,6 +35,7 @@ LONGEST_S = 5.5  # and has ticked often enough to be known
 STALE_S = 1.0  # rows from before a reset arrive within this time of opening the port
 BOOT_S = 4.0  # and those from after it within this
 MIN_PAUSE_S = 0.08  # between samples; shorter ones may be the doing of USB
+MAX_BARE_LINES = 8  # a longer burst at one level is a buffer of one sensor's readings
 AFTER_PAUSE_S = 0.3  # what follows a pause tells whether it was a reset
 
 Heard = tuple[float, str]  # a line, after the time of its arrival
@@ -70,11 +77,14 @@ class Surveyor:
         sample = lines[_start_of_sample(times_s) :]
         try:
             sheet = read_sheet("\n".join(lines), self.port, self.given, self.known, sample)
-            if count := _bare_lines_a_sample(sheet, times_s[sheet.lines - 1]):
+            if count := _bare_lines_a_sample(
+                sheet, times_s[sheet.lines - 1], self.channels is None
+            ):
                 block = structs.replace(self.given, layout=Template(("{}",) * count))
                 return replace(self, given=block)._survey(heard)
         except NoDataError:
             return None
+        refuse_much_damage(sheet, max(len(lines) - len(sample), sheet.lines[0]))
         period_s = _period_s([(t, list(own)) for t, own in groupby(times_s[sheet.lines - 1])])
         described = describe([sheet], Choices(self.channels), partial(_witnessed, period_s))
         sheet = replace(sheet, format=described)
@@ -105,7 +115,7 @@ def _start_of_sample(times_s: NDArray[np.float64]) -> int:
     return skipped + int(pauses_s.argmax()) if count > 6 else 0
 
 
-def _bare_lines_a_sample(sheet: Sheet, times_s: NDArray[np.float64]) -> int:
+def _bare_lines_a_sample(sheet: Sheet, times_s: NDArray[np.float64], may_ask: bool) -> int:
     """How many sensors print a bare number each, if bursts of lines with their levels show that."""
     pauses_s = np.diff(times_s)
     if len(sheet.fields) > 1 or sheet.has_roles or not sheet.separator:
@@ -113,8 +123,16 @@ def _bare_lines_a_sample(sheet: Sheet, times_s: NDArray[np.float64]) -> int:
     bursts = np.diff(np.flatnonzero(pauses_s > max(pauses_s.max(initial=0) / 2, MIN_PAUSE_S)))
     if len(bursts) < 2 or np.ptp(bursts) or bursts[0] < 2:
         return 0
-    count = int(bursts[0])
-    return count if takes_turns(sheet.values[:, 0], np.arange(len(times_s)) % count) else 0
+    count, values = int(bursts[0]), sheet.values[:, 0]
+    if takes_turns(values, np.arange(len(values)) % count) or differ_by_turns(values, count, 3):
+        return count
+    if may_ask and count <= MAX_BARE_LINES and pauses_s.max() > 3 * MIN_PAUSE_S:
+        raise EnoseError(
+            f"{sheet.source} prints {count} numbers and pauses, as if {count} sensors had a line "
+            f"each. Print their names, or list {count} lines in `format`. "
+            "If it is one, give `channels`."
+        )
+    return 0
 
 
 def _period_s(batches: Sequence[tuple[float, Sequence]]) -> float | None:
@@ -136,6 +154,7 @@ def _measured_tick_s(values: NDArray[np.float64], period_s: float | None) -> flo
 def _witnessed(period_s: float | None, sheet: Sheet) -> dict[int, Role]:
     """Roles that differ on a port, where the host's clock tells a board's from a rising sensor."""
     roles = {}
+    in_parts = [c for c in sheet.having(Role.TIME) if sheet.fields[c].unit]  # hours, minutes
     all_rise = all(is_clock(column) for column in sheet.values.T)
     for column in sheet.having(Role.FLAG):  # so short a time may show a sensor at 0 and 1 only
         name = sheet.given_names[column]
@@ -145,7 +164,7 @@ def _witnessed(period_s: float | None, sheet: Sheet) -> dict[int, Role]:
         values = sheet.values[:, column]
         if sheet.given_names[column] or len(sheet.fields) == 1 or len(values) < 2:
             continue
-        if sheet.having(Role.KEY) or not sheet.numeric[column]:
+        if sheet.having(Role.KEY) or not sheet.numeric[column] or column in in_parts:
             continue
         tick_s, steps = _measured_tick_s(values, period_s), np.diff(values)
         whole_seconds = tick_s and not column and is_clock(values - values[0])

@@ -34,7 +34,7 @@ from enose_shared.phases import STREAM
 
 _FOR_TEXT = (
     *("rate_hz", "label_column", "group_column", "amount_column", "phase_column", "time_column"),
-    *("time_unit", "decimal", "format"),
+    *("time_unit", "decimal", "format", "runs"),
 )
 
 

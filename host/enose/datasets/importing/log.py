@@ -1,5 +1,6 @@
 """From a sheet of readings to its recordings."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -21,6 +22,7 @@ from enose.formats.limits import check_channels
 from enose.formats.markers import Phases, labels_in, phases_in, read_markers, split_cycles
 from enose.formats.names import Role
 from enose.formats.rows import explained, first_rows, samples_of
+from enose.formats.runs import labels_of
 from enose.formats.sheet import Sheet
 from enose.formats.text import NoDataError, Question
 from enose_shared.phases import EXPOSURE, STREAM
@@ -42,7 +44,9 @@ def dataset_in(
     _refuse_another_order(sheet)
     recordings: list[Recording] = []
     raw = sheet.with_fields(described.fields)
-    for run, samples in samples_of(sheet, described, notes.add).items():
+    runs = samples_of(sheet, described, notes.add)
+    labels = {} if options.label or options.set_label else labels_of(runs)
+    for run, samples in runs.items():
         channels = channel_columns(raw, samples.names, samples.having(Role.GAS), options.channels)
         if not channels or not len(samples.lines):
             raise NoDataError(f"{sheet.source} has no gas channel. Name some with `channels`.")
@@ -51,7 +55,8 @@ def dataset_in(
             for line in explained(described, samples.fields, first_rows(samples)):
                 notes.add(line)
         time_s = _times(samples, options, spare_rate_hz, notes)
-        recordings += _recordings(samples, channels, time_s, source.part(run), options, notes)
+        own = replace(options, set_label=labels[run]) if labels else options
+        recordings += _recordings(samples, channels, time_s, source.part(run), own, notes)
     if not recordings:
         raise NoDataError(f"{sheet.source} has no stretch of two or more rows with a label.")
     names = tuple(samples.names[column] for column in channels)

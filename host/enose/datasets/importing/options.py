@@ -76,7 +76,7 @@ class ImportOptions(Choices):
 
     @property
     def are_for_logs(self) -> bool:
-        timing = (self.rate_hz, self.time_column, self.time_unit, self.phase_column)
+        timing = (self.rate_hz, self.time_column, self.time_unit, self.phase_column, self.runs)
         return self.sets_phases or any(timing) or self.board is not None
 
     def name_for(self, role: str, source: Source, cell: str | None, marker: str = "") -> str:

@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 from functools import cache
 
+from enose.errors import EnoseError
 from enose.formats.layout import CERTAIN, Guess, Layout, Text
 
 
@@ -23,4 +24,6 @@ def guess_layout(given: Text) -> Guess | None:
             best = guess
             if best.merit == CERTAIN:
                 break
+    if best and best.doubt:
+        raise EnoseError(best.doubt)
     return best

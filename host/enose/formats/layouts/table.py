@@ -30,7 +30,7 @@ from enose.formats.layout import (
     merit_of,
 )
 from enose.formats.limits import MAX_COLUMNS, MAX_LINE_BYTES
-from enose.formats.numbers import EITHER_MARK, Decimal, is_number
+from enose.formats.numbers import EITHER_MARK, Decimal, is_number, shows_thousands
 from enose.formats.text import Question
 
 MERIT_OF_A_HEADER = 1.3
@@ -69,7 +69,10 @@ class Table(Layout, tag="table", frozen=True):
         table = cls(separator, True) if stamped else cls(_best_separator(lines))
         rows, heading = _examined(table, tuple(lines), text[:HEAD_CHARACTERS])
         if table == cls(",") and rows and len(rows[0]) <= 2 and _is_one_column(text, decimal):
-            return Guess(cls(";"), CERTAIN, "comma")
+            in_threes = all(
+                re.search(r",\d{3}$", line.strip()) for line in lines[-9:] if "," in line
+            )
+            return Guess(cls("\t"), CERTAIN) if in_threes else Guess(cls(";"), CERTAIN, "comma")
         cells = [cell for row in rows for cell in row if cell]
         others = [cell for cell in cells if not (is_number(cell) or looks_like_time(cell))]
         if not heading or 2 * sum(cell[-1] in ":=" for cell in others) > len(rows):  # `CO: 4 NO: 7`
@@ -258,16 +261,19 @@ def _best_separator(lines: list[str]) -> str:
 
 
 def _is_one_column(text: str, decimal: Decimal | None) -> bool:
-    """Whether lines such as `412,5` hold one number with a decimal comma, and not two."""
+    """Whether lines such as `412,5` hold one number, and not two."""
     head = [line.strip() for line in text[:100_000].split("\n") if line.strip()]
     rows = [found for line in head if (found := _ONE_NUMBER.fullmatch(line))]
     fractions = [row[1] for row in rows if row[1]]
-    if decimal == "point" or not fractions or 2 * len(rows) <= len(head):
+    if not fractions or 2 * len(rows) <= len(head):
         return False
     above = head[: head.index(rows[0][0])]
     if above and "," in above[-1]:  # two names
         return False
-    if decimal or sum(len(part) > 1 and part[0] == "0" for part in fractions) > len(rows) / 30:
+    padded = sum(len(part) > 1 and part[0] == "0" for part in fractions) > len(rows) / 30
+    if shows_thousands([row[0] for row in rows]) or decimal == "point":
+        return {*map(len, fractions)} == {3} and (padded or len(fractions) < 0.9 * len(rows))
+    if decimal or padded:
         return True
     tenths = len(set(fractions)) > 4 and max(map(len, fractions)) == 1
     if tenths or (above and _ONE_NAME.fullmatch(above[-1])):

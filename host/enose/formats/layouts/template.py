@@ -6,8 +6,8 @@ from typing import ClassVar, NamedTuple
 
 from enose.formats.blocks import infer_template
 from enose.formats.layout import Grid, Guess, Layout, NonDataLine, Record, Text
-from enose.formats.numbers import Decimal
-from enose.formats.tokens import NUMBERS, SLOT_TIME, SLOT_UNIT, THOUSANDS, trimmed
+from enose.formats.numbers import EXPONENT, THOUSANDS, Decimal
+from enose.formats.tokens import NUMBERS, SLOT_TIME, SLOT_UNIT, trimmed
 
 _SLOT = re.compile(r"""\{([^{}:"']*)(?::(text|time|hex|[1-9]\d?))?\}""")
 _TEXT = r"[^:=\x00-\x08\x0b-\x1f\ufffd"  # a class that each slot may add to
@@ -33,7 +33,7 @@ class Template(Layout, tag="lines", frozen=True):
     @classmethod
     def guess(cls, given: Text) -> Guess | None:
         if found := infer_template(given.text, given.sample, given.decimal):
-            return Guess(cls(tuple(found.lines)), found.merit, found.decimal)
+            return Guess(cls(tuple(found.lines)), found.merit, found.decimal, found.doubt)
         return None
 
     def read(self, given: Text) -> Grid:
@@ -72,7 +72,9 @@ def _compiled(line: str, decimal: Decimal | None) -> re.Pattern[str]:
     pattern = _spaced(fixed[0])
     for kind, after in zip(kinds, fixed[1:], strict=True):
         slot = rf"{NUMBERS[decimal or 'point']}(?:{SLOT_UNIT})?|{lost}|(?=[,;|])"
-        if decimal != "comma" and "," not in "".join(fixed):
+        if after.startswith(("e", "E")):
+            slot = slot.replace(EXPONENT, "")
+        if decimal != "comma" and "," not in fixed:
             slot = rf"{slot}|{THOUSANDS}(?:{SLOT_UNIT})?"
         if kind == "hex":
             slot = "(?:0[xX])?[0-9A-Fa-f]{1,15}"
