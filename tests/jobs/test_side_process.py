@@ -43,6 +43,11 @@ def test_jobs_are_shared_out_and_their_results_keep_their_order():
     assert (done.returncode, done.stderr) == (0, "")
 
 
+def test_a_search_may_use_every_core_there():
+    done = python(START + "    import joblib; beside(partial(joblib.effective_n_jobs, -1))()")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_a_job_that_fails_raises_its_own_error_once():
     assert python(START + "    beside(partial(int, 'tea'))()").stderr.count("ValueError") == 1
 

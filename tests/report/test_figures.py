@@ -22,6 +22,7 @@ from enose.datasets.table_file import write_table
 from enose.errors import EnoseError
 from enose.jobs.plotting import DATA_KINDS, plot
 from enose.report.curves import draw_curves
+from enose.report.profiles import radar_figure
 from enose.report.scores import lda_scores, pca_scores
 from enose.report.style import save_figure, styles_of
 from enose.report.validation import amounts_figure, confusion_figure
@@ -102,6 +103,11 @@ def test_a_radar_shows_each_labels_response(dataset, tmp_path):
     assert_allclose(
         [line.get_ydata() for line in lines], np.outer([1, 2, 3], [1 / 3] * 4), atol=0.03
     )
+
+
+def test_a_radar_of_one_label_shows_its_pattern():
+    figure = radar_figure([[1, 2, 4]], "abc", ["tea"])
+    assert_allclose(figure.axes[0].lines[0].get_ydata(), [0.25, 0.5, 1, 0.25])
 
 
 def test_drift_shows_the_baseline_over_the_days_in_order(dataset, tmp_path):

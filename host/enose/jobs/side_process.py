@@ -60,7 +60,7 @@ def side_process(warm_up: Callable[[], None]) -> Iterator[None]:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle ones spin on the other's core
     ours, theirs = multiprocessing.Pipe()
     spawning = multiprocessing.get_context("spawn")  # the one way that is safe on every system
-    process = spawning.Process(target=_serve, args=(theirs, warm_up), daemon=True)
+    process = spawning.Process(target=_serve, args=(theirs, warm_up))
     with theirs:
         process.start()
 

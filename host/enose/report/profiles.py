@@ -61,7 +61,8 @@ def radar_figure(
     values, labels = np.asarray(values, float), np.asarray(labels)
     styles = styles_of(labels.tolist())
     sizes = np.abs([_quartiles(values[labels == label])[1] for label in styles])
-    largest = np.fmax.reduce(sizes)
+    alone = len(styles) == 1  # it would be the largest on every spoke
+    largest = np.fmax.reduce(sizes, axis=None if alone else 0)
     figure = Figure(figsize=(5, 4.8), layout="constrained")
     axes = figure.add_subplot(projection="polar", theta_offset=np.pi / 2, theta_direction=-1)
     assert isinstance(axes, PolarAxes)
@@ -80,8 +81,9 @@ def radar_figure(
     axes.tick_params(axis="x", pad=1)
     axes.grid(color="0.85")
     axes.spines["polar"].set_visible(False)
+    where = "" if alone else " on its spoke"
     figure.suptitle(
-        f"{title}\nMedian of each label, as a share of the largest on its spoke".strip(),
+        f"{title}\nMedian of each label, as a share of the largest{where}".strip(),
         fontsize="medium",
     )
     add_legend(figure)
