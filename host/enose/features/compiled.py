@@ -7,13 +7,12 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -68,7 +67,6 @@ _LOOP_OPTIONS: dict[str, Any] = {
 }
 STEP_OPTIONS: Any = _LOOP_OPTIONS | {"forceinline": True, "pipeline_class": _StepCompiler}
 step = cache(register_jitable(**STEP_OPTIONS))  # lets batch loops call a plain function
-_BATCH_LOOPS: set[Any] = set()
 
 
 def share(*modules: ModuleType) -> None:
@@ -85,32 +83,28 @@ def _shared_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 
 
-class _PausedCollector(event.Listener):
+def _compile_quickly(compile_for: Callable[[Any], Any], signature: Any) -> Any:
     """Compiling makes millions of objects, and looking for garbage among them is a fifth of it."""
-
-    def __init__(self) -> None:
-        self._paused_for: Any = None
-
-    def on_start(self, started: event.Event) -> None:
-        if started.data["dispatcher"] in _BATCH_LOOPS and gc.isenabled():
-            self._paused_for = started.data["dispatcher"]
-            gc.disable()
-
-    def on_end(self, ended: event.Event) -> None:
-        if ended.data["dispatcher"] is self._paused_for:
-            self._paused_for = None
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return compile_for(signature)
+    finally:
+        if was_collecting:
             gc.enable()
 
 
-event.register("numba:compile", _PausedCollector())
+# CPython maps a block for its frames whenever a call crosses the end of one, and unmaps it on
+# return. That can be a third of compiling. One large frame gets a block with room for all of it.
+_compile_quickly.__code__ = _compile_quickly.__code__.replace(co_stacksize=1 << 16)
 
 
 def batch_loop(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a loop over shared functions. It is handed all the arrays that it fills."""
     # numba watches only the loop's own file, but names its cache after the function.
     function.__qualname__ += "_" + _shared_digest()
-    compiled = numba.njit(nogil=True, **_LOOP_OPTIONS)(function)
-    _BATCH_LOOPS.add(compiled)
+    compiled: Any = numba.njit(nogil=True, **_LOOP_OPTIONS)(function)
+    compiled.compile = partial(_compile_quickly, compiled.compile)
     with suppress(RuntimeError):  # neither the install nor the user's cache folder can be written
         compiled._cache = _LoopCache(function)
     return compiled
