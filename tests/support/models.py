@@ -24,7 +24,7 @@ def pipeline_of(*stages, unknown_distance=np.inf, confidence_curve=(0.5, 1.0)):
 
 
 def with_limit(pipeline, limit):
-    return replace(pipeline, novelty=replace(pipeline.novelty, limit=limit))
+    return replace(pipeline, novelty=replace(pipeline.novelty, limits=limit))
 
 
 def with_usual_levels(plan, ranges):

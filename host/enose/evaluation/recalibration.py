@@ -72,11 +72,14 @@ def recalibrated(
     today = _Validation.of(new, fit_to_new, hyperparameters.seed)
     before = _Validation.of(rows.as_table().rows(some_old), fit_to_old, hyperparameters.seed)
 
+    # The classes now lie where the new rows do, so only those groups vouch for the places.
+    g = TrainingSet.of(new).groups_per_class if len(new.labels) else rows.groups_per_class
+
     def finished(pipeline: Pipeline, without_fold: int | None = None) -> Pipeline:
         of_today = today.held.without_fold(without_fold) if today else HeldOut()
         of_all = HeldOut.joined([before.held, of_today]) if before else of_today
-        by_all = calibrated(pipeline, of_all, unknown_share, rows.groups_per_class)
-        by_today = calibrated(by_all, of_today, unknown_share, rows.groups_per_class)
+        by_all = calibrated(pipeline, of_all, unknown_share, g)
+        by_today = calibrated(by_all, of_today, unknown_share, g)
         return replace(by_today, novelty=by_all.novelty)
 
     metrics, namesakes = Metrics(), {}

@@ -58,7 +58,7 @@ def conclude(
         ],
         simulated=bool(prepared.dataset and prepared.dataset.simulated),
         left_out=list(prepared.left_out),
-        novelty_limit=pipeline.novelty.limit,
+        novelty_limit=float(np.min(pipeline.novelty.limits)),
         logged_features=np.array(pipeline.features)[pipeline.embedding.log_knee > 0].tolist(),
     )
     model = deploy(pipeline, prepared.plan)

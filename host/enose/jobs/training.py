@@ -134,7 +134,7 @@ def train_model(
     result.cut_short = timer.cut_short
     result.heater_mw = _heater_mw(table.names, estimator.board)
     result.strangers_caught, result.novelty_auroc = leave_classes_out(
-        table, folds, fits, final.pipeline.novelty.limit
+        table, folds, fits, final.pipeline
     )
     if not one_class and (baselines := prepared.baselines):
         result.baseline_accuracy = baseline_accuracy(baselines, folds)

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import repeat
 
+import numpy as np
+
 from enose.errors import EnoseError
 from enose.model.board_cut import Allowance
 from enose.model.budget import Budget
@@ -84,10 +86,14 @@ def calibrated(
     pipeline: Pipeline, held: HeldOut, unknown_share: float | None, groups_per_class: float
 ) -> Pipeline:
     """Add the limit for `unknown`, the confidence and the amounts' interval, from held-out rows."""
-    novelty = pipeline.novelty.with_limit(
-        held.novelty, unknown_share, pipeline.class_variance, groups_per_class
+    nearest = [held.nearest == label for label in pipeline.labels]
+    novelty = pipeline.novelty.with_limits(
+        [held.novelty[of] for of in nearest],
+        unknown_share,
+        pipeline.class_variance,
+        groups_per_class,
     )
-    named = held.novelty <= novelty.limit
+    named = held.novelty <= novelty.limits @ np.array(nearest)
     confidence = Confidence.fit(held.margin[named], held.right[named])
     errors = held.amount_error[named], held.novelty[named]
     return replace(

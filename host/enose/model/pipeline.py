@@ -64,7 +64,7 @@ def deploy(pipeline: Pipeline, plan: SniffPlan | None = None, reach: float = 0) 
 def classify(pipeline: Pipeline, X: Values) -> Verdicts:
     """As a board would. With no limit yet, the grid is widened: a score ends at its edge."""
     reach = 0.0
-    if np.isinf(pipeline.novelty.limit):
+    if np.isinf(pipeline.novelty.limits).all():
         distances = np.nan_to_num(np.linalg.norm(pipeline.embedding.apply(X), axis=1), posinf=0)
         # Not the farthest, or one wild row would make the grid too coarse for the rest.
         reach = float(np.quantile(distances, 0.9, method="lower"))

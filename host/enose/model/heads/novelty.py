@@ -1,5 +1,6 @@
 """The novelty head, which calls a row `unknown`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -7,7 +8,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from enose.model.graph import Graph, Tensors
-from enose.model.grid import Grid, Section, shorts
+from enose.model.grid import Grid, Section, ints
 from enose.model.options import UNKNOWN_SHARE
 from enose.model.training_set import Values
 from enose_shared.embedding import FAR, POINT_RADIUS, VECTOR_RADIUS
@@ -23,48 +24,61 @@ class Novelty:
     On the residual axes, which the classifier does not read, every vector is at 0.
     """
 
-    limit: float = np.inf
+    limits: Values | float = np.inf  # for each nearest class
     residual_axes: int = 0
 
-    def with_limit(
-        self, held_out: Values, share: float | None, variance: float, groups_per_class: float
+    def with_limits(
+        self,
+        held_out: Sequence[Values],
+        share: float | None,
+        variance: float,
+        groups_per_class: float,
     ) -> Self:
-        """The limit that at most `share` of a new group's known smells should pass.
+        """The limits that at most `share` of a new group's known smells should pass.
 
-        `held_out` are the scores of rows that a model like this one did not see. Few groups show
-        little of the drift, so what its allowance predicts is added: the distance between two rows
-        of a class with this `variance`, of which each further group leaves less to assume.
+        `held_out` are, for each nearest class, the scores of rows that a model like this one did
+        not see. Few groups show little of the drift. So the measured limit is widened, as a
+        prediction interval is, and what the allowance for drift predicts is added: the distance
+        between two rows of a class with this `variance`, of which each further group leaves less.
         """
         share = UNKNOWN_SHARE if share is None else max(share, _RAREST)
         predicted = np.sqrt(2 * chdtri(variance, share)) / groups_per_class
-        scores = held_out[np.isfinite(held_out)]
-        measured = np.quantile(scores, 1 - share, method="higher") if len(scores) else 0.0
-        return replace(self, limit=float(np.hypot(predicted, measured)))
+        widths, measured = _widths(held_out), 0.0
+        scores = np.concatenate([of / width for of, width in zip(held_out, widths, strict=True)])
+        if len(scores):
+            measured = np.quantile(scores, 1 - share, method="higher")
+            measured *= np.sqrt(1 + 1 / groups_per_class)
+        return replace(self, limits=np.hypot(predicted, measured * widths))
 
     @property
     def radius(self) -> float:
         """How far the grid must reach, so that a point drawn in to its edge is still unknown."""
-        edge = (POINT_RADIUS - VECTOR_RADIUS) // VECTOR_RADIUS
-        return self.limit / edge if np.isfinite(self.limit) else 0.0
+        edge, widest = (POINT_RADIUS - VECTOR_RADIUS) // VECTOR_RADIUS, np.max(self.limits)
+        return widest / edge if np.isfinite(widest) else 0.0
 
     def section(self, grid: Grid) -> Section:
-        square_limit = int(min((self.limit * grid.steps_per_unit) ** 2, FAR))
-        no_ratio = {"spread": 0, "ratio_permille": 0, "centres": shorts([])}
-        return {
-            "stage": "novelty",
-            "square_limit": square_limit,
-            "residual_axes": self.residual_axes,
-        } | no_ratio
+        squares = np.minimum((np.atleast_1d(self.limits) * grid.steps_per_unit) ** 2, FAR)
+        return {"stage": "novelty", "residual_axes": self.residual_axes, "limits": ints(squares)}
+
+
+def _widths(held_out: Sequence[Values]) -> Values:
+    """1 for each class, or more for one whose squared scores are over twice the usual.
+
+    The shape of a response to clean air is all noise, and must not set the limit of every smell.
+    """
+    medians = np.array([np.median(of) if len(of) else 0.0 for of in held_out])
+    usual = np.median(medians[medians > 0]) if medians.any() else 1.0
+    return np.maximum(medians / usual / np.sqrt(2), 1)
 
 
 def add_to_graph(graph: Graph, head: Head, tensors: Tensors) -> None:
-    """Only files of version 2 have a distance ratio, and their folders hold their own graph."""
-    square, limit = tensors.square_distance, float(head.square_limit)
+    square = tensors.square_distance
+    limit = graph.Gather(np.array(head.limits, float), tensors.nearest)
     if head.residual_axes:
         residual = graph.Slice(tensors.point, [-head.residual_axes], [head.dimensions], [1])
         square = graph.Add(square, graph.ReduceSumSquare(residual, axes=[1]))
     tensors.square_distance, tensors.unknown = square, graph.Greater(square, limit)
-    of_unknown = graph.Sub(1000.0, graph.whole_part(500 * limit, graph.Max(square, 1.0)))
+    within = graph.whole_part(graph.Mul(limit, 500.0), graph.Max(square, 1.0))
     tensors.confidence_permille = graph.Where(
-        tensors.unknown, of_unknown, tensors.confidence_permille
+        tensors.unknown, graph.Sub(1000.0, within), tensors.confidence_permille
     )
