@@ -210,4 +210,14 @@ def test_blanks_in_a_series_of_doses_cost_the_others_no_accuracy(tmp_path):
     later = series(1)
     errors, found = errors_of(tmp_path / "model", later)
     assert np.nanmedian(errors[later["ppm"] > 0]) < 0.05
+    assert False not in np.array(found.amounts_in_range)[later["ppm"] == 0].tolist()
     assert all(0 <= amount < 1 for amount in found.amounts[::6] if amount is not None)
+
+
+def test_amounts_of_one_day_among_several_still_have_an_interval(tmp_path):
+    rows = table(3)
+    rows.loc[rows["group"] != "day2", "ppm"] = np.nan
+    summary = api.train(rows, tmp_path / "model", amount_column="ppm")
+    assert "No amount could be validated" in summary["amount_verdict"]
+    intervals = errors_of(tmp_path / "model", table(1, seed=1))[1].amount_intervals
+    assert min(high / low for low, high in filter(None, intervals)) > 1.01

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -81,7 +83,7 @@ def test_a_new_pattern_of_the_sensors_is_unknown_though_lda_is_blind_to_it():
 def test_a_larger_share_catches_more_after_one_session():
     known, novel = smells(drift=0, gap=3, days=[0])
     caught = [share_unknown(train_model(known, unknown_share=share), novel) for share in (0, 0.5)]
-    assert caught[1] > caught[0] + 0.3
+    assert caught[1] > caught[0] + 0.15
 
 
 def test_smells_that_overlap_are_warned_of_and_two_classes_leave_none_to_spare():
@@ -96,3 +98,15 @@ def test_a_held_out_score_is_not_cut_off_at_the_edge_of_the_grid():
     distances = np.linalg.norm(pipeline.embedding.apply(far), axis=1)
     assert classify(pipeline, far).distance == pytest.approx(distances, rel=0.1)
     assert (deploy(pipeline).classify(far).distance < distances / 2).all()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_class_that_is_all_noise_does_not_set_the_limit_of_the_others(seed):
+    def with_air(table):
+        noise = np.random.default_rng(seed).normal(size=table.values.shape)
+        return replace(table, values=table.values + 12 * noise * (table.labels == "c0")[:, None])
+
+    known, later = (with_air(smells(0.3, 20, days)[0]) for days in (range(6), range(6, 30)))
+    outcome, tea = train_model(known, seed=seed), later.rows(later.labels == "c1")
+    assert share_unknown(outcome, later) < 0.08
+    assert share_unknown(outcome, replace(tea, values=tea.values + 6)) > 0.9

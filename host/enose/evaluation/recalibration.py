@@ -1,8 +1,7 @@
 """A recalibrated model, calibrated and scored on rows that are held out from it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 
@@ -17,8 +16,7 @@ from enose.model.method import calibrated
 from enose.model.pipeline import Pipeline
 from enose.model.recalibration import Adapted
 from enose.model.stages import Hyperparameters
-from enose.model.training_set import MOST_SLOW_ROWS, Indices, TrainingSet
-from enose.selection.splits import even_sample
+from enose.model.training_set import MOST_SLOW_ROWS, TrainingSet
 
 
 @dataclass(frozen=True)
@@ -27,25 +25,6 @@ class Recalibrated:
     rows: TrainingSet  # where they lie today, for the next recalibration to start from
     metrics: Metrics
     namesakes: dict[str, str]  # for an added class, another that it can't be told from
-
-
-@dataclass(frozen=True)
-class _Validation:
-    folds: Folds
-    pipelines: list[Pipeline]
-    held: HeldOut
-
-    @classmethod
-    def of(cls, table: FeatureTable, fit: Callable[[Indices], Pipeline], seed: int) -> Self | None:
-        """`fit` takes the rows of `table` that a fold trains on. None if there are too few."""
-        try:
-            folds = make_folds(
-                table, False, seed, least_classes=1
-            )  # `fit` has other rows for the rest
-        except EnoseError:
-            return None
-        pipelines = [fit(training) for training, _ in folds.splits]
-        return cls(folds, pipelines, hold_out(table, folds.splits, pipelines))
 
 
 def recalibrated(
@@ -60,34 +39,49 @@ def recalibrated(
     The limit for `unknown` is set as in training, from every row as it is held out: the old groups
     show what a new day does. The confidence and the amounts' interval are those of the new rows.
     """
-    adapted = Adapted.of(old, TrainingSet.of(new), replaced)
-    rows, some_old = adapted.rows, even_sample(old.y, MOST_SLOW_ROWS, np.random.default_rng(0))
+    today, seed = TrainingSet.of(new), hyperparameters.seed
+    adapted, folds = Adapted.of(old, today, replaced), _folds(new, seed)
+    splits = folds.splits if folds else []
+    pipelines = [
+        Adapted.of(old, TrainingSet.of(new.rows(training)), replaced).fit(hyperparameters)
+        for training, _ in splits
+    ]
+    held_new = hold_out(new, splits, pipelines)
+    held_old = _held_out_old(old.at_most(MOST_SLOW_ROWS, 0), today, replaced, hyperparameters)
 
-    def fit_to_new(training: Indices) -> Pipeline:
-        return Adapted.of(old, TrainingSet.of(new.rows(training)), replaced).fit(hyperparameters)
-
-    def fit_to_old(training: Indices) -> Pipeline:
-        return adapted.with_only(some_old[training]).fit(hyperparameters)
-
-    today = _Validation.of(new, fit_to_new, hyperparameters.seed)
-    before = _Validation.of(rows.as_table().rows(some_old), fit_to_old, hyperparameters.seed)
-
-    # The classes now lie where the new rows do, so only those groups vouch for the places.
-    g = TrainingSet.of(new).groups_per_class if len(new.labels) else rows.groups_per_class
-
-    def finished(pipeline: Pipeline, without_fold: int | None = None) -> Pipeline:
-        of_today = today.held.without_fold(without_fold) if today else HeldOut()
-        of_all = HeldOut.joined([before.held, of_today]) if before else of_today
-        by_all = calibrated(pipeline, of_all, unknown_share, g)
-        by_today = calibrated(by_all, of_today, unknown_share, g)
-        return replace(by_today, novelty=by_all.novelty)
+    def finished(pipeline: Pipeline, of_today: HeldOut) -> Pipeline:
+        g = adapted.rows.groups_per_class
+        by_all = calibrated(pipeline, HeldOut.joined([held_old, of_today]), unknown_share, g)
+        return replace(calibrated(by_all, of_today, unknown_share, g), novelty=by_all.novelty)
 
     metrics, namesakes = Metrics(), {}
-    if today:  # one sniff a class is enough to adapt, though not to validate
-        truth, nearest = today.held.truth, today.held.nearest
-        added = sorted({*rows.labels} - {*old.labels})
-        namesakes = {label: other for label in added if (other := namesake(label, truth, nearest))}
-        pipelines = [finished(each, fold) for fold, each in enumerate(today.pipelines)]
-        metrics = measure(new, today.folds, hold_out(new, today.folds.splits, pipelines))
-    pipeline = finished(adapted.fit(hyperparameters))
-    return Recalibrated(pipeline, rows, metrics, namesakes)
+    if folds:  # one sniff a class is enough to adapt, though not to validate
+        for label in sorted({*today.labels} - {*old.labels}):
+            if other := namesake(label, held_new.truth, held_new.nearest):
+                namesakes[label] = other
+        pipelines = [finished(each, held_new.without_fold(n)) for n, each in enumerate(pipelines)]
+        metrics = measure(new, folds, hold_out(new, splits, pipelines))
+    pipeline = finished(adapted.fit(hyperparameters), held_new)
+    return Recalibrated(pipeline, adapted.rows, metrics, namesakes)
+
+
+def _held_out_old(
+    old: TrainingSet, new: TrainingSet, replaced: Collection[str], hyperparameters: Hyperparameters
+) -> HeldOut:
+    """Each fold's rows move to today as the others must, and so stand for a later day."""
+    folds, parts = _folds(old.as_table(), hyperparameters.seed), []
+    for training, test in folds.splits if folds else ():
+        adapted = Adapted.of(old, new, replaced, held_out=test)
+        pipeline = adapted.with_only(training).fit(hyperparameters)
+        parts.append(hold_out(adapted.rows.as_table(), [(training, test)], [pipeline]))
+    held = HeldOut.joined(parts)
+    # A later day will be measured from today, which has drifted too, and not from a mean of days.
+    return held._replace(novelty=np.sqrt(2) * held.novelty) if len(new) else held
+
+
+def _folds(table: FeatureTable, seed: int) -> Folds | None:
+    """None if there are too few rows. One class will do, since a fit has others for the rest."""
+    try:
+        return make_folds(table, False, seed, least_classes=1)
+    except EnoseError:
+        return None

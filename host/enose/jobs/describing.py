@@ -61,7 +61,9 @@ def describe_model(path: str | Path) -> dict[str, Any]:
     deployed, result = stored.deployed, result_of(stored)
     fields = msgspec.structs.asdict(result) | {
         "verdict": headline(result),
-        "amount_verdict": amount_headline(result) if result.amount_rmse and result.chance else None,
+        "amount_verdict": amount_headline(result)
+        if deployed.gives_amounts and len(deployed.labels) > 1
+        else None,
         "controls": [each._asdict() for each in diagnostics(result)],
         "no_better_than_chance": result.no_better_than_chance,
         "path": str(path),

@@ -33,7 +33,10 @@ from enose.model.stages import Hyperparameters
 from enose.model.training_set import TrainingSet
 from enose.terminal import note
 
-_INSIST = "Mend the labels with `enose recordings`, or give `trust_labels=True` if they are right."
+_INSIST = (
+    "Mend the labels or leave those sniffs out (in a dataset, with `enose recordings`), "
+    "or give `trust_labels=True` if they are right."
+)
 
 
 def recalibrate(
@@ -167,7 +170,13 @@ def _prepare(
         prepared = Prepared(table, plan=plan and without_baselines(plan))
     else:
         assert plan is not None
-        sound = without_faults(data, needed={*map(sensor_of, old.features)})
+        needed = {*map(sensor_of, old.features)}
+        if dead := sorted(needed.intersection(*(each.faults for each in data.recordings))):
+            raise EnoseError(
+                f"No new sniff has sound readings of {listed(dead)}. Mend that and record again, "
+                "or name it in `drop_sensors` to do without it."
+            )
+        sound = without_faults(data, needed)
         prepared = from_recordings(sound, plan, old.features)
         if far := far_apart(plan, prepared.plan or plan, map(sensor_of, old.features)):
             raise EnoseError(

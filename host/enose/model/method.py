@@ -100,5 +100,5 @@ def calibrated(
         pipeline,
         novelty=novelty,
         confidence=confidence if len(pipeline.labels) > 1 else None,
-        amount=pipeline.amount and pipeline.amount.with_interval(*errors),
+        amount=pipeline.amount and pipeline.amount.with_interval(*errors, groups_per_class),
     )

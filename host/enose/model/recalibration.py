@@ -30,20 +30,28 @@ class Adapted:
     scaling: Embedding
 
     @classmethod
-    def of(cls, old: TrainingSet, new: TrainingSet, replaced: Collection[str]) -> Self:
+    def of(
+        cls,
+        old: TrainingSet,
+        new: TrainingSet,
+        replaced: Collection[str],
+        held_out: Indices | None = None,
+    ) -> Self:
         """Move each class's old rows to where its new ones are.
 
         The old rows know a class's shape, such as how it changes with concentration; the new ones
         know its place. A class with no new row moves as the others do on average.
+        Old rows that are `held_out` move too, but have no say in how far.
         """
         rows, is_old = _joined(old, new, replaced), np.arange(len(old) + len(new)) < len(old)
+        counted = ~np.isin(np.arange(len(rows)), () if held_out is None else held_out)
         # The scale is that of the smells, without the drift between old and new.
         undrifted = is_old | ~np.isin(rows.y, rows.y[is_old]) | (len(old) < len(new))
-        scaling = fit_scaling(rows.take(np.flatnonzero(undrifted)))
+        scaling = fit_scaling(rows.take(np.flatnonzero(undrifted & counted)))
         scaled = scaling.apply(rows.X)
         moves, counts = np.zeros((len(rows.labels), scaled.shape[1])), np.zeros(len(rows.labels))
         for number in np.intersect1d(rows.y[is_old], rows.y[~is_old]):
-            before, today = is_old & (rows.y == number), ~is_old & (rows.y == number)
+            before, today = is_old & counted & (rows.y == number), ~is_old & (rows.y == number)
             expected = _expected(scaled[before], rows.amounts[before], rows.amounts[today])
             moves[number], counts[number] = (scaled[today] - expected).mean(axis=0), today.sum()
         if counts.any():

@@ -73,7 +73,9 @@ def judge(head: Head, scaled: "Ints", point: "Shorts", verdict: "Verdict") -> No
     lowest = head.lowest[label]
     highest = head.highest[label]
     verdict.has_amount = True
-    verdict.amount_in_range = lowest <= estimate <= highest
+    # Nothing is below a range that starts with blanks.
+    not_below = lowest <= estimate or _amount_at(head, label, lowest) == 0.0
+    verdict.amount_in_range = not_below and estimate <= highest
     # Farther out than the range is wide, the line has nothing to go by.
     reach = highest - lowest
     if head.scales[label] == LOG:

@@ -41,17 +41,20 @@ class Amount:
             errors = np.where(logged, np.log(ratios), amounts - estimates)
             return np.abs(errors) / self._column("size")[nearest]
 
-    def with_interval(self, errors: Values, novelty: Values) -> Self:
+    def with_interval(self, errors: Values, novelty: Values, groups_per_class: float) -> Self:
         """One that holds COVERAGE of the `errors` of held-out rows with these `novelty` scores.
 
         Errors grow with the distance from the training rows, within a day and across days alike,
         so the interval does too. It is never narrower than for the nearest tenth of these rows.
+        A few groups understate how groups differ, so it is widened as a prediction interval is.
         """
         errors, novelty = errors[np.isfinite(errors)], novelty[np.isfinite(errors)]
         if not novelty.any():
             return self
         near = float(np.quantile(novelty[novelty > 0], 1 - COVERAGE))
         half_width = _covering(errors / np.maximum(novelty / near, 1))
+        if groups_per_class >= 2:
+            half_width *= np.sqrt((groups_per_class + 1) / (groups_per_class - 1))
         return replace(self, half_width=half_width, near=near)
 
     def _column(self, name: str) -> Values:
@@ -120,7 +123,7 @@ def add_to_graph(graph: Graph, head: Head, tensors: Tensors) -> None:
         owned = np.repeat(np.eye(head.classes), head.units, axis=1) * np.array(head.coefficients)
         estimate = graph.Add(estimate, graph.ReduceSum(graph.Mul(kernels, of_class(owned)), [1]))
     lowest, highest, scale = of_class(head.lowest), of_class(head.highest), of_class(head.scales)
-    in_range = graph.And(graph.LessOrEqual(lowest, estimate), graph.LessOrEqual(estimate, highest))
+    not_below, not_above = graph.LessOrEqual(lowest, estimate), graph.LessOrEqual(estimate, highest)
     logged = graph.Greater(scale, float(LINEAR))
     width = graph.Max(graph.Sub(highest, lowest), graph.Where(logged, head.log_reach, 0.0))
     estimate = graph.Max(graph.Sub(lowest, width), graph.Min(estimate, graph.Add(highest, width)))
@@ -134,6 +137,7 @@ def add_to_graph(graph: Graph, head: Head, tensors: Tensors) -> None:
         unlogged = graph.Sub(graph.Exp(graph.Min(target, LARGEST_LOG)), head.log_offset)
         return graph.Where(logged, graph.Max(unlogged, 0.0), graph.Max(target, least))
 
+    in_range = graph.And(not_above, graph.Or(not_below, graph.Equal(amount_at(lowest), 0.0)))
     columns = {
         "amount": amount_at(estimate),
         "amount_low": amount_at(graph.Sub(estimate, half_width)),

@@ -138,14 +138,15 @@ def fit_regressions(
 
     `scaled` are the rows standardised. One whose amount is NaN is passed over.
     """
-    folds = rows.groups % _FOLDS
-    if rows.groups_per_class == 1:
-        folds = runs_of_each_class(rows.y, rows.recordings, _FOLDS)
     known = np.isfinite(rows.amounts)
+    folds, dosed = np.zeros_like(rows.y), rows.take(np.flatnonzero(known))
+    folds[known] = dosed.groups % _FOLDS
+    if dosed.groups_per_class == 1:
+        folds[known] = runs_of_each_class(dosed.y, dosed.recordings, _FOLDS)
     numbers, most_units = np.unique(rows.y[known]), amount_units(len(rows.labels))
     offset = _log_offset(rows)
     # A few groups show little of the drift, so allowing for less must halve the errors.
-    handicaps = np.where(rows.names_groups & (drift_variance(rows) > _RIDGES), 2, 1)
+    handicaps = np.where(rows.names_groups & (drift_variance(dosed) > _RIDGES), 2, 1)
 
     def fit(members: list[NDArray[np.bool_]]) -> tuple[list[Regression], Values]:
         classes = [
