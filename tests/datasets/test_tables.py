@@ -122,3 +122,17 @@ def test_tables_import_with_a_part_of_a_column_as_the_group(tmp_path):
 def test_a_word_among_numbered_labels_is_a_label(tmp_path):
     path = write(tmp_path / "t.csv", "label,a,b\n10,1,2\nair,nan,nan\n20,5,6\nair,7,8\n10,1,1\n")
     assert load_data(path).labels.tolist() == ["10", "air", "20", "air", "10"]
+
+
+def test_a_column_of_doses_is_no_feature(tmp_path):
+    frame = pd.DataFrame(VALUES, columns=[*"abc"]).assign(label=LABELS, ppm=[10, 50, 200] * 4)
+    path = write(tmp_path / "doses.csv", frame.to_csv(index=False))
+    assert load_data(path).names == ("a", "b", "c")
+    for name, options in {"smells": {}, "doses": {"label_column": "ppm"}}.items():
+        notes = import_files(path, tmp_path / name, table=True, **options)["notes"]
+        assert any("amount_column" in line for line in notes)
+
+
+def test_a_sensors_reading_in_ppm_is_a_feature(tmp_path):
+    frame = pd.DataFrame(VALUES, columns=["a", "b", "ppm"]).assign(label=LABELS)
+    assert "ppm" in load_data(write(tmp_path / "t.csv", frame.to_csv(index=False))).names

@@ -256,6 +256,7 @@ def test_runs_side_by_side_that_pandas_has_renamed(tmp_path):
         "A_1,B_1,A_2,B_2",
         "A_raw,A_ppm,B_raw,B_ppm",
         "left_A,left_B,right_A,right_B",
+        "MQ2_LPG,MQ2_Smoke,MQ2_Propane,MQ2_Alcohol",
         "box1_A,box1_B,box2_A,box2_B",
         "A_B01,B_B01,A_B02,B_B02",
     ],

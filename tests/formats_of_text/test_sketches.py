@@ -87,6 +87,7 @@ SKETCHES = [
     ("", "2026,1,2,10,15,{i},{a},{b}", "ab"),
     ("", "2 1 26 10 15 {i} {a} {b}", "ab"),
     ("", "2,1,2026,10,15,{a},{b}", "ab"),
+    ("", ">mq2:{ms}:{a}\n>mq3:{ms}:{b}", "ab"),
     ("", "{a}e{c}e{b}", "acb"),
     ("", "{a}-{b}", "ab"),
     ("", "CO:{x}ppmNO2:{y}ppm", "xy"),
@@ -169,7 +170,7 @@ def test_a_sketch_that_changes_range(tmp_path, forms):
     ("form", "lines", "said"),
     [
         ("MQ2=0x{a:X} MQ3=0x{b:X}", ["MQ2={MQ2:hex} MQ3={MQ3:hex}"], "no rows of numbers"),
-        ("{a:X},{b:X}", ["{:hex},{:hex}"], "not a number|no rows"),
+        ("{a:X},{b:X}", ["{:hex},{:hex}"], "hexadecimal"),
         ("{a}.00-{b}.00", ["{}-{}"], "a sign or a separator"),
         ("{a}e{b}", ["{}e{}"], "numbers that touch|no rows"),
         ("MQ2-{a} MQ3-{b}", ["MQ2-{} MQ3-{}"], "not a number"),
@@ -224,6 +225,17 @@ def test_a_port_whose_rows_often_have_another_length_is_refused():
         from_port(
             "", [f"{n:,},{300 + n % 7}\n" for n in (998, 1001, 1003, 997, 999, 996, 1002) * 6]
         )
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_port_that_prints_hexadecimal_is_refused(seed):
+    with pytest.raises(EnoseError, match="hexadecimal"):
+        from_port("", blocks_of("{a:X},{b:X},{c:X}", sensors(seed, 40)))
+
+
+def test_a_row_above_a_ports_header_is_no_sample():
+    values = from_port("R0 values\n9.8,7.2\nMQ2,MQ3\n", blocks_of("{a},{b}", READINGS))[1]
+    assert_array_equal(values.T, [READINGS["a"], READINGS["b"]])
 
 
 def test_bare_lines_at_nearly_one_level(tmp_path):

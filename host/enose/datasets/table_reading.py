@@ -21,6 +21,10 @@ MIN_ROWS_OF_A_RECORDING = 4  # where labels change faster, the rows are not samp
 MIN_ROWS_A_LABEL_IN_A_LOG = 10
 _ROWS_A_BLOCK = 1024
 _KEYS = (Role.LABEL, Role.GROUP, Role.AMOUNT)
+_AMOUNT_NAME = re.compile(
+    r"(?i)(?:gas|true|set)?[ _]?[(\[]?(?:pp[mbt]v?|(?:vol ?)?%|percent|[mµu]g/(?:m3|m³|l))[)\]]?"
+    r"|(?:conc|concentration|dose|dilution)(?:[\W_].*)?"
+)
 _FEATURE_WORDS = {"to", "peak", "rise", "fall", "decay", "response", "recovery", "constant"}
 
 
@@ -50,8 +54,18 @@ def _inferred_roles(sheet: Sheet, choices: Choices, wanted: set[str]) -> list[Ro
             role = role if sheet.numeric[column] else Role.TEXT
             if role == Role.GAS and not column and _starts_with_id(sheet, choices):
                 role = Role.INDEX
+            elif role == Role.GAS and _is_set_amount(sheet, column):
+                role = Role.SETTING
         roles.append(role or Role.GAS)
     return roles
+
+
+def _is_set_amount(sheet: Sheet, column: int) -> bool:
+    """`ppm` with few levels, or beside named features, is what was let in. It tells the smell."""
+    if not _AMOUNT_NAME.fullmatch(sheet.given_names[column]):
+        return False
+    is_few = 2 * len(np.unique(sheet.values[:, column])) <= len(sheet.lines)
+    return is_few or 2 * sum("." in name for name in sheet.given_names) > len(sheet.names)
 
 
 def _starts_with_id(sheet: Sheet, choices: Choices) -> bool:
@@ -134,13 +148,20 @@ def table_of(sheet: Sheet, choices: Choices, need_labels: bool, notes: Notes) ->
             sheet.refuse_damaged_numbers(column)
         is_blank = role == Role.EMPTY and not sheet.given_names[column]
         if name not in ("recording", "amount_unit") and not is_blank:
-            notes.add(f"Not features ({role.in_words})", name)
+            cure = ""
+            if role == Role.TEXT and label is None:
+                cure = "; if it is the label, give `label_column`"
+            elif role == Role.SETTING and amount is None and _AMOUNT_NAME.fullmatch(name):
+                cure = "; to estimate it, give `amount_column`"
+            notes.add(f"Not features ({role.in_words}{cure})", name)
     if not features:
         raise EnoseError(f"{sheet.source} has no column of features. Check that it is the table.")
     sheet.require_whole(features if amount is None else [*features, amount])
     notes.add_lines("Skipped lines that are not rows", sheet.source, sheet.non_data)
     if amount is not None:
         notes.add("Amounts from the column", sheet.names[amount])
+    elif need_labels and label is not None and _look_measured(sheet.values[:, label]):
+        notes.add("Each number in the label column is a class. For amounts, give `amount_column`")
 
     values = np.empty((len(sheet.values), len(features)))
     for start in range(0, len(values), _ROWS_A_BLOCK):  # from columns to rows, within the cache
@@ -159,6 +180,12 @@ def table_of(sheet: Sheet, choices: Choices, need_labels: bool, notes: Notes) ->
         amount_unit_of(sheet),
     )
     return _labelled_rows(table, sheet, label, notes) if need_labels else table
+
+
+def _look_measured(labels: np.ndarray) -> bool:
+    """Whether all labels are numbers, and not 1, 2, 3 as those of classes are."""
+    levels = np.unique(labels)
+    return len(levels) > 2 and not np.isnan(levels).any() and bool((np.diff(levels) != 1).any())
 
 
 def _only_text_column(sheet: Sheet, notes: Notes) -> int:

@@ -2,15 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
-from enose.formats.layout import COMPLAINT, merit_of
+from enose.formats.layout import COMPLAINT, Guess, Layout, Text, merit_of
 from enose.formats.names import distinct_names
-from enose.formats.numbers import MISSING_WORDS, UNIT, Decimal, is_number
+from enose.formats.numbers import MISSING_WORDS, UNIT, is_number
 from enose.formats.series import takes_turns
 from enose.formats.tokens import (
     SLOT_TIME,
@@ -33,14 +32,9 @@ _IS_TIME = re.compile(SLOT_TIME).fullmatch
 _Slot = tuple[str, str]  # the name and the kind of a value
 
 
-class Inferred(NamedTuple):
-    lines: list[str]  # as `Template` takes them
-    merit: float
-    decimal: Decimal | None
-    doubt: str
-
-
-def infer_template(text: str, sample: list[str], decimal: Decimal | None) -> Inferred | None:
+def guess_block(given: Text, layout_of: Callable[[tuple[str, ...]], Layout]) -> Guess | None:
+    """`layout_of` takes the block's lines, with a slot for each value."""
+    text, sample, decimal, _ = given
     sample = [trimmed(line) for line in sample if len(line) < MAX_LINE_CHARACTERS]
     decimal = decimal or decimal_mark("\n".join(sample))
     found = list[tuple[bool, float, list, list]]()
@@ -59,7 +53,8 @@ def infer_template(text: str, sample: list[str], decimal: Decimal | None) -> Inf
     _, _, block, lines = max(found, key=lambda each: each[:2], default=(False, 0, [], []))
     if not block or any(map(_is_hexadecimal, block)):
         return None
-    return _described(block, lines, text, decimal)
+    written, merit = _described(block, lines, text)
+    return Guess(layout_of(tuple(written)), merit, decimal, max(map(_doubt_about_signs, block)))
 
 
 def _is_hexadecimal(own: list[Line]) -> bool:
@@ -155,9 +150,7 @@ def _heading(block: list[list[Line]], place: int) -> str:
     return next((n.text for n in above if not n.values and re.search(r"[^\W\d]", n.text)), "")
 
 
-def _described(
-    block: list[list[Line]], lines: list[Line], text: str, decimal: Decimal | None
-) -> Inferred:
+def _described(block: list[list[Line]], lines: list[Line], text: str) -> tuple[list[str], float]:
     shapes = {own[0].shape for own in block}
     others: dict[Sequence[str], list[Line]] = defaultdict(list)
     for line in (line for line in lines if line.shape not in shapes):
@@ -181,7 +174,7 @@ def _described(
     # A blank line counts only where nothing else shows where the block starts.
     if not (len({*written}) == 2 < len(written) and written.count("") == 1):
         written = list(filter(None, written))
-    return Inferred(written, merit, decimal, max(map(_doubt_about_signs, block)))
+    return written, merit
 
 
 def _names(block: list[list[Line]], each_lines: list[list[_Slot]], text: str) -> list[str]:

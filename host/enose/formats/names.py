@@ -71,7 +71,7 @@ _WHOLE_NAMES = {
     r"|created at|temps|year|month|minute|second",
     Role.FLAG: r"mq \d+ (?:do|d 0)",  # a module's digital pin
     Role.CLIMATE: r"t (?:c|f|k|amb|degc)|r h|ah|heat index",
-    Role.SETTING: r"conc|concentration(?: ppm)?|dilution",
+    Role.SETTING: r"(?:conc|concentration|dose)(?: pp[mb])?|dilution",
 }
 # Matched against each word of the name.
 _WORDS = {

@@ -25,6 +25,7 @@ SAMPLE_LINES = 150
 SAMPLE_CHARACTERS = 30_000
 # Digits and their signs and marks, as Chinese and Japanese keyboards type them.
 _FULL_WIDTH = re.compile("[\uff0b\uff0d-\uff0f\uff1a]?[\uff10-\uff19]")
+_HEX_ROW = re.compile(r"[\dA-Fa-f,;| \t]{1,500}")
 _QUOTED = re.compile(r'(?<![^,;\t\n])"[^"]*"(?![^,;\t\n])')
 
 
@@ -77,6 +78,8 @@ def _parsed(text: str, source: str, given: Format, heard: list[str] | None) -> S
     sample, layout, decimal = heard or sample_lines(text), given.layout, given.decimal
     sample = [line for line in sample if len(line) <= MAX_LINE_BYTES]
     try:
+        if not layout:
+            _refuse_hexadecimal(sample)
         if not layout and (guess := guess_layout(Text(text, sample, decimal, bool(heard)))):
             layout, decimal = guess.layout, decimal or guess.decimal
         if not layout or layout.by_line:
@@ -118,6 +121,25 @@ def _parsed(text: str, source: str, given: Format, heard: list[str] | None) -> S
         new_cutter=grid.new_cutter,
         readers=numbers.readers,
     )
+
+
+def _refuse_hexadecimal(sample: list[str]) -> None:
+    """Stop if in most columns the letters A to F come and go as digits do."""
+    some = [line.strip() for line in sample[-40:] if re.search(r"\d", line)]
+    rows = [re.findall(r"\w+", line) for line in some if _HEX_ROW.fullmatch(line)]
+    endings = [
+        {cell[-1] for cell in cells if cell[0].isdigit()} for cells in zip(*rows, strict=False)
+    ]
+    lettered = [own for own in endings if len(own) > 2 and not "".join(own).isdecimal()]
+    if (
+        len(rows) > 0.8 * len(some)
+        and 2 * len(lettered) > len(endings)
+        and len(set().union(*lettered) - {*"0123456789"}) > 1
+    ):
+        raise EnoseError(
+            f": {some[-1][:40]} seems to be hexadecimal. Say so in `format`, as "
+            'lines = ["{A:hex},{B:hex}"].'
+        )
 
 
 def _check_line_lengths(text: str) -> None:

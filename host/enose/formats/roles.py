@@ -23,6 +23,7 @@ from enose.formats.series import MIN_ROWS_TO_JUDGE, is_clock, is_counter
 from enose.formats.sheet import Sheet
 from enose.formats.unnamed import without_stamps_and_labels
 
+MIN_STEP_OF_A_STAMP = 20  # in milliseconds
 # Such a name tells only with the values: NO is also a gas, and T also a time.
 _COUNTER_NAME = re.compile(r"(?i)(?:no|num|number|n|i|count)\.?")
 _TIME_OR_TEMPERATURE = re.compile(r"(?i)t(?: ?[(\[].*)?")
@@ -140,6 +141,11 @@ def _clocks(sheet: Sheet, keys: list[int]) -> dict[int, Role]:
         if names[column]:  # a sensor that warms up does not start from nothing
             from_nothing = 2 * values[0, column] <= values[1, column]
             is_one = proven and clocks == [0] and (from_nothing or not names_a_gas(names[column]))
+            # In `mq2:5003:311`, the name is that of the reading behind the stamp.
+            leads = column + 1 in {*filled} - {*clocks} and not (
+                names[column + 1] or sheet.header_line
+            )
+            is_one |= leads and values[1, column] - values[0, column] >= MIN_STEP_OF_A_STAMP
         else:
             is_one = first or proven or beside_counter
         if is_one:

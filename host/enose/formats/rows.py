@@ -37,13 +37,16 @@ def is_garbled(cell: str) -> bool:
 
 def refuse_much_damage(sheet: Sheet, from_line: int = 0) -> None:
     damaged = [each for each in sheet.non_data if each.damaged and each.line >= from_line]
-    rows = int((sheet.lines >= from_line).sum())
+    rows = int((counted := sheet.lines >= from_line).sum())
     if len(damaged) > max(MAX_DAMAGED_SHARE * (rows + len(damaged)), ALWAYS_TOLERATED_LINES):
         raise EnoseError(
             f"{sheet.source} has {rows:,} rows of {len(sheet.names)} cells and {len(damaged):,} of "
             f"another length, the first on line {damaged[0].line}: {damaged[0].text[:40]!r}. "
             "Give every row the same columns, or describe them with `format`."
         )
+    for column in sheet.having(Role.GAS):
+        if sheet.is_text[counted, column].sum() > max(MAX_DAMAGED_SHARE * rows, 1):
+            sheet.refuse_text([column])
 
 
 def samples_of(sheet: Sheet, described: Format, note: Note) -> dict[str, Sheet]:
@@ -60,10 +63,7 @@ def samples_of(sheet: Sheet, described: Format, note: Note) -> dict[str, Sheet]:
     refuse_much_damage(sheet)
     garbled = set()
     for column in sheet.having(Role.GAS):
-        rows = np.flatnonzero(sheet.is_text[:, column]).tolist()
-        if len(rows) > max(MAX_DAMAGED_SHARE * len(sheet.lines), 1):
-            sheet.refuse_text([column])
-        for row in rows:
+        for row in np.flatnonzero(sheet.is_text[:, column]).tolist():
             cell = sheet.cell(column, row)
             if is_garbled(cell):
                 garbled.add(row)

@@ -1,8 +1,9 @@
 """Runs that stand side by side in one table, as `S1_run1, S2_run1, S1_run2, S2_run2`."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from msgspec import structs
@@ -18,13 +19,8 @@ _RUN = (
     r"(?i:run|trial|rep(?:eat|licate)?|sample|test|sniff|exp(?:eriment)?|cycle"
     r"|versuch|messung|essai|ensayo|ensaio|percobaan)[ _]?\d+"
 )
-# The first two are certain. Others, such as P0101, could also name a second board.
-_NAMINGS = (
-    rf"(?P<name>.*?)[ _.-]*(?P<run>{_RUN})",
-    rf"(?P<run>{_RUN})[ _.-]*(?P<name>.*)",
-    r"(?P<name>.+)[ _.-](?P<run>[^\W\d_]+\d\d+|R\d)",
-    r"(?P<run>[^\W\d_]+\d\d+|R\d)[ _.-](?P<name>.+)",
-)
+_CODED_RUN = r"[^\W\d_]+\d\d+|R\d"  # such as P0101, which could also name a second board
+_WORDED_RUN = r"[^\W\d_]{3,}(?:[ _-][^\W\d_]{3,})*(?:[ _]?\d+)?"
 # What else tells like-named columns apart: a quantity, a sensor's make, or its place.
 _OF_ONE_MOMENT = re.compile(
     r"\b(?:raw|adc|volt\w*|pp[mb]|k?ohms?|res\w*|ratio|val\w*|conc\w*|norm\w*|filt\w*|avg|mean"
@@ -37,16 +33,16 @@ Parts = dict[int, tuple[str, str]]  # the sensor and the run of each column
 
 def with_runs(sheet: Sheet) -> Sheet:
     """The sheet with a `run` for each field, if it holds several runs of the same sensors."""
-    found = _repeated(sheet) or _named(sheet)
-    return _with_parts(sheet, found) if _is_complete(sheet, found) else sheet
+    coded = (found for found in _cuts(sheet, _CODED_RUN) if _are_alike(sheet, found))
+    found = _repeated(sheet) or next(chain(_cuts(sheet, _RUN, may_touch=True), coded), {})
+    return _with_parts(sheet, found)
 
 
 def with_given_runs(sheet: Sheet, runs: str) -> Sheet:
     """Likewise, for the runs that the user names."""
     run = "|".join(re.escape(each.strip()) for each in runs.split(","))
-    for naming in _namings(run):
-        if _is_complete(sheet, found := _parts(sheet, naming)):
-            return _with_parts(sheet, found)
+    if found := next(_cuts(sheet, run, may_touch=True), None):
+        return _with_parts(sheet, found)
     raise EnoseError(
         f"`runs`: {sheet.source} has the columns {listed(sheet.names)}. Name two runs or more, "
         "which start or end the names of the same sensors, as tea,rum for tea_S1 and rum_S1."
@@ -56,24 +52,16 @@ def with_given_runs(sheet: Sheet, runs: str) -> Sheet:
 def ask_about_runs(sheet: Sheet) -> None:
     """`tea_S1, rum_S1` may be two smells on one sensor, or two sensors."""
     gas = sheet.having(Role.GAS)
-    if (
-        not sheet.header_line
-        or sheet.having(Role.LABEL, Role.KEY)
-        or any(f.run for f in sheet.fields)
-    ):
-        return
-    for naming in _namings(r"[^\W\d_]{3,}(?:[ _-][^\W\d_]{3,})*(?:[ _]?\d+)?"):
-        if not _is_complete(sheet, found := _parts(sheet, naming)):
-            continue
+    is_told = sheet.having(Role.LABEL, Role.KEY) or any(each.run for each in sheet.fields)
+    for found in _cuts(sheet, _WORDED_RUN) if sheet.header_line and not is_told else ():
         sensors, runs = ([*dict.fromkeys(found[c][at] for c in gas)] for at in (0, 1))
-        kinds = {" ".join(filter(str.isalpha, words_of(run))) for run in runs}
-        of_sensors = all(re.search(r"\d|^.{1,2}$", name) for name in sensors)
-        if (
-            of_sensors
-            and kinds - {""}
-            and len(kinds) > 1
-            and not any(map(_OF_ONE_MOMENT.search, kinds))
-        ):
+        of_sensors = all(re.fullmatch(r"[^\W\d](.?|.*\d.*)", name) for name in sensors)
+        if len(sensors) == 1:  # `MQ2_LPG, MQ2_Smoke` are estimates, and start far apart
+            of_sensors &= bool(
+                np.ptp(sheet.values[0, gas]) < np.abs(sheet.values[0, gas]).max() / 4
+            )
+        words = " ".join(word for run in runs for word in words_of(run))
+        if of_sensors and labels_of(runs) and not _OF_ONE_MOMENT.search(words):
             raise Question(
                 f"{sheet.source} has {listed(sensors)} for each of {listed(runs)}, which could be "
                 "runs side by side, or more sensors.",
@@ -88,14 +76,14 @@ def labels_of(runs: Collection[str]) -> dict[str, str]:
     return labels if len({label.lower() for label in labels.values()}) > 1 else {}
 
 
-def _namings(run: str) -> list[str]:
-    return [rf"(?P<name>.+?)[ _.-]+(?P<run>{run})", rf"(?P<run>{run})[ _.-]+(?P<name>.+)"]
-
-
-def _parts(sheet: Sheet, naming: str) -> Parts:
-    names = enumerate(sheet.given_names)
-    found = {c: part for c, name in names if (part := re.fullmatch(naming, name))}
-    return {c: (part["name"] or "value", part["run"]) for c, part in found.items()}
+def _cuts(sheet: Sheet, run: str, may_touch: bool = False) -> Iterator[Parts]:
+    """The ways in which each channel's name is a sensor's, with a `run` after or before it."""
+    name, gap = (".*?", "[ _.-]*") if may_touch else (".+?", "[ _.-]+")
+    for naming in (f"(?P<name>{name}){gap}(?P<run>{run})", f"(?P<run>{run}){gap}(?P<name>{name})"):
+        parts = enumerate(re.fullmatch(naming, each) for each in sheet.given_names)
+        found = {c: (part["name"] or "value", part["run"]) for c, part in parts if part}
+        if _is_complete(sheet, found):
+            yield found
 
 
 def _is_complete(sheet: Sheet, found: Parts) -> bool:
@@ -107,19 +95,16 @@ def _is_complete(sheet: Sheet, found: Parts) -> bool:
 
 
 def _with_parts(sheet: Sheet, found: Parts) -> Sheet:
-    return sheet.with_fields(
-        [
-            Field(found[c][0], each.role, each.unit, each.column or each.name, found[c][1])
-            if c in found
-            else each
-            for c, each in enumerate(sheet.fields)
-        ]
-    )
+    fields = list(sheet.fields)
+    for column, (sensor, run) in found.items():
+        own = fields[column]
+        fields[column] = Field(sensor, own.role, own.unit, own.column or own.name, run)
+    return sheet.with_fields(fields)
 
 
 def _repeated(sheet: Sheet) -> Parts:
     """The name and run of each column, where the header repeats itself for each run."""
-    given, gas = sheet.given_names, sheet.having(Role.GAS)
+    given = sheet.given_names
     stems = [re.sub(r"\.\d+$", "", name) for name in given]  # pandas writes the second A as A.1
     names = stems if {*stems} <= {*given} else given
     found = {
@@ -127,27 +112,18 @@ def _repeated(sheet: Sheet) -> Parts:
         for column, name in enumerate(names)
         if name and names.count(name) > 1
     }
-    if not gas or not {*gas} <= {*found}:
+    if not _is_complete(sheet, found):
         return {}
     titled = any(
         len(re.findall(_RUN, a.text)) > 1 for a in sheet.non_data if a.line < sheet.lines[0]
     )
     timed = {*found} & {*sheet.having(Role.TIME)}
-    return found if titled or timed or _are_alike(sheet, [found[c] for c in gas]) else {}
+    return found if titled or timed or _are_alike(sheet, found) else {}
 
 
-def _named(sheet: Sheet) -> Parts:
-    """Likewise, where each name has a part for the sensor and one for the run."""
-    gas = sheet.having(Role.GAS)
-    for number, naming in enumerate(_NAMINGS if gas else ()):
-        found = _parts(sheet, naming)
-        if {*gas} <= {*found} and (number < 2 or _are_alike(sheet, [found[c] for c in gas])):
-            return found
-    return {}
-
-
-def _are_alike(sheet: Sheet, parts: list[tuple[str, str]]) -> bool:
+def _are_alike(sheet: Sheet, found: Parts) -> bool:
     """Whether there are three runs or more of several sensors, each at about its own level."""
+    parts = [found[column] for column in sheet.having(Role.GAS)]
     sensors = np.unique([name for name, _ in parts], return_inverse=True)[1]
     levels = np.fmax.reduce(sheet.values[:2, sheet.having(Role.GAS)])
     several = len({run for _, run in parts}) > 2 and sensors.any()

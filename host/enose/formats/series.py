@@ -66,7 +66,8 @@ def takes_turns(values: NDArray[np.float64], turns: NDArray[np.intp], margin: fl
 
 def holds_several_sensors(values: NDArray[np.float64], turns: NDArray[np.intp]) -> bool:
     """Whether the values jump between far levels by turns."""
-    jumps = np.nanmean(np.abs(np.diff(values))) > 0.1 * np.nanmean(np.abs(values))
+    steps = np.abs(np.diff(values))
+    jumps = not np.isnan(steps).all() and np.nanmean(steps) > 0.1 * np.nanmean(np.abs(values))
     flickers = np.isin(values, range(10)).all()  # around zero, a sensor's last bit is a far jump
     return bool(jumps and not flickers and takes_turns(values, turns, margin=4))
 

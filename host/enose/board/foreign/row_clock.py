@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import deque
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from enose.formats.rows import Row
 
@@ -19,13 +19,6 @@ class Timed(NamedTuple):
     time_s: float
     row: Row
     missed_before: int
-
-
-class Clock(Protocol):
-    period_s: float
-
-    def stamp(self, rows: list[Row | None], arrival_s: float) -> list[Timed]:
-        """Time the rows of one read, in which None stands for a damaged line."""
 
 
 class PeriodMeter:
@@ -77,6 +70,7 @@ class ArrivalClock:
         self._missed = 0
 
     def stamp(self, rows: list[Row | None], arrival_s: float) -> list[Timed]:
+        """Time the rows of one read, in which None stands for a damaged line."""
         if rows:
             self._held += rows
             self._held_arrival_s = arrival_s

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
 
-from enose.board.foreign.row_clock import ArrivalClock, Clock, ColumnClock, PeriodMeter
+from enose.board.foreign.row_clock import ArrivalClock, ColumnClock, PeriodMeter
 from enose.errors import EnoseError
 from enose.formats.choices import Choices, channel_columns
 from enose.formats.description import Field, Format
@@ -84,13 +84,15 @@ class Surveyor:
                 return replace(self, given=block)._survey(heard)
         except NoDataError:
             return None
-        refuse_much_damage(sheet, max(len(lines) - len(sample), sheet.lines[0]))
         period_s = _period_s([(t, list(own)) for t, own in groupby(times_s[sheet.lines - 1])])
         described = describe([sheet], Choices(self.channels), partial(_witnessed, period_s))
         sheet = replace(sheet, format=described)
+        refuse_much_damage(sheet, max(len(lines) - len(sample), sheet.lines[0]))
         reader = RowReader(sheet)
         batches: list[Batch] = []
-        for arrival_s, same_read in groupby(heard[sheet.header_line :], key=lambda each: each[0]):
+        for arrival_s, same_read in groupby(
+            heard[_end_of_start_up(sheet) :], key=lambda each: each[0]
+        ):
             rows = reader.rows([line for _, line in same_read], arrival_s)
             if not batches and any(rows):
                 rows = rows[next(place for place, row in enumerate(rows) if row) :]
@@ -113,6 +115,13 @@ def _start_of_sample(times_s: NDArray[np.float64]) -> int:
     skipped = max(count // 4 if count > 12 else 0, count - 2 * SAMPLE_LINES)
     pauses_s = np.diff(times_s, prepend=times_s[0])[skipped:][: (count - skipped) // 3 + 1]
     return skipped + int(pauses_s.argmax()) if count > 6 else 0
+
+
+def _end_of_start_up(sheet: Sheet) -> int:
+    """The header's line. A lone row above the last line of talk is a calibration, and no sample."""
+    talk = [each.line for each in sheet.non_data if not each.damaged]
+    is_lone = talk and len(sheet.lines) > 3 and sheet.lines[0] < talk[-1] < sheet.lines[1]
+    return talk[-1] if is_lone else sheet.header_line
 
 
 def _bare_lines_a_sample(sheet: Sheet, times_s: NDArray[np.float64], may_ask: bool) -> int:
@@ -245,7 +254,7 @@ class Survey:
             return dict(zip(expected, chosen.values(), strict=True))
         return chosen
 
-    def new_clock(self) -> Clock:
+    def new_clock(self) -> ColumnClock | ArrivalClock:
         """The board's own time where it prints a usable one, and else the arrivals."""
         for column in self.having(Role.TIME):
             values, own = self.values[:, column], self.fields[column]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
-from enose.formats.blocks import infer_template
+from enose.formats.blocks import guess_block
 from enose.formats.layout import Grid, Guess, Layout, NonDataLine, Record, Text
 from enose.formats.numbers import EXPONENT, THOUSANDS, Decimal
 from enose.formats.tokens import NUMBERS, SLOT_TIME, SLOT_UNIT, trimmed
@@ -32,9 +32,7 @@ class Template(Layout, tag="lines", frozen=True):
 
     @classmethod
     def guess(cls, given: Text) -> Guess | None:
-        if found := infer_template(given.text, given.sample, given.decimal):
-            return Guess(cls(tuple(found.lines)), found.merit, found.decimal, found.doubt)
-        return None
+        return guess_block(given, cls)
 
     def read(self, given: Text) -> Grid:
         names: list[str] = []
