@@ -198,8 +198,9 @@ def test_unlike_rows_that_take_turns_are_refused(tmp_path):
         from_file(tmp_path, "", blocks_of("{a},{b}\n{c},{y}", READINGS))
 
 
-def test_a_sensor_at_rest_is_a_channel_though_it_has_no_name(tmp_path):
-    blocks = list(blocks_of("400,{a},0,{b}", READINGS))
+@pytest.mark.parametrize("form", ["400,{a},0,{b}", "400,{a},410,{b}", "0,0,2{flag},{a}"])
+def test_a_sensor_at_rest_is_a_channel_though_it_has_no_name(tmp_path, form):
+    blocks = list(blocks_of(form, READINGS))
     assert len(from_file(tmp_path, "", blocks)[0]) == len(from_port("", blocks)[0]) == 4
 
 
@@ -209,7 +210,9 @@ def test_a_clock_in_columns_with_no_name_gives_the_time(tmp_path):
     assert_array_equal(recording.time_s, range(0, 60, 2))
 
 
-@pytest.mark.parametrize("form", ["A: {:,} ppm B: 7 ppm", "A: {:,}, B: 7", "{:,}\t7", "{:,}"])
+@pytest.mark.parametrize(
+    "form", ["A: {:,} ppm B: 7 ppm", "A: {:,}, B: 7", "A {:,} B 7", "{:,}\t7", "{:,}"]
+)
 @pytest.mark.parametrize("rows_below_1000", [0, 30])
 def test_thousands_marks_that_come_and_go(tmp_path, form, rows_below_1000):
     noise = np.random.default_rng(0).integers(0, 14, 60)

@@ -38,8 +38,12 @@ def ask_where_in_doubt(sheet: Sheet) -> None:
             f"{sheet.source}: {sheet.cell(gas[0])} looks like several numbers that touch. Part "
             'them in `format`, as by width: lines = ["{A:4}{B:4}"]. If it is one, give `channels`.'
         )
-    for before, column in pairwise(gas if sheet.separator == "," and not sheet.header_line else ()):
-        if column == before + 1 and _is_split_at_thousands(sheet, column):
+    for before, column in pairwise(gas if sheet.separator in ("", ",") else ()):
+        if (
+            column == before + 1
+            and not sheet.given_names[column]
+            and _is_split_at_thousands(sheet, column)
+        ):
             raise EnoseError(
                 f"{sheet.source}: {sheet.cell(before)},{sheet.cell(column)} looks like one number "
                 "with a thousands mark. Print it without, or give `channels` if it is two."

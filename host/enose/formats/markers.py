@@ -57,11 +57,9 @@ def _phase_named(text: str, vocabulary: dict[int, str]) -> int | None:
 def phases_in(sheet: Sheet, column: int) -> Phases:
     """A column of phase names, of the numbers 0 to 2 or 1 to 3, or of a valve's 0 and 1."""
     cells = sheet.texts(column)
-    filled = np.flatnonzero(cells != "")
-    if len(filled):  # a name that stands only on a phase's first row holds for the rest
-        cells = cells[
-            filled[np.maximum(np.searchsorted(filled, range(len(cells)), "right") - 1, 0)]
-        ]
+    filled = cells != ""  # a name that stands only on a phase's first row holds for the rest
+    if filled.any():
+        cells = cells[np.maximum.accumulate(np.where(filled, range(len(cells)), filled.argmax()))]
     words, codes = np.unique(cells, return_inverse=True)
     numbers = tuple(word.removesuffix(".0") for word in words.tolist())
     meanings: Sequence[int | None] = {

@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
@@ -80,8 +81,8 @@ def _parsed(text: str, source: str, given: Format, heard: list[str] | None) -> S
     try:
         if not layout:
             _refuse_hexadecimal(sample)
-        if not layout and (guess := guess_layout(Text(text, sample, decimal, bool(heard)))):
-            layout, decimal = guess.layout, decimal or guess.decimal
+            if guess := guess_layout(Text(text, sample, decimal, bool(heard))):
+                layout, decimal = guess.layout, decimal or guess.decimal
         if not layout or layout.by_line:
             _check_line_lengths(text)
         grid = layout.read(Text(text, sample, decimal, bool(heard))) if layout else Grid([], [], [])
@@ -127,15 +128,10 @@ def _refuse_hexadecimal(sample: list[str]) -> None:
     """Stop if in most columns the letters A to F come and go as digits do."""
     some = [line.strip() for line in sample[-40:] if re.search(r"\d", line)]
     rows = [re.findall(r"\w+", line) for line in some if _HEX_ROW.fullmatch(line)]
-    endings = [
-        {cell[-1] for cell in cells if cell[0].isdigit()} for cells in zip(*rows, strict=False)
-    ]
-    lettered = [own for own in endings if len(own) > 2 and not "".join(own).isdecimal()]
-    if (
-        len(rows) > 0.8 * len(some)
-        and 2 * len(lettered) > len(endings)
-        and len(set().union(*lettered) - {*"0123456789"}) > 1
-    ):
+    ends = [{cell[-1] for cell in own if cell[0].isdigit()} for own in zip(*rows, strict=False)]
+    letters = [found for own in ends if len(own) > 2 and (found := own - {*string.digits})]
+    is_usual = len(rows) > 0.8 * len(some) and 2 * len(letters) > len(ends)
+    if is_usual and len(set.union(*letters)) > 1:
         raise EnoseError(
             f": {some[-1][:40]} seems to be hexadecimal. Say so in `format`, as "
             'lines = ["{A:hex},{B:hex}"].'

@@ -75,11 +75,8 @@ def _inferred(sheet: Sheet, pooled: np.ndarray) -> Sheet:
 
 
 def _by_itself(sheet: Sheet, column: int) -> Role:
-    name, values, unit = (
-        sheet.given_names[column],
-        sheet.values[:, column],
-        sheet.fields[column].unit,
-    )
+    name, unit = sheet.given_names[column], sheet.fields[column].unit
+    values = sheet.values[:, column]
     role = role_of_name(f"{name} ({'°C' if unit == 'C' else unit})" if unit else name)
     if not sheet.numeric[column]:
         if looks_like_time(sheet.cell(column)):
@@ -142,10 +139,9 @@ def _clocks(sheet: Sheet, keys: list[int]) -> dict[int, Role]:
             from_nothing = 2 * values[0, column] <= values[1, column]
             is_one = proven and clocks == [0] and (from_nothing or not names_a_gas(names[column]))
             # In `mq2:5003:311`, the name is that of the reading behind the stamp.
-            leads = column + 1 in {*filled} - {*clocks} and not (
-                names[column + 1] or sheet.header_line
-            )
-            is_one |= leads and values[1, column] - values[0, column] >= MIN_STEP_OF_A_STAMP
+            is_bare = column + 1 in {*filled} - {*clocks} and not names[column + 1]
+            step = values[1, column] - values[0, column]
+            is_one |= is_bare and not sheet.header_line and step >= MIN_STEP_OF_A_STAMP
         else:
             is_one = first or proven or beside_counter
         if is_one:

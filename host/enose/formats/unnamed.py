@@ -5,10 +5,11 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from enose.formats.names import Role
-from enose.formats.series import MIN_ROWS_OF_A_CLOCK
+from enose.formats.series import MIN_ROWS_OF_A_CLOCK, is_clock
 from enose.formats.sheet import Sheet
 
-MAX_LABEL_STEP = 24  # from pin 4 to pin 26, or from TGS 2602 to 2620
+MAX_PIN = 64
+_FIGARO_PARTS = (2600, 2602, 2603, 2610, 2611, 2612, 2620)
 _TOLERANCE_SIGNS = ("+/-", "+-", "±")
 
 
@@ -18,18 +19,7 @@ def without_stamps_and_labels(sheet: Sheet, pooled: NDArray[np.float64]) -> Shee
     bare = [column for column in gas if not sheet.given_names[column]]
     if len(sheet.lines) < MIN_ROWS_OF_A_CLOCK or not bare:
         return sheet
-    values = sheet.values[:1000]
-    values = values[~np.isnan(values[:, bare]).any(axis=1)]
-    whole = [c for c in bare if len(values) and not (values[:, c] % 1).any()]
-    triples = [[c, c + 1, c + 2] for c in whole if {c + 1, c + 2} <= {*whole}]
-    date = next((own for own in triples if _is_date(values[:, own])), [])
-    clock = next((own for own in triples if own[0] not in date and _is_clock(values[:, own])), [])
-    if clock and not date:  # one with a year of two digits
-        date = next(
-            (own for own in triples if own[2] + 1 == clock[0] and _holds(values[:, own])), []
-        )
-    elif date and not clock and {*(minutes := [date[2] + 1, date[2] + 2])} <= {*whole}:
-        date += minutes if _holds(values[:, minutes]) and values[:, minutes].max() < 60 else []
+    date, clock = _stamp(sheet.values[:1000], bare)
     steady = [c for c in bare if c not in date + clock and not np.ptp(pooled[:, c])]
     fixed = date + _labels(sheet, steady)
     if not {*gas} - {*fixed, *clock}:
@@ -38,6 +28,20 @@ def without_stamps_and_labels(sheet: Sheet, pooled: NDArray[np.float64]) -> Shee
     for column, unit in zip(clock, ("h", "min", "s"), strict=False):
         fields[column] = structs.replace(fields[column], role=Role.TIME, unit=unit)
     return sheet.with_fields(fields)
+
+
+def _stamp(values: NDArray[np.float64], bare: list[int]) -> tuple[list[int], list[int]]:
+    """The columns of a date, and those of the hours, minutes and any seconds."""
+    values = values[~np.isnan(values[:, bare]).any(axis=1)]
+    whole = {c for c in bare if len(values) > 1 and not (values[:, c] % 1).any()}
+    triples = [[c, c + 1, c + 2] for c in sorted(whole) if {c + 1, c + 2} <= whole]
+    if date := next((own for own in triples if _is_date(values[:, own])), None):
+        after = [date[2] + 1, date[2] + 2, date[2] + 3]
+        fits = (c for c in (after, after[:2]) if {*c} <= whole and _time_s(values[:, c]).size)
+        return date, next(fits, [])
+    clock = next((own for own in triples if is_clock(_time_s(values[:, own]))), [])
+    short_date = (own for own in triples if [own[2] + 1] == clock[:1] and _holds(values[:, own]))
+    return next(short_date, []), clock
 
 
 def _holds(parts: NDArray[np.float64]) -> bool:
@@ -51,23 +55,18 @@ def _is_date(parts: NDArray[np.float64]) -> bool:
     return bool(fits and parts[0, 1] <= 31 and _holds(parts))
 
 
-def _is_clock(parts: NDArray[np.float64]) -> bool:
-    """Hours, minutes and seconds, if together they go on at a steady pace."""
-    if parts.min() < 0 or (parts.max(axis=0) > [23, 59, 59]).any():
-        return False
-    steps_s = np.diff(parts @ [3600, 60, 1])
-    return bool(
-        steps_s.any() and np.mean((steps_s >= 0) & (abs(steps_s - np.median(steps_s)) <= 1)) > 0.95
-    )
+def _time_s(parts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Empty unless the columns can be hours, minutes and seconds, and hardly ever go back."""
+    time_s = parts @ [3600, 60, 1][: parts.shape[1]]
+    fits = parts.min() >= 0 and parts[:, 0].max() < 24 and parts.max() < 60
+    return time_s if fits and np.mean(np.diff(time_s) < 0) < 0.02 else time_s[:0]
 
 
 def _labels(sheet: Sheet, steady: list[int]) -> list[int]:
     """Of the columns that never change, those that number each reading, or give its tolerance."""
-    numbers = sheet.values[0, steady]
-    steps, gas = np.diff(numbers), sheet.having(Role.GAS)
-    in_order = (
-        len(steps) and not (numbers % 1).any() and 0 < steps.min() <= steps.max() <= MAX_LABEL_STEP
-    )
-    if in_order and steady == gas[::2] and len(gas) == 2 * len(steady):
+    numbers, gas = sheet.values[0, steady], sheet.having(Role.GAS)
+    count_up = (np.diff(numbers) == 1).all() and numbers.max(initial=0) < MAX_PIN
+    are_labels = len(steady) > 1 and (count_up or np.isin(numbers, _FIGARO_PARTS).all())
+    if are_labels and steady == gas[::2] and len(gas) == 2 * len(steady):
         return steady
     return [c for c in steady if c and sheet.cell(c - 1) in _TOLERANCE_SIGNS]

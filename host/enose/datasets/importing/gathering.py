@@ -83,16 +83,7 @@ class Gatherer:
                 if isinstance(data, Sheet):
                     if is_first := (key := _columns_key(data)) not in formats:
                         formats[key], self.current = self._described(alike[key]), source
-                    options, explain = self._options_for(data), is_first or not found
-                    data = dataset_in(
-                        data,
-                        formats[key],
-                        source,
-                        options,
-                        self._notes,
-                        self.target.rate_hz,
-                        explain,
-                    )
+                    data = self._dataset_in(data, formats[key], is_first or not found)
                 found.append(self._like(source, data, found))
         if not found:
             raise self._refusals[0]
@@ -154,6 +145,10 @@ class Gatherer:
         finally:
             self._save(described)
         return described
+
+    def _dataset_in(self, sheet: Sheet, described: Format, explain: bool) -> Dataset:
+        options, rate_hz = self._options_for(sheet), self.target.rate_hz
+        return dataset_in(sheet, described, self.current, options, self._notes, rate_hz, explain)
 
     def _save(self, described: Format) -> None:
         if self._unsaved:
