@@ -45,8 +45,9 @@ def token_patterns(decimal: Decimal | None, text: str) -> Iterator[tuple[str, bo
     """
     number = NUMBERS[decimal or "point"]
     reading = rf"{number}(?:{SLOT_UNIT}|(?![A-Za-z_]+[0-9]))"
-    unit = f"(?:{SLOT_UNIT})?" if decimal == "point" and _has_thousands(text, True) else SLOT_UNIT
-    thousands = f"{THOUSANDS}{unit}|" if decimal == "point" else ""
+    if decimal == "point" and _has_thousands(text, is_point=True):
+        reading = f"{THOUSANDS}(?:{SLOT_UNIT})?|{reading}"
+    thousands = f"{THOUSANDS}{SLOT_UNIT}|" if decimal == "point" else ""
     word = r"""[^\s,;|"':={\[]++(?!\s*[:=]| +[-+]?\d)"""
     named = rf"{_MARK}(?P<named>{SLOT_TIME}|{_CODE}|{thousands}{reading}|{word})"
     touching = rf"(?:pp[mb]|k?Ohm)?+(?P<name>[^\W\d][\w-]*+){_MARK}(?P<named>{number})"
