@@ -25,10 +25,6 @@ def without(change):
     return patch.dict(inner_validation.POOL_CHANGES, {change: np.inf})
 
 
-def no_wolves(run):
-    run.score(np.eye(1, run.n_features, dtype=np.bool_))
-
-
 CHANGES = {
     "none": patch.dict({}),
     "no logs": patch.object(embedding, "_KNEE", 1e4),
@@ -43,9 +39,9 @@ CHANGES = {
     "16 features": patch.object(mask_search, "MOST_FEATURES", 16),
     "32 features": patch.object(mask_search, "MOST_FEATURES", 32),
     "a gain of 1%": patch.object(separation, "_LEAST_GAIN", 0.01),
-    "no wolves": patch.object(mask_search, "grey_wolves", no_wolves),
+    "no wolves": patch.object(mask_search, "grey_wolves", lambda _: None),
     "no polish": patch.object(SeparationFitness, "polished", lambda _, kept, __: kept),
-    "no extra axes": patch.object(axes, "_EXTRA_AXES", 0),
+    "no extra axes": patch.multiple(axes, _EXTRA_AXES=0, _SHAPE_AXES=0),
     "never by shape": patch.object(axes, "_SHAPE_AXES", 0),
     "extra axes in full": patch.object(scatter, "_EXTRA_WEIGHT", 1.0),
     "axes blind to sensors": patch.object(scatter, "sensor_of", lambda _: ""),

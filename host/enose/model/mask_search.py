@@ -14,7 +14,7 @@ from enose.model.training_set import MOST_SLOW_ROWS, Indices, TrainingSet, numbe
 from enose.selection.base import FitnessSelector
 from enose.selection.catalogue import make_selector
 from enose.selection.limits import Limits
-from enose.selection.search import run_search
+from enose.selection.search import Run, run_search
 from enose.selection.searches.gwo import grey_wolves
 from enose.selection.selectors import ARGWOSelector
 
@@ -50,13 +50,16 @@ class SeparationSearch:
         return self._columns[self._fitness.grown([], replace(self._limits, max_features=size))]
 
     def run(self, allowance: Allowance, time_limit_s: float | None) -> Mask:
-        """ARGWO, a polish of its mask and of forward selection's, and a cut to suit the board."""
+        """ARGWO, led at first by forward selection's mask; a polish; a cut to suit the board."""
         fitness, limits = self._fitness, self._limits
-        found = run_search(
-            grey_wolves, fitness, seed=self._seed, limits=limits, time_limit_s=time_limit_s
-        )
-        starts = fitness.grown([], limits), np.flatnonzero(found.mask)
-        kept = min((fitness.polished(start, limits) for start in starts), key=fitness.score)
+        forward = np.isin(np.arange(fitness.n_features), fitness.grown([], limits))
+
+        def hunt(run: Run) -> None:
+            run.score(forward[None])
+            grey_wolves(run)
+
+        found = run_search(hunt, fitness, seed=self._seed, limits=limits, time_limit_s=time_limit_s)
+        kept = fitness.polished(np.flatnonzero(found.mask), limits)
         if self._rows.has_amounts:
             fitness, kept = self._serving_amounts(kept)
         kept = cut_to_board(kept, fitness, limits, self._rows.features, allowance)
