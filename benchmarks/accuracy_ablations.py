@@ -11,10 +11,11 @@ from threadpoolctl import threadpool_limits
 
 from accuracy import novelty_scores, print_row, scores
 from accuracy_tasks import TASKS
-from enose.model import axes, embedding, inner_validation, mask_search, pools, scatter, separation
+from enose.model import axes, embedding, inner_validation, scatter
 from enose.model.heads import knn
-from enose.model.pools import Pool
-from enose.model.separation import SeparationFitness
+from enose.model.masks import pools, search, separation
+from enose.model.masks.pools import Pool
+from enose.model.masks.separation import SeparationFitness
 
 
 def always(pool):
@@ -36,10 +37,10 @@ CHANGES = {
     "both always": always(Pool(levels=True, climate=True)),
     "hardly any drift": patch.object(scatter, "DRIFT_VARIANCE", 0.003),
     "drift of each alone": patch.object(scatter, "_OWN_SHARE", 1.0),
-    "16 features": patch.object(mask_search, "MOST_FEATURES", 16),
-    "32 features": patch.object(mask_search, "MOST_FEATURES", 32),
+    "16 features": patch.object(search, "MOST_FEATURES", 16),
+    "32 features": patch.object(search, "MOST_FEATURES", 32),
     "a gain of 1%": patch.object(separation, "_LEAST_GAIN", 0.01),
-    "no wolves": patch.object(mask_search, "grey_wolves", lambda _: None),
+    "no wolves": patch.object(search, "grey_wolves", lambda _: None),
     "no polish": patch.object(SeparationFitness, "polished", lambda _, kept, __: kept),
     "no extra axes": patch.multiple(axes, _EXTRA_AXES=0, _SHAPE_AXES=0),
     "never by shape": patch.object(axes, "_SHAPE_AXES", 0),

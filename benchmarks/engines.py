@@ -10,8 +10,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from enose.backends.onnx import session as onnx_session
-from enose.model.graph import OPSET
-from enose.model.onnx_graph import build_onnx
+from enose.model.onnx.graph import OPSET
+from enose.model.onnx.stages import build_onnx
 from enose.model.pipeline import deploy
 from harness import Targets, best_time_s
 

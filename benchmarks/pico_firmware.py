@@ -21,7 +21,7 @@ from enose.hardware.board_file import load_board
 from enose.hardware.budget import memory_budget
 from enose.hardware.parts import Cycle
 from enose.model.axes import Axes
-from enose.model.budget import Budget, max_vectors
+from enose.model.deployment.budget import Budget, max_vectors
 from enose.model.folder import read_model
 from enose.model.options import MOST_FEATURES
 from enose.model.pipeline import deploy

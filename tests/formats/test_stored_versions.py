@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import enose
-from enose.model.deployed import DeployedModel
+from enose.model.deployment.deployed import DeployedModel
 
 VERSIONS = sorted(Path(__file__).parent.glob("v*"))
 DATASET = VERSIONS[0] / "dataset"  # what every stored model gave its verdicts on

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from enose.model.board_cut import cut_to_board
+from enose.model.masks.board_cut import cut_to_board
+from enose.model.masks.separation import SeparationFitness
 from enose.model.scatter import ClassScatter
-from enose.model.separation import SeparationFitness
 from enose.selection.limits import Limits
 
 

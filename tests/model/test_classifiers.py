@@ -13,11 +13,11 @@ from enose.backends import onnx as onnx_engine
 from enose.backends.agreement import check_agreement
 from enose.errors import EnoseError
 from enose.model.axes import Axes
-from enose.model.budget import Budget, heap_bytes, max_vectors
+from enose.model.deployment.budget import Budget, heap_bytes, max_vectors
 from enose.model.embedding import Embedding
 from enose.model.heads.knn import Knn
 from enose.model.heads.svm import Svm
-from enose.model.onnx_graph import build_onnx
+from enose.model.onnx.stages import build_onnx
 from enose.model.pipeline import deploy
 from enose.model.stages import Hyperparameters, fit_stages
 from enose.model.training_set import TrainingSet

@@ -9,14 +9,14 @@ from sklearn.svm import SVC
 from enose.errors import EnoseError
 from enose.features.catalogue import ready_at_s
 from enose.jobs.training import train_model
-from enose.model.budget import Budget
+from enose.model.deployment.budget import Budget
 from enose.model.embedding import fit_scaling
 from enose.model.heads.svm import C as SVM_C
+from enose.model.masks.search_timer import SearchTimer
+from enose.model.masks.separation import SeparationFitness
 from enose.model.method import fit_pipeline
 from enose.model.options import ModelOptions
 from enose.model.pipeline import deploy
-from enose.model.search_timer import SearchTimer
-from enose.model.separation import SeparationFitness
 from enose.model.training_set import TrainingSet
 from support.models import sniffs
 from support.tables import chessboard, planted, table_of

@@ -15,8 +15,8 @@ from enose.features.extraction import extract_features
 from enose.features.plan import plan_for
 from enose.jobs.describing import describe_model
 from enose.jobs.prediction import predict
-from enose.model import onnx_graph
 from enose.model.folder import read_model
+from enose.model.onnx import stages as onnx_stages
 from enose.model.pipeline import deploy
 from support.models import blobs, fit, sniffs
 
@@ -87,7 +87,7 @@ def test_an_interrupted_export_leaves_the_old_model(model, tmp_path, monkeypatch
     assert contents(model) == before and list(tmp_path.iterdir()) == [model]
 
 
-@pytest.mark.parametrize(("module", "step"), [(onnx_graph, "build_onnx"), (device, "answers")])
+@pytest.mark.parametrize(("module", "step"), [(onnx_stages, "build_onnx"), (device, "answers")])
 def test_a_model_whose_engines_differ_is_not_written(tmp_path, monkeypatch, module, step):
     values, labels = blobs()
     other, real = deploy(fit(values, labels[::-1])), getattr(module, step)

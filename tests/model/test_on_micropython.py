@@ -15,7 +15,7 @@ import pytest
 import enose_shared
 from enose.features.extraction import extract_features, samples_of
 from enose.features.plan import plan_for
-from enose.model.device_file import pack
+from enose.model.deployment.device_file import pack
 from enose.model.pipeline import deploy
 from enose_shared.model import Model
 from enose_shared.model_file import read_header

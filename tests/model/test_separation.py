@@ -6,9 +6,9 @@ from scipy.spatial.distance import mahalanobis
 from scipy.stats import f_oneway, false_discovery_control
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from enose.model.pools import Pool
+from enose.model.masks.pools import Pool
+from enose.model.masks.separation import SeparationFitness
 from enose.model.scatter import ClassScatter
-from enose.model.separation import SeparationFitness
 from enose.model.training_set import TrainingSet
 from enose.selection.limits import Limits
 from support.tables import table_of

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from enose.backends import backends, host, onnx
 from enose.errors import EnoseError
-from enose.model.deployed import DeployedModel
+from enose.model.deployment.deployed import DeployedModel
 from enose.model.folder import ONNX_FILE, REPORT_FILE, StoredModel, check_writable, write_model
 
 _MOST_ROWS = 2000

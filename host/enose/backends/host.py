@@ -3,7 +3,7 @@
 from numpy.typing import ArrayLike
 
 from enose.backends import ANSWER, ANSWER_FIELDS, Answers
-from enose.model.deployed import DeployedModel
+from enose.model.deployment.deployed import DeployedModel
 
 ENGINE = "host"
 
@@ -13,6 +13,6 @@ def runtime() -> str:
 
 
 def answers(model: DeployedModel, rows: ArrayLike) -> Answers:
-    from enose.model.batch import judge_rows
+    from enose.model.deployment.batch import judge_rows
 
     return judge_rows(model.device, model.as_singles(rows))[list(ANSWER_FIELDS)].astype(ANSWER)

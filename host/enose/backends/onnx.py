@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from enose.backends import ANSWER, Answers
-from enose.model.deployed import DeployedModel
+from enose.model.deployment.deployed import DeployedModel
 
 ENGINE = "onnx"
 
@@ -21,7 +21,7 @@ def runtime() -> str:
 def graph_bytes(model: DeployedModel) -> bytes:
     if model.read_onnx:
         return model.read_onnx()
-    from enose.model.onnx_graph import build_onnx
+    from enose.model.onnx.stages import build_onnx
 
     return build_onnx(model)
 

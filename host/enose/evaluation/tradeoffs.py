@@ -9,9 +9,9 @@ from enose.datasets.table import FeatureTable, sensor_of
 from enose.evaluation.folds import Folds
 from enose.evaluation.result import Tradeoff
 from enose.model.held_out import hold_out
+from enose.model.masks.separation import SeparationFitness
 from enose.model.method import Fit
 from enose.model.scatter import ClassScatter, drift_variance
-from enose.model.separation import SeparationFitness
 from enose.model.stages import Hyperparameters, fit_stages
 from enose.model.training_set import Indices, TrainingSet, numbered
 

@@ -19,7 +19,7 @@ from enose.evaluation.result import Metrics, TrainingResult
 from enose.jobs.describing import describe_model
 from enose.jobs.preparation import Prepared
 from enose.jobs.side_process import beside
-from enose.model.deployed import DeployedModel
+from enose.model.deployment.deployed import DeployedModel
 from enose.model.folder import ROWS_FILE, StoredModel
 from enose.model.pipeline import Pipeline, deploy
 from enose.model.training_set import TrainingSet

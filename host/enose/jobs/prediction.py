@@ -18,7 +18,7 @@ from enose.errors import EnoseError
 from enose.features.extraction import board_samples, columns_of, measure
 from enose.features.plan import SniffPlan
 from enose.jobs.describing import command_to_use, describe_model, result_of
-from enose.model.deployed import DeployedModel
+from enose.model.deployment.deployed import DeployedModel
 from enose.model.folder import StoredModel, read_model
 from enose.paths import quoted
 from enose.terminal import verdict_words

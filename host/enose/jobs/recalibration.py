@@ -25,7 +25,7 @@ from enose.jobs.describing import result_of
 from enose.jobs.outcome import Outcome, conclude, save, stored_training_set
 from enose.jobs.prediction import load_in_terms_of
 from enose.jobs.preparation import Prepared, from_recordings, missing_values, without_rows
-from enose.model.budget import Budget
+from enose.model.deployment.budget import Budget
 from enose.model.folder import ROWS_FILE, StoredModel, check_writable, read_model
 from enose.model.label_check import doubts
 from enose.model.recalibration import Adapted, not_among

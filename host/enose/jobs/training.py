@@ -32,9 +32,9 @@ from enose.jobs.side_process import beside, shared_out
 from enose.model.estimator import EnoseClassifier
 from enose.model.folder import check_writable
 from enose.model.held_out import hold_out
+from enose.model.masks.search_timer import SearchTimer
 from enose.model.method import Fit
 from enose.model.options import DEFAULT_SELECTOR, ModelOptions
-from enose.model.search_timer import SearchTimer
 from enose.model.training_set import Indices, TrainingSet
 from enose.terminal import progress
 

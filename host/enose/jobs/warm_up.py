@@ -20,7 +20,7 @@ def warm_up() -> None:
     """Get ready for the jobs of the side process."""
     from threadpoolctl import threadpool_limits
 
-    from enose.model.batch import compile_usual_loops
+    from enose.model.deployment.batch import compile_usual_loops
 
     compile_usual_loops()
     import_sklearn_alone()

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enose.model.fixed_point import LARGEST_WEIGHT, embedding_section, scaling_table
-from enose.model.grid import Grid, Section
+from enose.model.deployment.fixed_point import LARGEST_WEIGHT, embedding_section, scaling_table
+from enose.model.deployment.grid import Grid, Section
 from enose.model.scatter import class_means
 from enose.model.training_set import TrainingSet, Values
 

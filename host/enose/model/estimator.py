@@ -13,12 +13,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from enose.errors import EnoseError
 from enose.features.plan import SniffPlan
 from enose.hardware.budget import memory_budget
-from enose.model.budget import Budget
-from enose.model.deployed import Verdicts
+from enose.model.deployment.budget import Budget
+from enose.model.deployment.deployed import Verdicts
+from enose.model.masks.search_timer import SearchTimer
 from enose.model.method import fit_pipeline
 from enose.model.options import ModelOptions
 from enose.model.pipeline import deploy
-from enose.model.search_timer import SearchTimer
 from enose.model.training_set import TrainingSet, filled
 from enose.selection.base import numbered_column
 
@@ -126,7 +126,7 @@ class EnoseClassifier(ClassifierMixin, BaseEstimator, ModelOptions):
 
     # skl2onnx asks an estimator for these three, so it need not be imported until it is used.
     def onnx_parser(self) -> Any:
-        from enose.model.sklearn_onnx import declare_outputs, register
+        from enose.model.onnx.sklearn_converter import declare_outputs, register
 
         register(type(self))
         return lambda scope, inputs: declare_outputs(scope, self.classes_)
@@ -135,6 +135,6 @@ class EnoseClassifier(ClassifierMixin, BaseEstimator, ModelOptions):
         return lambda operator: None
 
     def onnx_converter(self) -> Any:
-        from enose.model.sklearn_onnx import convert
+        from enose.model.onnx.sklearn_converter import convert
 
         return convert

@@ -16,8 +16,8 @@ from enose.datasets.table import sensor_of
 from enose.errors import EnoseError
 from enose.features.plan import SniffPlan
 from enose.formats.csv_text import csv_lines
-from enose.model.deployed import DeployedModel
-from enose.model.device_file import id_of
+from enose.model.deployment.deployed import DeployedModel
+from enose.model.deployment.device_file import id_of
 from enose.paths import unused_path
 from enose_shared.model_file import MAGIC
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from enose.model.held_out import HeldOut, hold_out
-from enose.model.mask_search import SeparationSearch
+from enose.model.masks.pools import Pool
+from enose.model.masks.search import SeparationSearch
 from enose.model.options import ModelOptions
-from enose.model.pools import Pool
 from enose.model.scatter import ClassScatter, drift_variance
 from enose.model.stages import Hyperparameters, fit_stages
 from enose.model.training_set import (

@@ -10,17 +10,17 @@ from itertools import repeat
 import numpy as np
 
 from enose.errors import EnoseError
-from enose.model.board_cut import Allowance
-from enose.model.budget import Budget
+from enose.model.deployment.budget import Budget
 from enose.model.embedding import fit_scaling
 from enose.model.heads.confidence import Confidence
 from enose.model.held_out import HeldOut
 from enose.model.inner_validation import InnerValidation
-from enose.model.mask_search import Mask, SeparationSearch, search_by_errors
+from enose.model.masks.board_cut import Allowance
+from enose.model.masks.search import Mask, SeparationSearch, search_by_errors
+from enose.model.masks.search_timer import SearchTimer
 from enose.model.options import DEFAULT_SELECTOR, ModelOptions
 from enose.model.pipeline import Pipeline
 from enose.model.scatter import drift_variance
-from enose.model.search_timer import SearchTimer
 from enose.model.stages import Hyperparameters, fit_stages
 from enose.model.training_set import Indices, TrainingSet
 

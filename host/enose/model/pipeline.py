@@ -7,10 +7,10 @@ import numpy as np
 from enose.errors import EnoseError
 from enose.features.plan import SniffPlan
 from enose.features.sections import narrowed, sensing_sections
-from enose.model.deployed import DeployedModel, Verdicts
-from enose.model.device_file import build_device_file
+from enose.model.deployment.deployed import DeployedModel, Verdicts
+from enose.model.deployment.device_file import build_device_file
+from enose.model.deployment.grid import Grid
 from enose.model.embedding import Embedding
-from enose.model.grid import Grid
 from enose.model.heads.amount import Amount
 from enose.model.heads.confidence import Confidence
 from enose.model.heads.knn import Knn

@@ -8,13 +8,13 @@ import numpy as np
 
 from enose.datasets.table import sensor_of
 from enose.model.axes import Axes
-from enose.model.board_cut import Allowance, cut_to_board
-from enose.model.budget import Budget, max_vectors
+from enose.model.deployment.budget import Budget, max_vectors
 from enose.model.embedding import Embedding, fit_scaling
 from enose.model.heads.amount import Amount
+from enose.model.masks.board_cut import Allowance, cut_to_board
+from enose.model.masks.separation import SeparationFitness
 from enose.model.pipeline import Pipeline
 from enose.model.scatter import ClassScatter, drift_variance
-from enose.model.separation import SeparationFitness
 from enose.model.stages import Hyperparameters, fit_heads
 from enose.model.training_set import Indices, TrainingSet, Values
 from enose.selection.limits import Limits

@@ -7,7 +7,7 @@ import numpy as np
 
 from enose.errors import EnoseError
 from enose.model.axes import Axes
-from enose.model.budget import Budget, max_vectors
+from enose.model.deployment.budget import Budget, max_vectors
 from enose.model.embedding import Embedding, fit_scaling
 from enose.model.heads.amount import Amount
 from enose.model.heads.knn import Knn

@@ -9,7 +9,7 @@ from enose.evaluation import peers
 from enose.evaluation.diagnostics import amount_headline, diagnostics, headline
 from enose.evaluation.result import TrainingResult
 from enose.features.catalogue import Mark, mark_of, ready_at_s
-from enose.model.deployed import DeployedModel
+from enose.model.deployment.deployed import DeployedModel
 from enose.model.training_set import TrainingSet
 from enose.report.page import render
 from enose.report.sampling import some_of_each_label

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from enose.backends import ANSWER_FIELDS, Answers, answers_of
 from enose.errors import EnoseError
-from enose.model.deployed import DeployedModel
+from enose.model.deployment.deployed import DeployedModel
 
 if TYPE_CHECKING:
     from enose.features.extraction import Samples

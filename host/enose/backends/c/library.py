@@ -11,8 +11,8 @@ from typing import Any
 from enose.backends.c.program import render, sources
 from enose.datasets.units import factor
 from enose.errors import EnoseError
-from enose.model.deployed import DeployedModel
-from enose.model.sketch_size import Size, Sketch
+from enose.model.deployment.deployed import DeployedModel
+from enose.model.deployment.sketch_size import Size, Sketch
 from enose.paths import check_replaceable
 from enose_shared import climate
 

@@ -17,8 +17,8 @@ from enose.backends import ANSWER_FIELDS
 from enose.backends.c.translator import call
 from enose.backends.c.unit import Unit, wrapped
 from enose.features.catalogue import families_of
-from enose.model.deployed import DeployedModel
-from enose.model.sketch_size import SHORT_TIMES_US
+from enose.model.deployment.deployed import DeployedModel
+from enose.model.deployment.sketch_size import SHORT_TIMES_US
 from enose_shared import climate, health
 from enose_shared.cycle import Cycle, new_cycle
 from enose_shared.heads import Verdict

@@ -19,7 +19,7 @@ import enose_shared
 from enose.backends import ANSWER_FIELDS, Answers, answers_of
 from enose.errors import EnoseError
 from enose.features.families import board_sources
-from enose.model.deployed import DeployedModel
+from enose.model.deployment.deployed import DeployedModel
 
 if TYPE_CHECKING:
     from enose.features.extraction import Samples

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from enose.model.graph import DOUBLE, FLOAT, Graph, Tensors
-from enose.model.grid import Grid, Section, shorts, singles
+from enose.model.deployment.grid import Grid, Section, shorts, singles
 from enose.model.heads.amount_regression import Regression, fit_regressions
+from enose.model.onnx.graph import DOUBLE, FLOAT, Graph, Tensors
 from enose.model.training_set import Indices, TrainingSet, Values
 from enose_shared.embedding import FAR, MIDDLE
 from enose_shared.heads.amount import LARGEST_FEATURE, LARGEST_LOG, LINEAR, LOG, NO_AMOUNT, Head

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.linalg.lapack import dposv
 from scipy.spatial.distance import cdist
 
-from enose.model.budget import amount_units
+from enose.model.deployment.budget import amount_units
 from enose.model.scatter import DRIFT_VARIANCE, ClassScatter, drift_variance
 from enose.model.training_set import (
     Indices,

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 
-from enose.model.graph import Graph, Tensors
-from enose.model.grid import Grid, Section, shorts
+from enose.model.deployment.grid import Grid, Section, shorts
+from enose.model.onnx.graph import Graph, Tensors
 from enose.model.training_set import Values
 from enose_shared.heads.confidence import Head, confidence_at
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from enose.model.graph import Graph, Tensors
+from enose.model.onnx.graph import Graph, Tensors
 from enose_shared.embedding import FAR, MIDDLE
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.vq import vq
 
-from enose.model.graph import DOUBLE, Graph, Tensors
-from enose.model.grid import Grid, Section, ints, shorts
+from enose.model.deployment.grid import Grid, Section, ints, shorts
 from enose.model.heads.election import Election
+from enose.model.onnx.graph import DOUBLE, Graph, Tensors
 from enose.model.scatter import class_means
 from enose.model.training_set import Indices, Values, numbered
 from enose.selection.splits import even_sample

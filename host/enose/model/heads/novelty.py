@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtri
 
-from enose.model.graph import Graph, Tensors
-from enose.model.grid import Grid, Section, ints
+from enose.model.deployment.grid import Grid, Section, ints
+from enose.model.onnx.graph import Graph, Tensors
 from enose.model.options import UNKNOWN_SHARE
 from enose.model.training_set import Values
 from enose_shared.embedding import FAR, POINT_RADIUS, VECTOR_RADIUS

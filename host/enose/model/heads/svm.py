@@ -10,9 +10,9 @@ from scipy.spatial.distance import cdist
 from sklearn import config_context
 from sklearn.svm import SVC
 
-from enose.model.graph import DOUBLE, INT64, Graph, Tensors
-from enose.model.grid import Grid, Section, ints, shorts
+from enose.model.deployment.grid import Grid, Section, ints, shorts
 from enose.model.heads.election import Election
+from enose.model.onnx.graph import DOUBLE, INT64, Graph, Tensors
 from enose.model.training_set import MOST_SLOW_ROWS, Indices, Values, far_apart
 from enose.selection.splits import even_sample
 from enose_shared.embedding import BIAS, FAR

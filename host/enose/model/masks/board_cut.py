@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 
 from enose.features.costs import Part, parts_by_feature, sample_cost_us
 from enose.model.axes import Axes
-from enose.model.budget import Budget, max_vectors, part_bytes, spare_bytes
-from enose.model.separation import SeparationFitness
+from enose.model.deployment.budget import Budget, max_vectors, part_bytes, spare_bytes
+from enose.model.masks.separation import SeparationFitness
 from enose.model.training_set import Indices, TrainingSet, Values
 from enose.selection.limits import Limits
 

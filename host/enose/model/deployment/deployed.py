@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from enose.datasets.table import sensor_of
 from enose.errors import EnoseError
 from enose.features.plan import SniffPlan
-from enose.model import budget
 from enose.model.axes import Axes
+from enose.model.deployment import budget
 from enose_shared.model import Model
 
 
@@ -117,7 +117,7 @@ class DeployedModel:
         -------
         The verdict on each row.
         """
-        from enose.model.batch import judge_rows  # numba is slow to import
+        from enose.model.deployment.batch import judge_rows  # numba is slow to import
 
         judged = judge_rows(self.device, self.as_singles(values))
         distance = np.sqrt(judged["square_distance"]) / self.steps_per_unit

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enose.features.costs import Part, state_bytes
 from enose.features.plan import SniffPlan
 from enose.model.axes import Axes
-from enose.model.sketch_size import Sketch, part_size
+from enose.model.deployment.sketch_size import Sketch, part_size
 from enose_shared.heads.svm import BASE, DIGITS
 
 # Upper bounds on a 32-bit board; benchmarks/pico_model.py sets them beside the heap it measures.

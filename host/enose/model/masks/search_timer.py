@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from enose.model.mask_search import Mask
+from enose.model.masks.search import Mask
 from enose.terminal import note
 
 

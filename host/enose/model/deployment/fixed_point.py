@@ -5,8 +5,8 @@ from math import ceil, log, log2
 import numpy as np
 from numpy.typing import NDArray
 
-from enose.model.graph import DOUBLE, Graph, Tensors
-from enose.model.grid import Grid, Section, ints, shorts
+from enose.model.deployment.grid import Grid, Section, ints, shorts
+from enose.model.onnx.graph import DOUBLE, Graph, Tensors
 from enose.model.training_set import Values
 from enose_shared import embedding as shared
 from enose_shared.embedding import BIAS, LARGEST_SCALED, LOG_BITS, LOG_KNOTS, MIDDLE, WEIGHT_BITS

@@ -7,8 +7,8 @@ from onnx import numpy_helper
 from skl2onnx import update_registered_converter
 from skl2onnx.common import data_types
 
-from enose.model.graph import FLOAT, INT64, OPSET, Graph
-from enose.model.onnx_graph import add_stages, confidence_of
+from enose.model.onnx.graph import FLOAT, INT64, OPSET, Graph
+from enose.model.onnx.stages import add_stages, confidence_of
 
 
 def register(estimator_type: type) -> None:

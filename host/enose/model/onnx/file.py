@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from enose.model.graph import OPSET, STRING, Graph
+from enose.model.onnx.graph import OPSET, STRING, Graph
 
 _IR_VERSION = 8  # the first that has the opset
 _TYPE_NAMES = {"float32": "FLOAT", "float64": "DOUBLE"}  # the others are NumPy's, in capitals

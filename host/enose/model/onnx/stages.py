@@ -3,10 +3,10 @@
 import json
 from importlib import import_module
 
-from enose.model import fixed_point
-from enose.model.deployed import DeployedModel
-from enose.model.graph import FLOAT, STRING, Graph, Tensors
-from enose.model.onnx_file import model_bytes, value_info
+from enose.model.deployment import fixed_point
+from enose.model.deployment.deployed import DeployedModel
+from enose.model.onnx.file import model_bytes, value_info
+from enose.model.onnx.graph import FLOAT, STRING, Graph, Tensors
 from enose_shared.model import Model
 
 INPUT = "features"

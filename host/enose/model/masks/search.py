@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from enose.datasets.table import sensor_of
-from enose.model.board_cut import Allowance, cut_to_board
+from enose.model.masks.board_cut import Allowance, cut_to_board
+from enose.model.masks.pools import Pool
+from enose.model.masks.separation import SeparationFitness
 from enose.model.options import DEFAULT_SELECTOR, MOST_FEATURES, ModelOptions
-from enose.model.pools import Pool
 from enose.model.scatter import ClassScatter
-from enose.model.separation import SeparationFitness
 from enose.model.training_set import MOST_SLOW_ROWS, Indices, TrainingSet, numbered
 from enose.selection.base import FitnessSelector
 from enose.selection.catalogue import make_selector

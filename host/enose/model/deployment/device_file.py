@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from enose.features.plan import SniffPlan
-from enose.model.grid import Section
+from enose.model.deployment.grid import Section
 from enose_shared.model_file import MAGIC, PREFIX, VERSION
 
 _BLANK_ID = "0" * 12
