@@ -204,6 +204,19 @@ def test_a_pulled_cable_cuts_one_recording_which_is_then_taken_again(port, out):
     assert cut.values.tolist() == [reading(row) for row in range(300, 450)]
 
 
+def test_rows_that_change_their_form_are_shown_once(enose, port, out):
+    def script():
+        yield b"millis A B\n"
+        for row in itertools.count():
+            before = "-" if row in (450, 460) else " "
+            yield from (f"{row * 20} {3000 + row % 7}{before}{1 + row % 5}\n".encode(), 0.005)
+
+    with PrintingBoard(port, script):
+        result = enose("capture", "--port", port, "--out", out, "--label", "air", "--seconds", 10)
+    assert result.stderr.count("another form") == 1
+    assert "9000 3002-1" in result.stderr
+
+
 def test_warmup_passes_over_the_start(port, out):
     def script():
         yield b"\n"

@@ -1,5 +1,7 @@
 """What sketches print reads the same from a file and from a port."""
 
+import time
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -94,6 +96,9 @@ SKETCHES = [
     ("", "{x}ppmNO2:{y}ppm", "xy"),
     ("", "CO={x}NH3={y}E={a}", "xya"),
     ("Zeit;Fühler;Wert\n", "{i};3;{x_comma}\n{i};5;{y_comma}", "xy"),
+    ("9600\n", "{a}", "a"),
+    ("", "Uptime 0d 0h 1m {i}s | MQ2 {a} | MQ3 {b}", "ab"),
+    ("", "up=1m{i}s MQ2={a}", "a"),
 ]
 
 
@@ -260,3 +265,31 @@ def test_a_heater_that_switches_quickly_is_no_second_board(tmp_path, header, for
     values = heat * [300, 520] + np.random.default_rng(0).integers(0, 9, (40, 2))
     blocks = [form.format(500 * row, *own) + "\n" for row, own in enumerate(values)]
     assert_array_equal(from_file(tmp_path, header, blocks)[1], values)
+
+
+def test_a_tag_before_each_row_is_no_label(tmp_path):
+    text = "LABEL,MQ2,MQ3\n" + "".join(blocks_of("DATA,{a},{b}", READINGS))
+    (recording,) = imported(tmp_path, text, rate_hz=1, stream=True)[0].recordings
+    assert recording.label == "tea"
+    assert_array_equal(recording.values.T, [READINGS["a"], READINGS["b"]])
+
+
+def test_a_first_reading_may_be_a_baud_rate_among_others_like_it(tmp_path):
+    ohms = [9600, *(9300 + a for a in READINGS["a"])]
+    assert_array_equal(from_file(tmp_path, "", [f"{n}\n" for n in ohms])[1][:, 0], ohms)
+
+
+def test_an_uptime_gives_the_time(tmp_path):
+    moments = (time.gmtime(s) for s in range(86_370, 86_430, 2))
+    rows = [f"Uptime {t[2]}d {t[3]}h {t[4]}m {t[5]}s | MQ2 {300 + t[5] % 7}\n" for t in moments]
+    (recording,) = imported(tmp_path, "".join(rows), stream=True)[0].recordings
+    assert_array_equal(recording.time_s, range(0, 60, 2))
+
+
+@pytest.mark.parametrize(
+    ("start", "step", "is_channel"), [(100, 7, True), (1, 2, False), (20_000, 500, False)]
+)
+def test_a_sawtooth_is_a_channel_unless_it_restarts_as_a_clock(tmp_path, start, step, is_channel):
+    rows = [f"{a},{start + step * (i % 12)}\n" for i, a in enumerate(sensors(samples=60)["a"])]
+    dataset, _ = imported(tmp_path, "".join(rows), rate_hz=1, stream=True)
+    assert ("ch2" in dataset.channels) == is_channel

@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from enose.errors import EnoseError
-from enose.formats.layout import ANY_DATE, TIME_OF_DAY
+from enose.formats.layout import ANY_DATE, DURATION, TIME_OF_DAY
 from enose.formats.names import SECONDS_IN, Role, time_unit_in, words_of
 from enose.formats.numbers import picked
 from enose.formats.sheet import Sheet
@@ -69,7 +69,15 @@ def _respelled(cells: list[str]) -> list[str]:
         return [_YEAR_FIRST.sub(r"\1-\2-\3 \4:\5:\6", cell).replace(",", ".") for cell in cells]
     if changes and _THREE_PARTS.fullmatch(example):  # a date would stay the same for long
         return [_THREE_PARTS.sub(r"\1:\2:\3", cell) for cell in cells]
+    if re.fullmatch(DURATION, example):
+        return [re.sub(DURATION, _with_colons, cell) for cell in cells]
     return cells
+
+
+def _with_colons(duration: re.Match[str]) -> str:
+    """`1d 2h 3m 4s` as 26:3:4."""
+    parts = {unit: int(count) for count, unit in re.findall(r"(\d+)(\w)", duration[0])}
+    return f"{24 * parts.get('d', 0) + parts.get('h', 0)}:{parts['m']}:{parts['s']}"
 
 
 def _from_parts(sheet: Sheet) -> Iterator[Clock]:

@@ -19,9 +19,10 @@ DATE = (
     rf"|{_WEEKDAY}\d\d?[ -]{_MONTH}[ -]20\d\d"
 )
 _DAY = rf"{_WEEKDAY}{_MONTH} +\d\d?,? "
-# A time as loggers and clock chips print it, with or without its date and zone.
+DURATION = r"(?:\d{1,4}d ?)?(?:\d{1,4}h ?)?\d{1,4}m(?:in)? ?\d\d?s\b"
+# A time as loggers and clock chips print it, with or without its date and zone, or an uptime.
 TIME = (
-    rf"(?:{_DAY}[\d:]{{8}} \d{{4}}|(?:(?:{DATE})[ T_]+|{_DAY}(?:\d{{4}} )?)?"
+    rf"(?:{DURATION}|{_DAY}[\d:]{{8}} \d{{4}}|(?:(?:{DATE})[ T_]+|{_DAY}(?:\d{{4}} )?)?"
     r"\d\d?:[0-5]?\d(?::\d\d?(?::\d{3}(?!:\d)|,\d{3}(?= - | \[?[A-Z]{4}|\]))?)?(?:\.\d*)?)(?!\d)"
     r"(?: ?[AP]M\b)?"
     r"(?:Z|[+-]\d\d:?\d\d| UTC| [A-Z]{2,3}T\b(?! ?[:=])| \d\d? \d\d? 20\d\d(?=:|$))?"
@@ -123,7 +124,7 @@ class Layout(msgspec.Struct, tag_field="kind", frozen=True, forbid_unknown_field
 
 
 def looks_like_time(cell: str) -> bool:
-    return bool(ANY_DATE.match(cell) or TIME_OF_DAY.fullmatch(cell))
+    return bool(ANY_DATE.match(cell) or TIME_OF_DAY.fullmatch(cell) or re.fullmatch(DURATION, cell))
 
 
 def merit_of(cells: Sequence[str], named: bool = True) -> float:

@@ -24,6 +24,7 @@ from enose.formats.text import NoDataError, listed, tidy
 
 SAMPLE_LINES = 150
 SAMPLE_CHARACTERS = 30_000
+BAUD_RATES = (4800, 9600, 19200, 38400, 57600, 74880, 115200, 230400, 460800, 921600)
 # Digits and their signs and marks, as Chinese and Japanese keyboards type them.
 _FULL_WIDTH = re.compile("[\uff0b\uff0d-\uff0f\uff1a]?[\uff10-\uff19]")
 _HEX_ROW = re.compile(r"[\dA-Fa-f,;| \t]{1,500}")
@@ -181,7 +182,17 @@ def _remarks(sheet: Sheet, separator: str) -> dict[int, NonDataLine]:
             remarks[row] = NonDataLine(
                 int(sheet.lines[row]), separator.join(cells).strip(separator)
             )
+    if _starts_with_baud_rate(sheet):
+        remarks[0] = NonDataLine(int(sheet.lines[0]), sheet.cell(0, 0))
     return remarks
+
+
+def _starts_with_baud_rate(sheet: Sheet) -> bool:
+    """Above bare numbers, only its jump to the readings shows that `9600` is a banner."""
+    if sheet.given_names != [""] or len(sheet.lines) < 3 or sheet.values[0, 0] not in BAUD_RATES:
+        return False
+    steps = np.abs(np.diff(sheet.values[:, 0]))
+    return bool(steps[0] > 3 * np.fmax.reduce(steps[1:]))
 
 
 def _by_fields(sheet: Sheet, fields: tuple[Field, ...], strict: bool) -> Sheet:

@@ -81,6 +81,8 @@ def _by_itself(sheet: Sheet, column: int) -> Role:
     if not sheet.numeric[column]:
         if looks_like_time(sheet.cell(column)):
             return Role.TIME
+        if role == Role.LABEL and not column and {*sheet.coded(column)[0]} == {"DATA"}:
+            return Role.TEXT  # LABEL and DATA only say what kind of line it is, as for PLX-DAQ
         return role or (Role.FLAG if _TRUTH.fullmatch(sheet.cell(column)) else Role.TEXT)
     if role in (Role.PHASE, Role.FLAG) and len(np.unique(values[~np.isnan(values)])) > 10:
         measured = name == "state" or (role == Role.FLAG and names_a_gas(name + unit))
@@ -143,7 +145,10 @@ def _clocks(sheet: Sheet, keys: list[int]) -> dict[int, Role]:
             step = values[1, column] - values[0, column]
             is_one |= is_bare and not sheet.header_line and step >= MIN_STEP_OF_A_STAMP
         else:
-            is_one = first or proven or beside_counter
+            # A board's milliseconds may start high each time, after its warm-up.
+            creeps = np.nanmedian(np.diff(values[:, column])) < MIN_STEP_OF_A_STAMP
+            swings = creeps and series.is_sawtooth(values[:, column])
+            is_one = first or ((proven or beside_counter) and not swings)
         if is_one:
             counts = is_counter(values[:, column]) and values[0, column] < 1e9
             roles[column] = Role.INDEX if counts else Role.TIME

@@ -149,6 +149,7 @@ class RowReader:
         self._is_plain &= bool(sheet.numeric.all())
         self.fields = self._pivot.fields if self._pivot else list(map(_in_no_run, sheet.fields))
         self.unread: list[str] = []  # the lines since the last record that were none
+        self.passed_over: list[str] = []  # all such lines in the last call of `rows`
 
     def rows(self, lines: Sequence[str], arrival_s: float = 0.0) -> list[Row | None]:
         """The rows that these lines complete, with None for each that arrived damaged."""
@@ -158,6 +159,7 @@ class RowReader:
             if pause_s > self._longest_pause_s / 2:
                 self._cut = self._new_cutter()
         rows: list[Row | None] = []
+        self.passed_over.clear()
         for line in lines:
             for record in self._cut([(0, line)]):
                 if isinstance(record, NonDataLine):
@@ -170,6 +172,7 @@ class RowReader:
         """A damaged line is a lost row, or with keys one missing reading of its scan."""
         if any(map(str.isdigit, line)):
             self.unread.append(line)
+            self.passed_over.append(line)
         return [None] if damaged and not self._pivot else []
 
     def _rows_of(self, cells: Sequence[str], line: str) -> Sequence[Row | None]:

@@ -47,6 +47,12 @@ def is_clock(values: NDArray[np.float64]) -> bool:
     return bool(step > 0 and np.mean(np.abs(moves - step) <= 0.25 * step) >= 0.8)
 
 
+def is_sawtooth(values: NDArray[np.float64]) -> bool:
+    """Whether the values fall again and again, but never most of the way to 0 as a clock does."""
+    falls = np.flatnonzero(np.diff(values) < 0)
+    return len(falls) > 1 and bool((3 * values[falls + 1] > values[falls]).all())
+
+
 def is_uneven_clock(values: NDArray[np.float64]) -> bool:
     """Whether the values always rise, and go far without the slowing of a sensor that settles."""
     steps = np.diff(values)

@@ -1,9 +1,10 @@
 """A foreign board as a source of recordings. Nothing is ever written to it."""
 
 import math
+import re
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -30,6 +31,7 @@ SILENCE_S = 12.0  # with no row for this long, and for some periods, the board i
 SILENCE_PERIODS = 4
 LAST_ROW_GRACE_S = 1.0
 MAX_OTHER_LINES = 50
+MAX_FORMS_SHOWN = 10
 AnyMessage = TypeVar("AnyMessage", bound=Message)
 
 
@@ -62,6 +64,7 @@ class ForeignBoard:
         self._board = board
         self._wait_s = wait_s
         self._warmup_s = warmup_s
+        self._forms_shown: set[str] = set()
         self._start_afresh()
         for arrival_s, rows in survey.batches:
             self._queue_rows(rows, arrival_s)
@@ -78,8 +81,7 @@ class ForeignBoard:
         for line in explained(survey.sheet.format, survey.fields, survey.values):
             note(line)
         others = (each.text for each in survey.sheet.non_data if each.line > survey.sheet.lines[0])
-        if numbered := [repr(text[:40]) for text in others if any(map(str.isdigit, text))]:
-            note(f"Passed over lines of another form: {listed(numbered, 3)}")
+        self._show_passed_over(text for text in others if any(map(str.isdigit, text)))
 
     def attach(self, connection: serial.Serial) -> None:
         self._port_reader = ReaderThread(connection)
@@ -114,6 +116,14 @@ class ForeignBoard:
     @property
     def _silence_s(self) -> float:
         return max(SILENCE_S, SILENCE_PERIODS * self._clock.period_s)
+
+    def _show_passed_over(self, lines: Iterable[str]) -> None:
+        """Show the first line of each form, since it may be why samples are missed."""
+        for line in lines:
+            form = re.sub(r"\d+", "0", line)
+            if form not in self._forms_shown and len(self._forms_shown) < MAX_FORMS_SHOWN:
+                self._forms_shown.add(form)
+                note(f"Passed over a line of another form than the rows: {line[:40]!r}")
 
     def _with_climate_apart(self, message: AnyMessage) -> AnyMessage:
         """A queued row ends with its climate, if the board prints one."""
@@ -166,6 +176,7 @@ class ForeignBoard:
         port = self._port_reader.connection.port
         now_s, data = self._port_reader.read()
         self._queue_rows(self._rows.rows(self._port_reader.lines.feed(data), now_s), now_s)
+        self._show_passed_over(self._rows.passed_over)
         if len(others := self._rows.unread) > MAX_OTHER_LINES:
             raise EnoseError(
                 f"The board on {port} now prints lines of another form: {others[-1][:80]!r}. "

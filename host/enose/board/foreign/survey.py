@@ -118,10 +118,10 @@ def _start_of_sample(times_s: NDArray[np.float64]) -> int:
 
 
 def _end_of_start_up(sheet: Sheet) -> int:
-    """The header's line. A lone row above the last line of talk is a calibration, and no sample."""
+    """The line above the first row. A lone row above the last line of talk is a calibration."""
     talk = [each.line for each in sheet.non_data if not each.damaged]
     is_lone = talk and len(sheet.lines) > 3 and sheet.lines[0] < talk[-1] < sheet.lines[1]
-    return talk[-1] if is_lone else sheet.header_line
+    return talk[-1] if is_lone else int(sheet.lines[0]) - 1
 
 
 def _bare_lines_a_sample(sheet: Sheet, times_s: NDArray[np.float64], may_ask: bool) -> int:
