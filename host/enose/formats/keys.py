@@ -56,7 +56,7 @@ def may_yet_cycle(sheet: Sheet) -> bool:
         readings = sheet.values[:, [c for c in sheet.having(Role.GAS) if c != column]]
         jumps = np.abs(np.diff(readings, axis=0)) > 0.2 * np.abs(readings[1:])
         few = codes.max() < 16 and not (values >= 16).any() and len(codes) <= 2 * codes.max() + 2
-        jumpy = _readings_beside(sheet, column)[1] and (jumps.mean(axis=0) > 0.4).any()
+        jumpy = _readings_beside(sheet, column)[1] and (jumps.sum(axis=0) > 0.4 * len(jumps)).any()
         if few and codes.any() and (jumpy or _is_named(sheet, column)):
             return True
     return False
