@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Self
 
-_SHAPE_AXES = 4  # after LDA's: enough to follow concentration
+SHAPE_AXES = 4  # after LDA's: enough to follow concentration
 _EXTRA_AXES = 16  # after LDA's, in all
 
 
@@ -16,6 +16,6 @@ class Axes(NamedTuple):
     @classmethod
     def of(cls, n_features: int, n_classes: int, by_shape: bool = False) -> Self:
         """The classifier reads those of LDA, or more if classes are told apart `by_shape`."""
-        voting = _SHAPE_AXES if by_shape or n_classes == 1 else 0
-        extras = voting, _SHAPE_AXES, _EXTRA_AXES
+        voting = SHAPE_AXES if by_shape or n_classes == 1 else 0
+        extras = voting, SHAPE_AXES, _EXTRA_AXES
         return cls(*(min(n_features, n_classes - 1 + extra) for extra in extras))

@@ -25,9 +25,9 @@ from enose.selection.splits import Split, default_splits, even_sample
 
 log = logging.getLogger(__name__)
 
-# Each change to the usual pool, and by how many standard errors it must cut the errors on unseen
-# groups. The bar is higher where a wrong choice cost more.
-POOL_CHANGES = {"strict": 2, "levels": 1, "climate": 2}
+# Each change to the usual pool, and by how many standard errors it must cut the errors. Only
+# unseen groups can vouch for any but the first. The bar is higher where a wrong choice cost more.
+POOL_CHANGES = {"lenient": 1, "strict": 2, "levels": 1, "climate": 2}
 _FOLDS = 5
 
 
@@ -55,7 +55,7 @@ class InnerValidation:
         """Try each change to the usual pool in turn, and keep it if the errors clearly fall."""
         best, wrong = Pool(), cache(self._wrong_by_lda)
         columns = cache(lambda pool: pool.columns(self._scaled))
-        for change, standard_errors in POOL_CHANGES.items() if self._grouped else ():
+        for change, standard_errors in islice(POOL_CHANGES.items(), None if self._grouped else 1):
             other = replace(best, **{change: True})
             same = np.array_equal(columns(other), columns(best))
             if not same and self._is_better(partial(wrong, other), wrong(best), standard_errors):
@@ -104,7 +104,7 @@ class InnerValidation:
 
     def _wrong_by_lda(self, pool: Pool) -> NDArray[np.bool_]:
         """For each held-out row, by plain LDA on the whole pool."""
-        rows, wrong = self._scaled, []
+        rows, wrong = self._scaled, [np.empty(0, np.bool_)]
         for (training, test), fold in zip(self._splits, self._folds, strict=True):
             columns = pool.columns(fold)
             scatter = ClassScatter.of(fold.X[:, columns], fold.y, self._drift)

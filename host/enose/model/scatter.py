@@ -9,6 +9,7 @@ import scipy.linalg
 from scipy.sparse import csc_array
 
 from enose.datasets.table import sensor_of
+from enose.model.axes import SHAPE_AXES
 from enose.model.training_set import Indices, TrainingSet, Values
 
 DRIFT_VARIANCE = 0.3  # of a standardised feature, between one group and a new one
@@ -62,19 +63,21 @@ class ClassScatter:
     def projection(self, features: Sequence[str], n_axes: int) -> Values:
         """The axes of LDA, on which a class has unit spread, then more at a lower weight.
 
-        Those are where, against the drift, known rows vary most (as with concentration) and a new
-        smell would. They show what LDA is blind to.
+        The first of those are where, against the drift, known rows vary most, as they do with
+        concentration. The rest are where a new smell would. They show what LDA is blind to.
         """
         n_classes = len(self.means)
         offsets = self.means - self.means.mean(axis=0)
         between = offsets.T @ offsets / n_classes
-        weight = 1.0
-        if n_classes == 1:  # its amount then stands in for the difference between classes
-            between, weight = self.measured, _EXTRA_WEIGHT
         axes = scipy.linalg.eigh(between, self.covariance)[1][:, ::-1]
-        discriminants, rest = np.split(axes, [max(n_classes - 1, 1)], axis=1)
+        discriminants, rest = np.split(axes, [n_classes - 1], axis=1)
+        shape, rest = np.split(_widest_first(rest, self.measured), [SHAPE_AXES], axis=1)
         # A new smell moves each sensor as the known ones do, but regardless of the other sensors.
         sensors = np.array([sensor_of(name) for name in features])
-        variation = self.measured + between * (sensors[:, None] == sensors)
-        rest = rest @ np.linalg.eigh(rest.T @ variation @ rest)[1][:, ::-1]
-        return np.c_[weight * discriminants, _EXTRA_WEIGHT * rest][:, :n_axes]
+        rest = _widest_first(rest, (self.measured + between) * (sensors[:, None] == sensors))
+        return np.c_[discriminants, _EXTRA_WEIGHT * np.c_[shape, rest]][:, :n_axes]
+
+
+def _widest_first(axes: Values, covariance: Values) -> Values:
+    """The same space, turned so that `covariance` is greatest along the first axis."""
+    return axes @ np.linalg.eigh(axes.T @ covariance @ axes)[1][:, ::-1]

@@ -14,7 +14,6 @@ from enose.model.training_set import Indices, TrainingSet, Values
 from enose_shared.climate import CHANNELS as CLIMATE_CHANNELS
 
 _FALSE_DISCOVERY_RATE = 0.1
-_LINKED = 0.9  # a feature so correlated with a useful one can cancel its noise
 _MOST_COLUMNS = 1024  # their covariance is held whole
 
 
@@ -22,6 +21,7 @@ _MOST_COLUMNS = 1024  # their covariance is held whole
 class Pool:
     """The screen drops a feature whose class means differ only by chance."""
 
+    lenient: bool = False  # no screen, which keeps a reference sensor that smells nothing
     strict: bool = False  # its replicates are the mean of each class in each group, not the rows
     # These can mark the day. They often help by cancelling it, so they are never screened.
     levels: bool = False
@@ -42,24 +42,12 @@ class Pool:
         admitted, ratios = self.admitted(scaled), _f_ratios(values, y)
         ranked = admitted[np.argsort(-ratios[admitted], kind="stable")[:_MOST_COLUMNS]]
         n_classes, ranks = len(scaled.labels), np.arange(len(ranked))
-        if len(y) == n_classes:
+        if (self.lenient and not self.strict) or len(y) == n_classes:
             return np.sort(ranked)
         chances = fdtrc(n_classes - 1, len(y) - n_classes, ratios[ranked])
         passed = ranks[chances <= _FALSE_DISCOVERY_RATE * (ranks + 1) / len(admitted)]
-        useful, failed = np.split(ranked, [passed.max(initial=0) + 1])
-        exempt = _day_marks(scaled.features)[:, failed].any(axis=0)
-        if len(failed):  # a reference sensor smells nothing, and is of use all the same
-            exempt |= _linked(scaled, failed, useful)
-        return np.sort(np.r_[useful, failed[exempt]])
-
-
-def _linked(scaled: TrainingSet, columns: Indices, others: Indices) -> NDArray[np.bool_]:
-    """Whether each of `columns` moves with one of the `others`, within the classes."""
-    residuals = scaled.X[:, np.r_[columns, others]]
-    residuals -= class_means(residuals, scaled.y)[scaled.y]
-    residuals /= np.maximum(np.linalg.norm(residuals, axis=0), 1e-9)
-    correlations = residuals[:, : len(columns)].T @ residuals[:, len(columns) :]
-    return np.abs(correlations).max(axis=1) > _LINKED
+        exempt = _day_marks(scaled.features)[:, ranked].any(axis=0)
+        return np.sort(ranked[(ranks <= passed.max(initial=0)) | exempt])
 
 
 @lru_cache(maxsize=1)
