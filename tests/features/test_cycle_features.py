@@ -67,7 +67,7 @@ def test_noisy_curves_match_numpy(depth, tau_s, noise, seed):
     found = measure(readings)
     phase = np.repeat([0, 1, 2], [100, 900, 600])
     expected = numpy_features(TIME_S, phase, readings[:, None])
-    assert set(found) == set(expected)
+    assert set(found) == set(expected) and len(found) == 59
     for name in found:
         if not name.endswith(("t30", "t60", "t90")):
             assert found[name] == pytest.approx(expected[name][0], rel=1e-6, abs=1e-9), name

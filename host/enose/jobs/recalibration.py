@@ -208,7 +208,7 @@ def _with_amounts_of_use(old: TrainingSet, new: TrainingSet) -> TrainingSet:
             "Give each its amount."
         )
     note("The new sniffs have no amounts, so the new model gives none. Add them to keep that.")
-    return replace(old, amounts=np.full(len(old), np.nan))
+    return old.without_amounts()
 
 
 def _check_new_rows(

@@ -34,7 +34,7 @@ from enose.model.folder import check_writable
 from enose.model.held_out import hold_out
 from enose.model.masks.search_timer import SearchTimer
 from enose.model.method import Fit
-from enose.model.options import DEFAULT_SELECTOR, ModelOptions
+from enose.model.options import ModelOptions
 from enose.model.training_set import Indices, TrainingSet
 from enose.terminal import progress
 
@@ -160,8 +160,7 @@ def _can_share(options: ModelOptions) -> bool:
     It has neither this one's clock nor the user's feature files, and the searches by errors use
     every core themselves.
     """
-    by_errors = options.selector != DEFAULT_SELECTOR or options.fitness
-    return not (options.time_limit_s or added_files() or by_errors)
+    return not (options.time_limit_s or added_files() or options.searches_by_errors)
 
 
 def _heater_mw(features: Sequence[str], board: str | os.PathLike[str]) -> dict[str, float]:

@@ -39,7 +39,7 @@ class HeldOut(NamedTuple):
     def errors(self) -> int:
         return int(np.count_nonzero(~self.right))
 
-    def without_fold(self, fold: int | None) -> Self:
+    def without_fold(self, fold: int) -> Self:
         return type(self)(*(column[self.fold != fold] for column in self))
 
 

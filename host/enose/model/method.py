@@ -18,7 +18,7 @@ from enose.model.inner_validation import InnerValidation
 from enose.model.masks.board_cut import Allowance
 from enose.model.masks.search import Mask, SeparationSearch, search_by_errors
 from enose.model.masks.search_timer import SearchTimer
-from enose.model.options import DEFAULT_SELECTOR, ModelOptions
+from enose.model.options import ModelOptions
 from enose.model.pipeline import Pipeline
 from enose.model.scatter import drift_variance
 from enose.model.stages import Hyperparameters, fit_stages
@@ -64,7 +64,7 @@ def fit_pipeline(
     def by_errors() -> Mask:
         return timer.run(partial(search_by_errors, scaled, pool.admitted(rows), options))
 
-    if options.selector != DEFAULT_SELECTOR or options.fitness:
+    if options.searches_by_errors:
         mask = by_errors()
         return fit(mask, repeat(mask.columns))
     search = SeparationSearch(scaled, pool, drift_variance(rows), options)

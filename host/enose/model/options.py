@@ -29,6 +29,11 @@ class ModelOptions:
     time_limit_s: float | None = None
     random_state: int = 0
 
+    @property
+    def searches_by_errors(self) -> bool:
+        """Whether a classifier's errors steer the search, and not the classes' separation."""
+        return self.selector != DEFAULT_SELECTOR or bool(self.fitness)
+
     def check_parameters(self) -> None:
         check_choice("selector", self.selector, SELECTORS)
         check_choice("fitness", self.fitness, ("knn", "svm", None))

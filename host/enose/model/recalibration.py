@@ -73,7 +73,7 @@ class Adapted:
         spread = self._weighted(full_weight)
         scatter = ClassScatter.of(scaled[spread], rows.y[spread], hyperparameters.drift)
         voters = self._weighted(_NEW_WEIGHT if n_new < self.n_old else 1)
-        labelled = replace(rows, amounts=np.full(len(rows), np.nan)).take(voters)
+        labelled = rows.without_amounts().take(voters)
         pipeline = fit_heads(labelled, scaled[voters], self.scaling, scatter, hyperparameters)
         if not rows.has_amounts:
             return pipeline

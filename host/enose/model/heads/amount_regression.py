@@ -15,7 +15,6 @@ from enose.model.training_set import (
     TrainingSet,
     Values,
     far_apart,
-    numbered,
     runs_of_each_class,
 )
 from enose_shared.heads.amount import LINEAR, LOG, NO_AMOUNT
@@ -157,7 +156,7 @@ def fit_regressions(
 
     regressions, errors = fit([known & (rows.y == number) for number in numbers])
     # Labels that tell most of the amount may be grades of it. Then one regression may serve all.
-    y, amounts = numbered(rows.y[known]), rows.amounts[known]
+    y, amounts = dosed.y, dosed.amounts
     usual = np.bincount(y, amounts) / np.bincount(y)
     if len(numbers) > 1 and usual[y].var() > _GRADED * amounts.var():
         for_all, its_errors = fit([known])
